@@ -1,0 +1,129 @@
+"""Turns data, as users hold them, into finite float64 arrays."""
+
+import sys
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._types import Array
+
+DOUBLE = float(np.finfo(np.float64).eps)
+SINGLE = float(np.finfo(np.float32).eps)
+# Differences and sums of values up to this size cannot overflow.
+LARGEST = 1e290
+
+
+class Table(NamedTuple):
+    """Clean values, with what the container said about them."""
+
+    values: Array
+    #: Relative rounding of the values as they came: one number, or one for each column.
+    epsilon: Array
+    columns: list[Hashable] | None = None
+    #: The labels of the rows, if the data came from pandas.
+    labels: Any = None
+
+
+def is_pandas(data: object, kind: str) -> bool:
+    """Whether data is a pandas "DataFrame" or "Series", without importing pandas."""
+    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind, ()))
+
+
+def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
+    """Read an array, frame or nested list. The values are C-ordered and read-only."""
+    columns = list(data.columns) if hasattr(data, "columns") else None
+    labels = data.index if is_pandas(data, "DataFrame") or is_pandas(data, "Series") else None
+    if hasattr(data, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    try:
+        raw = np.asarray(data)
+    except ValueError:
+        raise ValueError(f"{name} is ragged: {_first_odd_row(data)}.") from None
+
+    def refuse(error: type[Exception], position: Sequence[int], what: str, cure: str) -> Exception:
+        return error(f"{name} has {what}{_place(position, columns, labels)}. {cure}")
+
+    mask = _mask(data)
+    if mask.any():
+        raise refuse(ValueError, np.argwhere(mask)[0], "a masked entry", "Drop or fill it.")
+    if raw.dtype.kind not in "biuf":
+        cells = raw if raw.dtype.kind in "OMm" or hasattr(data, "dtype") else np.array(data, object)
+        if (position := _first_non_number(cells)) is not None:
+            error = ValueError if _is_missing(cells[position]) else TypeError
+            what = f"{_shown(cells[position])}, which is not a real number,"
+            raise refuse(error, position, what, "Drop, fill or convert it.")
+        raw = cells.real if cells.dtype.kind == "c" else cells
+    with np.errstate(over="ignore"):
+        values = np.array(raw, dtype=np.float64, order="C", copy=copy or None).view()
+    if values.size and not _is_moderate(values):
+        position = tuple(np.argwhere(~(np.abs(values) <= LARGEST))[0])
+        cure = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
+        raise refuse(ValueError, position, _shown(values[position]), cure)
+    values.flags.writeable = False
+    dtypes = data.dtypes if is_pandas(data, "DataFrame") else [getattr(data, "dtype", raw.dtype)]
+    return Table(values, np.array([_epsilon(dtype) for dtype in dtypes]), columns, labels)
+
+
+def _is_moderate(values: Array) -> bool:
+    # One pass settles nearly all data; NaN fails both tests.
+    squares = np.vdot(values, values)
+    return bool(squares < np.inf or (values.min() >= -LARGEST and values.max() <= LARGEST))
+
+
+def _epsilon(dtype: Any) -> float:
+    narrow = str(dtype).lower().startswith(("float32", "float16", "float["))
+    return SINGLE if narrow else DOUBLE
+
+
+def _mask(data: Any) -> Array:
+    # NumPy drops masks on conversion. They can exist only once numpy.ma is imported.
+    if "numpy.ma" not in sys.modules:
+        return np.array(False)
+    if isinstance(data, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in data):
+        data = np.ma.array(data)
+    return np.asarray(data.mask if isinstance(data, np.ma.MaskedArray) else False)
+
+
+def _first_non_number(cells: Array) -> tuple[int, ...] | None:
+    if cells.dtype.kind == "c":
+        places = np.argwhere(cells.imag != 0)
+        return tuple(places[0]) if len(places) else None
+    return next((place for place, cell in np.ndenumerate(cells) if not _is_real(cell)), None)
+
+
+def _is_real(cell: object) -> bool:
+    refused = str | bytes | np.complexfloating | np.datetime64 | np.timedelta64 | np.ndarray
+    return hasattr(cell, "__float__") and not isinstance(cell, refused | np.void)
+
+
+def _is_missing(cell: object) -> bool:
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, float) and np.isnan(cell):
+        return "NaN"
+    text = repr(str(cell)) if isinstance(cell, str) else str(cell)
+    return text if len(text) <= 40 else text[:37] + "..."
+
+
+def _place(position: Sequence[int], columns: list[Hashable] | None, labels: Any) -> str:
+    where = [int(axis) for axis in position]
+    if not where:
+        return ""
+    rows = where[:-1] or where
+    place = f" at row {rows[0] if len(rows) == 1 else tuple(rows)}"
+    if labels is not None and str(labels[rows[0]]) != str(rows[0]):
+        place += f" ({_shown(labels[rows[0]])})"
+    if len(where) > 1:
+        place += f", column {_shown(columns[where[-1]]) if columns else where[-1]}"
+    return place
+
+
+def _first_odd_row(data: Any) -> str:
+    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in data]
+    for row, length in enumerate(lengths):
+        if length != lengths[0]:
+            return f"row {row} has {length} entries, but row 0 has {lengths[0]}"
+    return "its rows must all have the same shape"

@@ -1,0 +1,250 @@
+"""The two entry points: `depth` for one call, and `Depth` for a prepared reference."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._driver import Driver
+from ._eta import Eta
+from ._functions import Projected
+from ._pipeline import Pipeline, assemble
+from ._readers import Queries
+from ._reference import Reference
+from ._scorer import Scorer, Scores
+from ._statistic import Statistic
+from ._types import Array
+
+StatisticLike: TypeAlias = str | Callable[..., Any] | type[Statistic] | Projected
+EtaLike: TypeAlias = str | Callable[..., Any] | type[Eta] | None
+_Finish: TypeAlias = Callable[[Pipeline, Scores], Array]
+
+
+def depth(
+    points: Any,
+    reference: Any = None,
+    statistic: StatisticLike = "halfspace",
+    *,
+    eta: EtaLike = None,
+    eta_options: Mapping[str, Any] | None = None,
+    rng: Any = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Any:
+    """Return the depth of each point: larger for a more typical one.
+
+    Parameters
+    ----------
+    points : array or frame, (..., d)
+        When d = 1, (q,) is q points.
+    reference : array or frame, (m, d), or a distribution; optional
+        By default the points themselves.
+    statistic, eta, eta_options, rng, n_jobs, progress, **options
+        As for `Depth`.
+
+    Returns
+    -------
+    array of shape (...), a float for one point, or a Series for a frame
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> X = [[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]]
+    >>> dk.depth(X)
+    array([0.2, 0.2, 0.2, 0.2, 0.6])
+    >>> dk.depth([1, 1], X, "mahalanobis")
+    1.0
+    """
+    if isinstance(reference, str | Projected | type) or _is_function(reference):
+        shown = repr(reference) if isinstance(reference, str) else "..."
+        raise TypeError(
+            "The second argument is the reference, not the statistic. For depths within X, "
+            f"call dk.depth(X, statistic={shown})."
+        )
+    model = Depth(
+        points if reference is None else reference,
+        statistic,
+        eta=eta,
+        eta_options=eta_options,
+        rng=rng,
+        n_jobs=n_jobs,
+        progress=progress,
+        **options,
+    )
+    if reference is None and model.reference.law:
+        raise TypeError("points must be data. Call dk.depth(points, distribution).")
+    own = reference is None or reference is points
+    return model._points(model._own_rows() if own else model._reader.points(points), _depths)
+
+
+def _is_function(candidate: object) -> bool:
+    return callable(candidate) and not hasattr(candidate, "rvs")
+
+
+class Depth:
+    """A depth function, prepared once for a reference. It is immutable and thread-safe.
+
+    A pickle of it is for sending work between processes of one version, not for storage.
+
+    Parameters
+    ----------
+    reference : array or frame, (m, d) or (m,), or a distribution
+        A sample, a SciPy distribution or a `NormalMixture`.
+    statistic : str, function or Statistic subclass
+        A name from `statistics`, or a function of ``(pattern, reference)``.
+    eta : str, function or Eta subclass, optional
+        A name from `etas`, or a decreasing function. By default the statistic's own.
+    eta_options : dict, optional
+    rng : int, Generator or None
+        Seeds every direction, subset and draw. None asks for fresh ones.
+    n_jobs : int, optional
+        By default every core that the process may use.
+    progress : bool, optional
+        By default a bar shows only on long work in a terminal or notebook.
+    **options
+        The statistic's options, and `draws` for a distribution.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> model = dk.Depth([1, 2, 3, 4, 5], "halfspace")
+    >>> model([3, 9])
+    array([0.6, 0. ])
+    >>> model.pattern([[1, 3, 5], [4, 5]]).round(2)
+    array([0.87, 0.4 ])
+    """
+
+    def __init__(
+        self,
+        reference: Any,
+        statistic: StatisticLike = "halfspace",
+        *,
+        eta: EtaLike = None,
+        eta_options: Mapping[str, Any] | None = None,
+        rng: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        **options: Any,
+    ) -> None:
+        self._driver = Driver(n_jobs, progress)
+        self._recipe, prepared, self._reader, self._labels = assemble(
+            reference, statistic, rng, options
+        )
+        self._main = Pipeline(Scorer(self._recipe, prepared, self._driver), eta, eta_options)
+        self._eta = eta, eta_options and dict(eta_options)
+        self._coarser: dict[bytes, Pipeline] = {}
+
+    def __call__(self, points: Any) -> Any:
+        """Return the depth of each point of a (..., d) array or a frame."""
+        return self._points(self._reader.points(points), _depths)
+
+    def statistic(self, points: Any) -> Any:
+        """Return T, before η, for each point."""
+        return self._points(self._reader.points(points), _totals)
+
+    def pattern(self, patterns: Any) -> Any:
+        """Return the depth of one (n, d) set of points, or of each of a list or array of them."""
+        return self._patterns(patterns, _depths)
+
+    def pattern_statistic(self, patterns: Any) -> Any:
+        """Return T, before η, for each pattern."""
+        return self._patterns(patterns, _totals)
+
+    def leave_one_out(self) -> Any:
+        """Return the depth of each reference row among the others."""
+        depths = self._main.depths(self.scorer.leave_one_out())
+        return _shaped(depths, depths.shape, self._labels)
+
+    @property
+    def exact(self) -> bool:
+        """False if directions, subsets or draws were sampled."""
+        return self._main.exact
+
+    @property
+    def reference(self) -> Reference:
+        """The reference, as the statistic sees it."""
+        return self.scorer.reference
+
+    @property
+    def scorer(self) -> Scorer:
+        """The prepared statistic, as an η sees it."""
+        return self._main.scorer
+
+    def __repr__(self) -> str:
+        against = "a distribution" if self.reference.law else f"{self.reference.size:,} rows"
+        return f"<Depth {self.scorer.name!r} against {against}>"
+
+    def _own_rows(self) -> Queries:
+        reference = self.reference
+        return Queries(reference.rows[:, None], (reference.size,), reference.epsilon, self._labels)
+
+    def _points(self, queries: Queries, finish: _Finish) -> Any:
+        pipeline = self._pipeline(queries.epsilon)
+        scores = pipeline.scorer.score(queries.patterns)
+        values = finish(pipeline, scores)
+        if finish is _depths:
+            self._warn_if_level(values, queries.patterns[:, 0])
+        return _shaped(values, queries.shape, queries.labels)
+
+    def _patterns(self, data: Any, finish: _Finish) -> Any:
+        stacks, shape = self._reader.patterns(data)
+        alike = defaultdict(list)
+        for k, stack in enumerate(stacks):
+            alike[self._pipeline(stack.epsilon), stack.patterns.shape[1]].append(k)
+        values = np.empty((len(stacks), len(stacks[0].patterns) if stacks else 0))
+        for (pipeline, _), members in alike.items():
+            patterns = np.concatenate([stacks[k].patterns for k in members])
+            values[members] = finish(pipeline, pipeline.scorer.score(patterns)).reshape(
+                len(members), values.shape[1]
+            )
+        return _shaped(values, shape, None)
+
+    def _pipeline(self, epsilon: Array) -> Pipeline:
+        """Ties allow for the coarser of the two inputs, so float32 queries get a twin."""
+        if (epsilon <= self.reference.epsilon).all():
+            return self._main
+        epsilon = np.maximum(epsilon, self.reference.epsilon)
+        if epsilon.tobytes() not in self._coarser:
+            scorer = Scorer(self._recipe, replace(self.reference, epsilon=epsilon), self._driver)
+            self._coarser[epsilon.tobytes()] = Pipeline(scorer, *self._eta)
+        return self._coarser[epsilon.tobytes()]
+
+    def _warn_if_level(self, depths: Array, points: Array) -> None:
+        remedy, reference = self.scorer.statistic.remedy, self.reference
+        if (
+            not remedy
+            or len(depths) != reference.size
+            or len(depths) < 20
+            or reference.dimension < 3
+        ):
+            return
+        level = np.count_nonzero(depths == depths.min())
+        if level >= 0.9 * len(depths) and depths.min() < 1 and reference.locate(points) is not None:
+            warnings.warn(
+                f"{level} of the {len(depths)} rows share the least depth, so it cannot rank them: "
+                f"in a wide table nearly every row is a vertex of the convex hull. {remedy}",
+                UserWarning,
+                stacklevel=4,
+            )
+
+
+def _depths(pipeline: Pipeline, scores: Scores) -> Array:
+    return pipeline.depths(scores)
+
+
+def _totals(pipeline: Pipeline, scores: Scores) -> Array:
+    return scores.total
+
+
+def _shaped(values: Array, shape: tuple[int, ...], labels: Any) -> Any:
+    if not shape:
+        return float(values.item())
+    if labels is None:
+        return values.reshape(shape)
+    import pandas
+
+    return pandas.Series(values, index=labels)

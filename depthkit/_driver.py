@@ -1,0 +1,226 @@
+"""Runs work in chunks: threads or a joblib backend, a progress bar and prompt interrupts."""
+
+import math
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._types import Array
+from .options import flag
+
+#: Estimated seconds on one core, past which a call is refused.
+WORK_LIMIT = 10 * 3600.0
+_CHUNK_SECONDS = 0.1
+_CHUNK_FLOATS = 2**22
+_CACHE_FLOATS = 2**16
+# joblib takes about 10 ms to start and collect a pool.
+_POOL_SECONDS = 0.03
+_BAR_SECONDS = 2.0
+
+Task = Callable[[Array], Array]
+
+_worker = threading.local()
+_received: dict[str, Task] = {}
+
+
+class Cost(NamedTuple):
+    """A rough cost of one pattern, from which the driver sizes chunks and refuses hopeless work.
+
+    >>> Cost(seconds=1e-6, floats=1000)
+    Cost(seconds=1e-06, floats=1000, setup=0.0)
+    """
+
+    #: Seconds on one core. A factor of three either way does no harm.
+    seconds: float
+    #: Scratch memory, in float64 values.
+    floats: int = 0
+    #: Seconds that each call of `score` takes, however few the patterns.
+    setup: float = 0.0
+
+
+class _Cancelled(Exception):
+    pass
+
+
+def checkpoint() -> None:
+    """Stop here if the user has interrupted. Call it often from a `score` that runs long.
+
+    >>> checkpoint()
+    """
+    stop = getattr(_worker, "stop", None)
+    if stop is not None and stop.is_set():
+        raise _Cancelled
+
+
+def blocks(count: int, width: int, floats: int = _CACHE_FLOATS) -> Iterator[slice]:
+    """Cut `count` rows of `width` values each into slices that fit the CPU's cache.
+
+    Each step is a `checkpoint`.
+
+    >>> list(blocks(5, width=10, floats=30))
+    [slice(0, 3, None), slice(3, 5, None)]
+    """
+    step = max(1, floats // max(1, width))
+    for start in range(0, count, step):
+        checkpoint()
+        yield slice(start, min(start + step, count))
+
+
+@dataclass(frozen=True)
+class Driver:
+    """The user's choices of workers and progress bar."""
+
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.progress is not None:
+            flag("progress", self.progress)
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
+            raise ValueError(
+                f"n_jobs must be a number of workers, or None for every core, not {self.n_jobs!r}."
+            )
+
+    def run(
+        self, task: Task, items: Array, cost: Cost | None, *, threaded: bool, name: str
+    ) -> Array:
+        """Apply a task to chunks of the items, and join the results along their last axis."""
+        results = []
+        with _Bar(len(items), name, self.progress) as bar:
+            for result in self._results(task, items, cost, threaded):
+                results.append(result)
+                bar.advance(result.shape[-1])
+        return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
+
+    def _results(
+        self, task: Task, items: Array, cost: Cost | None, threaded: bool
+    ) -> Iterator[Array]:
+        done, size = 0, 1
+        while cost is None and done < len(items):
+            started = time.perf_counter()
+            result = task(items[done : done + size])
+            elapsed = time.perf_counter() - started
+            yield result
+            done += size
+            if elapsed > 0.002 or size >= 64:
+                # Nothing is known of its memory, so never go far past what was tried.
+                cost = Cost(elapsed / size, _CHUNK_FLOATS // (8 * size))
+            size *= 4
+        items = items[done:]
+        if cost is None or not len(items):
+            return
+        long = cost.seconds * len(items) > _POOL_SECONDS and len(items) > 1
+        workers, threads = self._workers(threaded) if long else (1, True)
+        size = _chunk_size(len(items), cost, workers)
+        chunks = (items[start : start + size] for start in range(0, len(items), size))
+        if workers == 1:
+            for chunk in chunks:
+                checkpoint()
+                yield task(chunk)
+        else:
+            yield from (_in_threads if threads else _in_processes)(task, chunks, workers)
+
+    def _workers(self, threaded: bool) -> tuple[int, bool]:
+        """How many workers to use, and whether they are threads."""
+        if self.n_jobs == 1 or hasattr(_worker, "stop"):
+            return 1, True
+        import joblib
+
+        backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+        threads = getattr(backend, "supports_sharedmem", False)
+        if threads and not threaded and self.n_jobs is None:
+            return 1, True
+        # Asked with a preference for threads, joblib forgets a configured n_jobs.
+        _, configured = joblib.parallel.get_active_backend()
+        return backend.effective_n_jobs(self.n_jobs or configured or -1), threads
+
+
+def _chunk_size(count: int, cost: Cost, workers: int) -> int:
+    # Several chunks for each worker even out the load, but each must be worth its set-up.
+    seconds = min(_CHUNK_SECONDS, count * cost.seconds / (8 * workers) if workers > 1 else math.inf)
+    size = max(seconds, 10 * cost.setup) / max(cost.seconds, 1e-12)
+    size = max(1, min(size, _CHUNK_FLOATS / max(cost.floats, 1)))
+    rounds = math.ceil(count / int(size) / workers)
+    return math.ceil(count / (rounds * workers))
+
+
+def _in_threads(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[Array]:
+    import joblib
+
+    stop = threading.Event()
+    pool = joblib.Parallel(workers, prefer="threads", batch_size=1, return_as="generator")
+    try:
+        yield from pool(joblib.delayed(_as_worker)(task, chunk, stop) for chunk in chunks)
+    finally:
+        stop.set()
+
+
+def _in_processes(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[Array]:
+    import cloudpickle
+    import joblib
+
+    # joblib sends a large array to each worker once, by a memory map or Dask's scatter.
+    parcel = np.frombuffer(cloudpickle.dumps(task), np.uint8)
+    label = uuid.uuid4().hex
+    pool = joblib.Parallel(workers, batch_size=1, return_as="generator")
+    yield from pool(joblib.delayed(_unpack_and_run)(parcel, label, chunk) for chunk in chunks)
+
+
+def _unpack_and_run(parcel: Array, label: str, chunk: Array) -> Array:
+    import cloudpickle
+
+    task = _received.get(label)
+    if task is None:
+        _received.clear()
+        task = _received[label] = cloudpickle.loads(parcel.data)
+    return _as_worker(task, chunk, threading.Event())
+
+
+def _as_worker(task: Task, chunk: Array, stop: threading.Event) -> Array:
+    _worker.stop = stop
+    try:
+        checkpoint()
+        return task(chunk)
+    finally:
+        del _worker.stop
+
+
+class _Bar:
+    """A tqdm bar that is made only once it is wanted, to keep short calls short."""
+
+    def __init__(self, total: int, name: str, progress: bool | None) -> None:
+        self.total, self.name, self.progress = total, name, progress
+        self.done = 0
+        self.started = time.monotonic()
+        self.bar: Any = None
+
+    def __enter__(self) -> "_Bar":
+        self.advance(0)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.bar is not None:
+            self.bar.close()
+
+    def advance(self, count: int) -> None:
+        self.done += count
+        if self.bar is not None:
+            self.bar.update(count)
+        elif self._is_wanted():
+            from tqdm.auto import tqdm
+
+            self.bar = tqdm(total=self.total, initial=self.done, desc=self.name, unit="")
+
+    def _is_wanted(self) -> bool:
+        if self.progress is not None:
+            return self.progress
+        if time.monotonic() - self.started < _BAR_SECONDS or hasattr(_worker, "stop"):
+            return False
+        return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

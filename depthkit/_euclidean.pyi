@@ -1,0 +1,6 @@
+from ._types import Array
+
+def squares(points: Array, rows: Array, scale: float) -> Array: ...
+def square_bounds(
+    points: Array, point_errors: Array, rows: Array, row_errors: Array
+) -> tuple[Array, Array]: ...

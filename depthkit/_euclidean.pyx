@@ -1,0 +1,111 @@
+"""Squared Euclidean distances between two sets of rows, by differences so that ties survive."""
+
+import numpy as np
+
+from libc.math cimport fabs
+
+from depthkit.dispatch cimport doubles_in, doubles_out, vectorised
+
+cdef enum:
+    LANES = 32  # Targets whose sums stay in registers.
+
+
+cdef inline void transpose(
+    const double[:, ::1] rows, Py_ssize_t start, Py_ssize_t count, double scale, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(count):
+        for j in range(rows.shape[1]):
+            out[j * LANES + i] = rows[start + i, j] * scale
+
+
+cdef inline void store(doubles_in lanes, Py_ssize_t count, doubles_out out) noexcept nogil:
+    cdef Py_ssize_t i
+    if count == LANES:
+        for i in range(LANES):
+            out[i] = lanes[i]
+    else:
+        for i in range(count):
+            out[i] = lanes[i]
+
+
+cdef vectorised fill_squares(
+    const double[:, ::1] points, const double[:, ::1] rows, double scale, double* tile, double[:, ::1] out
+) noexcept nogil:
+    cdef Py_ssize_t block, start, count, p, i, j
+    cdef double x, gap
+    cdef double total[LANES]
+    for block in range((rows.shape[0] + LANES - 1) // LANES):
+        start = block * LANES
+        count = min(<Py_ssize_t>LANES, rows.shape[0] - start)
+        transpose(rows, start, count, scale, tile)
+        for p in range(points.shape[0]):
+            for i in range(LANES):
+                total[i] = 0
+            for j in range(rows.shape[1]):
+                x = points[p, j] * scale
+                for i in range(LANES):
+                    gap = tile[j * LANES + i] - x
+                    total[i] += gap * gap
+            store(total, count, &out[p, start])
+
+
+cdef vectorised fill_bounds(
+    const double[:, ::1] points,
+    const double[:, ::1] point_errors,
+    const double[:, ::1] rows,
+    const double[:, ::1] row_errors,
+    double* tile,
+    double[:, ::1] low,
+    double[:, ::1] high,
+) noexcept nogil:
+    cdef Py_ssize_t block, start, count, p, i, j
+    cdef double* errors = tile + LANES * rows.shape[1]
+    cdef double x, error, gap, total_of_lane
+    cdef double total[LANES]
+    cdef double slack[LANES]
+    for block in range((rows.shape[0] + LANES - 1) // LANES):
+        start = block * LANES
+        count = min(<Py_ssize_t>LANES, rows.shape[0] - start)
+        transpose(rows, start, count, 1, tile)
+        transpose(row_errors, start, count, 1, errors)
+        for p in range(points.shape[0]):
+            for i in range(LANES):
+                total[i] = slack[i] = 0
+            for j in range(rows.shape[1]):
+                x, error = points[p, j], point_errors[p, j]
+                for i in range(LANES):
+                    gap = fabs(tile[j * LANES + i] - x)
+                    total[i] += gap * gap
+                    slack[i] += gap * (errors[j * LANES + i] + error)
+            for i in range(LANES):
+                total_of_lane = total[i]
+                total[i] = total_of_lane - 2 * slack[i]
+                slack[i] = total_of_lane + 2 * slack[i]
+            store(total, count, &low[p, start])
+            store(slack, count, &high[p, start])
+
+
+def squares(const double[:, ::1] points, const double[:, ::1] rows, double scale):
+    """Squared distances, after all coordinates are multiplied by `scale`."""
+    result = np.empty((points.shape[0], rows.shape[0]))
+    cdef double[:, ::1] out = result
+    cdef double[::1] tile = np.zeros(LANES * rows.shape[1])
+    with nogil:
+        fill_squares(points, rows, scale, &tile[0], out)
+    return result
+
+
+def square_bounds(
+    const double[:, ::1] points,
+    const double[:, ::1] point_errors,
+    const double[:, ::1] rows,
+    const double[:, ::1] row_errors,
+):
+    """The least and the greatest squared distances that the errors allow, to first order."""
+    result = np.empty((2, points.shape[0], rows.shape[0]))
+    cdef double[:, ::1] low = result[0], high = result[1]
+    cdef double[::1] tile = np.zeros(2 * LANES * rows.shape[1])
+    with nogil:
+        fill_bounds(points, point_errors, rows, row_errors, &tile[0], low, high)
+    return result[0], result[1]

@@ -1,0 +1,202 @@
+"""Adapts plain functions to the contracts of a statistic and of an η."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import options
+from ._errors import StatisticError
+from ._eta import Eta
+from ._recipe import Recipe, check_options, name_of
+from ._reference import Reference
+from ._scorer import Scorer, Scores, describe
+from ._statistic import Statistic
+from ._types import Array
+from .directions import DEFAULT_COUNT, make_directions
+
+
+@dataclass(frozen=True)
+class Projected:
+    """A univariate test that `projected` has lifted to any dimension."""
+
+    test: Callable[..., Any]
+    reduce: str
+
+    @property
+    def __name__(self) -> str:
+        return f"projected({name_of(self.test)})"
+
+
+def projected(test: Callable[..., Any], reduce: str = "max") -> Projected:
+    """Lift a test of two 1-D samples to any dimension.
+
+    Parameters
+    ----------
+    test : function
+        Takes the projected pattern and reference, and returns a number or a test result.
+    reduce : {"max", "mean"}
+        How T is combined over directions.
+
+    Returns
+    -------
+    statistic
+        Its options are `directions` (a count, or an array with one in each row), `use`, and
+        those of `test`.
+
+    Examples
+    --------
+    >>> import depthkit as dk, scipy.stats
+    >>> square = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> ks = dk.projected(scipy.stats.ks_2samp)
+    >>> dk.depth([[0.5, 0.5], [9, 9]], square, ks, directions=5, use="statistic").round(2)
+    array([0.67, 0.5 ])
+    """
+    if not callable(test):
+        raise TypeError(f"test must be a function of two 1-D samples, not {test!r}.")
+    return Projected(test, options.choice("reduce", reduce, ("max", "mean")))
+
+
+def function_recipe(
+    name: str,
+    target: Callable[..., Any] | Projected,
+    given: Mapping[str, Any],
+    others: Collection[str],
+) -> Recipe:
+    """Make the recipe of a plain or projected function."""
+    given = dict(given)
+    use = options.choice("use", given.pop("use", "pvalue"), ("pvalue", "statistic"))
+    kind: type[Statistic] = FunctionStatistic
+    lifting = {}
+    if isinstance(target, Projected):
+        lifting = {"reduce": target.reduce, "directions": given.pop("directions", DEFAULT_COUNT)}
+        kind, target, others = ProjectedStatistic, target.test, [*others, "directions"]
+    check_options(f"Statistic {name!r}", target, 2, given, [*others, "use"])
+    return Recipe(name, kind, {"function": _Function(name, target, given, use), **lifting})
+
+
+class _Function:
+    """Calls the user's function, and reads T from whatever it returns."""
+
+    def __init__(
+        self, name: str, function: Callable[..., Any], options: dict[str, Any], use: str
+    ) -> None:
+        self.name, self.function, self.options, self.use = name, function, options, use
+        #: Whether T is 1 − p. Only a first result can tell.
+        self.gives_pvalue = False
+
+    def __call__(self, sample: Array, reference: Array, pattern: Array) -> float:
+        try:
+            result = self.function(sample, reference, **self.options)
+        except Exception as error:
+            raise StatisticError(
+                f"Statistic {self.name!r} failed on {describe(pattern)}: "
+                f"{type(error).__name__}: {error}"
+            ) from error
+        if isinstance(result, float):
+            return result
+        if hasattr(result, "pvalue"):
+            statistic, pvalue = getattr(result, "statistic", None), result.pvalue
+        elif isinstance(result, tuple) and len(result) >= 2:
+            statistic, pvalue = result[:2]
+        else:
+            return self._number(result, pattern)
+        if self.use == "statistic":
+            return self._number(statistic, pattern)
+        self.gives_pvalue = True
+        pvalue = self._number(pvalue, pattern)
+        if pvalue < 0 or pvalue > 1 + 1e-9:
+            raise StatisticError(
+                f"Statistic {self.name!r} gave the p-value {pvalue} for {describe(pattern)}. "
+                "A tuple is read as (statistic, p-value, ...); return one number otherwise."
+            )
+        return -min(pvalue, 1.0)
+
+    def _number(self, result: Any, pattern: Array) -> float:
+        value = np.asarray(result)
+        if value.size == 1 and (value.dtype.kind in "biuf" or _is_boxed_number(value)):
+            return float(value.item())
+        got = f"shape {value.shape}" if value.size != 1 else repr(result)
+        raise StatisticError(
+            f"Statistic {self.name!r} gave {got} for {describe(pattern)}, not one real number. "
+            "A univariate test needs dk.projected(test) to work on several columns."
+        )
+
+
+def _is_boxed_number(value: Array) -> bool:
+    return value.dtype == object and hasattr(value.item(), "__float__")
+
+
+class FunctionStatistic(Statistic):
+    """A function of a pattern and the reference."""
+
+    threaded = False
+
+    def __init__(self, reference: Reference, function: _Function) -> None:
+        self.reference, self.function = reference, function
+
+    def score(self, patterns: Array) -> Array:
+        rows = _read_only(self.reference.rows)
+        return np.array([self.function(pattern, rows, pattern) for pattern in patterns])
+
+    def constant(self, size: int, without: Array | None = None) -> float:
+        return float(self.function.gives_pvalue)
+
+    def default_eta(self, size: int) -> str:
+        return "complement" if self.function.gives_pvalue else "reciprocal"
+
+
+class ProjectedStatistic(FunctionStatistic):
+    """A function of two 1-D samples, applied along directions."""
+
+    def __init__(
+        self, reference: Reference, function: _Function, reduce: str, directions: int | Array
+    ) -> None:
+        super().__init__(reference, function)
+        self.reduce = np.max if reduce == "max" else np.mean
+        # A one-sided test tells a direction from its opposite, so the whole sphere is needed.
+        self.directions, self.exact = make_directions(directions, reference, axes=False)
+
+    def score(self, patterns: Array) -> Array:
+        totals = np.empty((len(self.directions), len(patterns)))
+        for along, direction in zip(totals, self.directions, strict=True):
+            # A sum in a fixed order, unlike BLAS, gives equal rows equal projections.
+            rows, samples = (
+                _read_only((points * direction).sum(axis=-1))
+                for points in (self.reference.rows, patterns)
+            )
+            along[:] = [self.function(s, rows, p) for s, p in zip(samples, patterns, strict=True)]
+        return np.asarray(self.reduce(totals, axis=0))
+
+
+def _read_only(values: Array) -> Array:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+class FunctionEta(Eta):
+    """A function of an array of T."""
+
+    def __init__(
+        self, scorer: Scorer, name: str, function: Callable[..., Any], options: Mapping[str, Any]
+    ) -> None:
+        self.name, self.function, self.options = name, function, options
+
+    def __call__(self, scores: Scores) -> Array:
+        total = _read_only(scores.total)
+        try:
+            depths = np.array(self.function(total, **self.options), dtype=np.float64)
+        except Exception as error:
+            raise StatisticError(
+                f"eta {self.name!r} failed on an array of T: {type(error).__name__}: {error}"
+            ) from error
+        if depths.shape == total.shape:
+            best, worst = depths[total.argmin()], depths[total.argmax()]
+            if worst > best and not np.isclose(worst, best):
+                raise StatisticError(
+                    f"eta {self.name!r} must decrease, but it gave {best:g} at T = {total.min():g} "
+                    f"and {worst:g} at T = {total.max():g}."
+                )
+        return depths

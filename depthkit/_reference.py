@@ -1,0 +1,111 @@
+"""The sample or distribution that a statistic compares patterns with."""
+
+import zlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ._types import Array
+from .distances import Metric, make_metric
+from .laws import Law
+from .rounding import Rounding
+
+
+@dataclass(eq=False)
+class Reference:
+    """What a `Statistic` is built from. `Depth` makes it.
+
+    Attributes
+    ----------
+    rows : (m, d) array
+        The read-only sample. For a distribution it is a Monte Carlo sample, drawn on first use.
+    law : Law or None
+        The distribution, if the reference is one.
+    metric : Metric
+        The user's metric, or the Euclidean one.
+    rounding : Rounding
+        How much rounding the inputs carry.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> reference = dk.Depth([[0, 0], [1, 0], [0, 1]]).reference
+    >>> reference.size, reference.dimension, reference.without([0]).size
+    (3, 2, 2)
+    """
+
+    sample: Array | None
+    epsilon: Array
+    seed: int
+    law: Law | None = None
+    draws: int = 0
+    metric_options: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def rows(self) -> Array:
+        rows = self.law.sample(self.draws, self.rng("draws")) if self.law else self.sample
+        assert rows is not None
+        rows.flags.writeable = False
+        return rows
+
+    @property
+    def size(self) -> int:
+        """The number of rows, m."""
+        return self.draws if self.sample is None else len(self.sample)
+
+    @property
+    def dimension(self) -> int:
+        """The number of columns, d."""
+        return self.law.dimension if self.law else self.rows.shape[1]
+
+    @property
+    def law_on_line(self) -> Law | None:
+        """The law, if it has a distribution function and the metric is the usual one."""
+        usual = self.metric_options in ({}, {"metric": "euclidean"})
+        return self.law if self.law and self.law.on_line and usual else None
+
+    @cached_property
+    def rounding(self) -> Rounding:
+        return Rounding.of(self.rows, self.epsilon)
+
+    @cached_property
+    def metric(self) -> Metric:
+        return make_metric(self.rows, self.epsilon, **self.metric_options)
+
+    def rng(self, purpose: str, *keys: int) -> np.random.Generator:
+        """Return a generator that depends only on the user's seed, the purpose and the keys."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode()), *keys])
+
+    def with_rows(self, rows: Array) -> "Reference":
+        """Return a reference of other rows, with the same seed, precision and metric."""
+        other = replace(self, sample=rows, law=None)
+        if self.metric_options and not self.metric.fitted:
+            other.metric = self.metric
+        return other
+
+    def without(self, rows: Array | list[int]) -> "Reference":
+        """Return the reference less the rows with the given numbers."""
+        return self.with_rows(np.delete(self.rows, rows, axis=0))
+
+    def pooled(self, pattern: Array) -> "Reference":
+        """Return the reference's rows followed by a pattern's."""
+        if not self.metric_options:
+            return self.with_rows(np.concatenate([self.rows, pattern]))
+        rows, metric = self.metric.pool(self.rows, pattern)
+        other = self.with_rows(rows)
+        if not metric.fitted:
+            other.metric = metric
+        return other
+
+    def locate(self, points: Array) -> Array | None:
+        """Return each point's row number, if the points are the whole sample in any order."""
+        if self.sample is None or len(points) != self.size:
+            return None
+        own, given = (self.metric.identities(rows, self.size) for rows in (self.sample, points))
+        own_order, given_order = np.lexsort(own.T), np.lexsort(given.T)
+        if not np.array_equal(own[own_order], given[given_order]):
+            return None
+        rows: Array = own_order[np.argsort(given_order)]
+        return rows

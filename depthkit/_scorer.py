@@ -1,0 +1,229 @@
+"""Runs a prepared statistic: on patterns, on rows left out, and on splits of a pooled sample."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ._driver import WORK_LIMIT, Cost, Driver, Task, checkpoint
+from ._errors import StatisticError
+from ._recipe import Recipe
+from ._reference import Reference
+from ._statistic import QuickLeaveOneOut, QuickSplits, Score, Statistic
+from ._types import Array
+
+_FOLDS = 10
+
+
+class Scores:
+    """T for a batch of patterns of one size, computed on first use. An `Eta` receives this.
+
+    Attributes
+    ----------
+    patterns : (k, n, d) array
+    left_out : array or None
+        The row numbers, if these are reference rows that were each scored against the others.
+
+    Examples
+    --------
+    >>> import numpy as np, depthkit as dk
+    >>> scores = dk.Depth([1, 2, 3, 4]).scorer.score(np.array([[[2.0]]]))
+    >>> scores.constant, scores.varying, scores.total
+    (1.0, array([-0.5]), array([0.5]))
+    """
+
+    def __init__(
+        self,
+        statistic: Statistic,
+        patterns: Array,
+        compute: Callable[[], Array],
+        left_out: Array | None = None,
+    ) -> None:
+        self.patterns, self.left_out = patterns, left_out
+        self.size: int = patterns.shape[1]
+        self._statistic, self._compute = statistic, compute
+        self._parts: Array | None = None
+
+    def computed(self) -> Array:
+        """Return the (2, k) array of varying parts and keys."""
+        if self._parts is None:
+            self._parts = self._compute()
+        return self._parts
+
+    @property
+    def varying(self) -> Array:
+        """T less its constant, at full precision."""
+        return np.asarray(self.computed()[0])
+
+    @property
+    def key(self) -> Array:
+        """Numbers in the order of T, for ranks and p-values."""
+        return np.asarray(self.computed()[1])
+
+    @property
+    def constant(self) -> float | Array:
+        """The part of T that does not depend on the pattern. It may be costly."""
+        return self._statistic.constant(self.size, self.left_out)
+
+    @property
+    def total(self) -> Array:
+        """T itself."""
+        total: Array = self.varying + self.constant
+        return total
+
+
+class Scorer:
+    """A prepared statistic with its reference and workers. An `Eta` is built from this.
+
+    >>> import depthkit as dk
+    >>> scorer = dk.Depth([1, 2, 3]).scorer
+    >>> scorer.name, scorer.leave_one_out().total
+    ('halfspace', array([1. , 0.5, 1. ]))
+    """
+
+    def __init__(self, recipe: Recipe, reference: Reference, driver: Driver) -> None:
+        self.name, self.reference = recipe.name, reference
+        self._recipe, self._driver = recipe, driver
+        closed = recipe.closed_form(reference) if reference.law else None
+        self.statistic = closed or recipe.build(reference)
+        self.exact = self.statistic.exact and (closed is not None or reference.law is None)
+
+    def score(self, patterns: Array) -> Scores:
+        """Score a (k, n, d) array of patterns."""
+        cost = self._cost(patterns.shape[1])
+        task = partial(self._apply, self.statistic)
+        return Scores(self.statistic, patterns, partial(self._run, task, patterns, cost, patterns))
+
+    def leave_one_out(self, rows: Array | None = None, *, folds: bool = False) -> Scores:
+        """Score reference rows (by default all) against the others.
+
+        With `folds`, a statistic that is slow to prepare leaves out a tenth of the rows at a time.
+        """
+        if self.reference.law or self.reference.size < 2:
+            raise ValueError("Leaving a row out needs a reference sample of at least two rows.")
+        cost = self._cost(1)
+        rows = np.arange(self.reference.size) if rows is None else rows
+        points = self.reference.rows[rows, None]
+        compute: Callable[[], Array]
+        if not self.refits_slowly and isinstance(self.statistic, QuickLeaveOneOut):
+            compute = partial(self._run, self._leave_out_quickly, rows, cost, points)
+        elif folds and self.refits_slowly:
+            compute = partial(self._leave_out_folds, rows)
+        else:
+            self._check_work(len(rows), cost)
+            compute = partial(self._run, self._leave_out_each, rows, None, points)
+        return Scores(self.statistic, points, compute, rows)
+
+    def splits(self, pattern: Array, count: int) -> tuple[float, Array]:
+        """Pool a pattern with the reference, and score the given split and `count` random ones.
+
+        The scores are T up to a constant that they all share.
+        """
+        size, pooled = len(pattern), self.reference.pooled(pattern)
+        rng = self.reference.rng("splits", size)
+        given = np.arange(self.reference.size, pooled.size)
+        splits = np.array([given, *(rng.choice(pooled.size, size, False) for _ in range(count))])
+        if isinstance(self.statistic, QuickSplits) and not self.refits_slowly:
+            totals = self.statistic.score_splits(pooled, splits)
+        else:
+            self._check_work(count, self._cost(size))
+            totals = self._run(partial(self._score_splits, pooled), splits, None)
+        return totals[0], totals[1:]
+
+    @property
+    def refits_slowly(self) -> bool:
+        """Whether each row that is left out means a costly new fit."""
+        fitted_metric = bool(self.reference.metric_options) and self.reference.metric.fitted
+        return self.statistic.slow_fit or fitted_metric
+
+    def _cost(self, size: int) -> Cost | None:
+        least, most = self.statistic.sizes
+        if size < least:
+            raise ValueError(
+                f"Statistic {self.name!r} takes only patterns of at least {least} points, not "
+                f"{size}. Pass sets of points to Depth(...).pattern."
+            )
+        if size > most:
+            takes = "single points" if most == 1 else f"patterns of at most {most} points"
+            raise ValueError(f"Statistic {self.name!r} takes only {takes}, not patterns of {size}.")
+        return self.statistic.cost(size)
+
+    def _check_work(self, count: int, cost: Cost | None) -> None:
+        if cost and count * cost.seconds > WORK_LIMIT:
+            raise ValueError(
+                f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} hours "
+                f"for {count:,} queries against {self.reference.size:,} rows, past the limit of "
+                f"{WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
+            )
+
+    def _run(
+        self, task: Task, items: Array, cost: Cost | None, shown: Array | None = None
+    ) -> Array:
+        if not len(items):
+            return np.empty((2, 0))
+        self._check_work(len(items), cost)
+        parts = self._driver.run(
+            task, items, cost, threaded=self.statistic.threaded, name=self.name
+        )
+        if np.isnan(parts).any():
+            k = np.argwhere(np.isnan(parts))[0, -1]
+            where = "a part of the sample" if shown is None else describe(shown[k], k)
+            raise StatisticError(
+                f"Statistic {self.name!r} gave NaN for {where}. Return a number, or inf for the "
+                "worst fit."
+            )
+        return parts
+
+    def _apply(self, statistic: Statistic, patterns: Array) -> Array:
+        patterns = np.ascontiguousarray(patterns).view()
+        patterns.flags.writeable = False
+        return self._as_parts(statistic.score(patterns), len(patterns))
+
+    def _as_parts(self, score: Score, count: int) -> Array:
+        pair = score if isinstance(score, tuple) else (score, score)
+        if len(pair) != 2 or any(np.shape(part) != (count,) for part in pair):
+            raise StatisticError(
+                f"Statistic {self.name!r} gave shape {np.shape(pair[0])} for {count} patterns. "
+                "Return one number for each."
+            )
+        return np.array(pair, dtype=np.float64)
+
+    def _leave_out_quickly(self, rows: Array) -> Array:
+        assert isinstance(self.statistic, QuickLeaveOneOut)
+        return self._as_parts(self.statistic.leave_one_out(rows), len(rows))
+
+    def _leave_out(self, fold: Array, rows: Array) -> Array:
+        checkpoint()
+        others = self._recipe.build(self.reference.without(fold))
+        return self._apply(others, self.reference.rows[rows, None])
+
+    def _leave_out_each(self, rows: Array) -> Array:
+        return np.hstack([self._leave_out(row, row) for row in rows[:, None]])
+
+    def _leave_out_folds(self, rows: Array) -> Array:
+        fold_of = self.reference.rng("folds").permutation(self.reference.size) % _FOLDS
+        parts = np.empty((2, len(rows)))
+        for fold in np.unique(fold_of[rows]):
+            others = self.reference.without(np.flatnonzero(fold_of == fold))
+            held = fold_of[rows] == fold
+            scorer = Scorer(self._recipe, others, self._driver)
+            parts[:, held] = scorer.score(self.reference.rows[rows[held], None]).computed()
+        return parts
+
+    def _score_splits(self, pooled: Reference, splits: Array) -> Array:
+        size = splits.shape[1]
+        totals = np.empty(len(splits))
+        for k, split in enumerate(splits):
+            checkpoint()
+            rest = self._recipe.build(pooled.without(split))
+            varying = self._apply(rest, pooled.rows[None, split])[0, 0]
+            # The constants usually cancel, which keeps the precision of the varying part.
+            totals[k] = varying + (rest.constant(size) - self.statistic.constant(size))
+        return totals
+
+
+def describe(pattern: Array, number: int | None = None) -> str:
+    """Name a point or pattern in a message."""
+    kind, values = ("point", pattern[0]) if len(pattern) == 1 else ("pattern", pattern)
+    shown = " ".join(np.array2string(values, threshold=12, edgeitems=2).split())
+    return f"the {kind} {shown}" if number is None else f"{kind} {number}, {shown}"

@@ -1,0 +1,102 @@
+"""The contract between the core and a statistic."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias, runtime_checkable
+
+from ._driver import Cost
+from ._reference import Reference
+from ._types import Array
+
+#: One number for each pattern, or the pair (numbers, keys). See `Statistic.score`.
+Score: TypeAlias = Array | tuple[Array, Array]
+
+
+class Statistic(ABC):
+    """A goodness-of-fit statistic T that is prepared once and scores patterns in batches.
+
+    Write `score`. The parameters of ``__init__`` after `reference` are the statistic's options.
+    The rest has defaults, and an instance may set any attribute but `takes` from its options.
+
+    Examples
+    --------
+    >>> import numpy as np, depthkit as dk
+    >>> class MeanGap(dk.Statistic):
+    ...     def __init__(self, reference, power=2):
+    ...         self.centre, self.power = reference.rows.mean(axis=0), power
+    ...     def score(self, patterns):
+    ...         return np.linalg.norm(patterns.mean(axis=1) - self.centre, axis=1) ** self.power
+    >>> dk.depth([2, 3], [1, 2, 3], MeanGap)
+    array([1. , 0.5])
+    """
+
+    #: With "distances" the user may choose a `metric`. Rows may then be objects or precomputed
+    #: distances, so look at them only through ``reference.metric``.
+    takes: ClassVar[Literal["coordinates", "distances"]] = "coordinates"
+    #: The default size of the Monte Carlo sample that stands for a distribution.
+    draws: ClassVar[int] = 10_000
+    #: The least and the greatest number of points in a pattern.
+    sizes: tuple[int, float] = (1, math.inf)
+    #: False if directions or subsets were sampled.
+    exact: bool = True
+    #: True if preparing is so slow that p-values should leave out folds rather than rows.
+    slow_fit: bool = False
+    #: False if `score` holds the GIL. It then runs in threads only if the user sets `n_jobs`.
+    threaded: bool = True
+    #: What to try instead, when a call is too much work or its depths are nearly all equal.
+    remedy: str = ""
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+
+    @abstractmethod
+    def score(self, patterns: Array) -> Score:
+        """Return T, less its `constant`, for each pattern of a read-only (k, n, d) array.
+
+        A point is a pattern with n = 1. Several threads may call this at once.
+
+        Return a pair to add keys, which rise with T and stand for it in ranks and p-values:
+        logarithms where T underflows, or raw counts where T divides a count by the sample size.
+        """
+
+    def constant(self, size: int, without: Array | None = None) -> float | Array:
+        """Return the part of T that all patterns of a size share. Only some η ask for it.
+
+        If it depends on the sample and `without` is given, return one value for each of those
+        row numbers: the constant of the sample that lacks that row.
+        """
+        return 0.0
+
+    def bounds(self, size: int) -> tuple[float, float] | None:
+        """Return the range of T, or None if it is unknown."""
+        return None
+
+    def default_eta(self, size: int) -> str:
+        """Return the name of the η to use when the user gives none."""
+        bounds = self.bounds(size)
+        return "negative" if bounds and bounds[0] < 0 else "reciprocal"
+
+    def cost(self, size: int) -> Cost | None:
+        """Estimate the work for one pattern. With None the driver times a first chunk."""
+        return None
+
+    @classmethod
+    def closed_form(cls, reference: Reference, options: dict[str, Any]) -> "Statistic | None":
+        """Return a statistic that uses ``reference.law`` itself, or None to use draws from it."""
+        return None
+
+
+@runtime_checkable
+class QuickLeaveOneOut(Protocol):
+    """A statistic that need not be prepared again for each row that is left out."""
+
+    def leave_one_out(self, rows: Array) -> Score:
+        """Score the reference rows with these numbers, each against all the others."""
+
+
+@runtime_checkable
+class QuickSplits(Protocol):
+    """A statistic that need not be prepared again for each split of a permutation test."""
+
+    def score_splits(self, pooled: Reference, splits: Array) -> Array:
+        """Return T, up to one shared constant, of each (k, n) choice of rows against the rest."""

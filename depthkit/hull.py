@@ -1,0 +1,105 @@
+"""The affine hull of a sample: the line, plane or space that its rows span."""
+
+import numpy as np
+
+from ._driver import blocks
+from ._types import Array
+from .rounding import Rounding, power_of_two, rough_median, thinned
+
+_ARITHMETIC = 4 * np.finfo(float).eps
+
+
+def robust_scale(rows: Array) -> tuple[Array, Array]:
+    """Return a central value and a typical deviation for each column, whatever the outliers.
+
+    The deviation is a power of two, and positive also where most values are equal.
+
+    >>> robust_scale(np.array([[1.0], [2.0], [2.0], [2.0], [5.0], [1e30]]))
+    (array([2.]), array([4.]))
+    """
+    centre = rough_median(rows)
+    deviations = np.sort(np.abs(thinned(rows) - centre), axis=0)
+    middle = (np.count_nonzero(deviations == 0, axis=0) + len(deviations) - 1) // 2
+    typical = deviations[middle, np.arange(rows.shape[1])]
+    if not typical.all():
+        typical = np.where(typical > 0, typical, np.abs(rows - centre).max(axis=0))
+    return centre, power_of_two(np.where(typical > 0, typical, centre))
+
+
+class Hull:
+    """The smallest flat that holds every row to within its rounding.
+
+    Neither the units of the columns nor gross outliers affect it.
+
+    Attributes
+    ----------
+    rank : int
+        Its dimension.
+    flat : bool
+        Whether that is less than the number of columns.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> line = dk.Depth([[0.1, 0.3], [0.2, 0.6], [0.3, 0.9]]).reference
+    >>> hull = Hull(line.rows, line.rounding)
+    >>> hull.rank, hull.excludes(np.array([[1.0, 3.0], [1.0, 3.1]]))
+    (1, array([False,  True]))
+    """
+
+    def __init__(self, rows: Array, rounding: Rounding) -> None:
+        self._rounding = rounding
+        self._centre, self._scale = robust_scale(rows)
+        self._varies = (np.abs(rows - self._centre) > 2 * rounding(self._centre)).any(axis=0)
+        lifted, noise = self._lift(rows)
+        _, sizes, axes = np.linalg.svd(np.linalg.qr(lifted, mode="r"), full_matrices=False)
+        self._noise = np.linalg.norm(noise, axis=0)
+        self._arithmetic = _ARITHMETIC * np.sqrt(lifted.shape[1]) * sizes[0]
+        real = sizes > np.abs(axes) @ self._noise + self._arithmetic
+        real[0] = True
+        self._sizes, self._axes = sizes[real], axes[real]
+        self.rank = len(self._axes) - 1
+        self.flat = self.rank < rows.shape[1]
+
+    def columns(self) -> Array:
+        """Return the numbers of `rank` columns that determine the others within the hull."""
+        if not self.flat:
+            return np.arange(self.rank)
+        remaining = self._axes.copy()
+        chosen: list[int] = []
+        for _ in range(self.rank + 1):
+            lengths = np.linalg.norm(remaining, axis=0)
+            merit = lengths * (lengths > 1e-8) / (self._noise + self._arithmetic)
+            chosen.append(int(merit.argmax()) if chosen else 0)
+            pivot = remaining[:, chosen[-1]] / lengths[chosen[-1]]
+            remaining -= np.outer(pivot, pivot @ remaining)
+        return np.flatnonzero(self._varies)[np.sort(chosen)[1:] - 1]
+
+    def excludes(self, points: Array) -> Array:
+        """Return whether each of the (q, d) points is off the hull."""
+        off = np.zeros(len(points), dtype=bool)
+        if not self.flat:
+            return off
+        # How much each column takes part in the linear relations that make the data flat.
+        involved = np.sqrt(np.clip(1 - np.square(self._axes).sum(axis=0), 0, 1))
+        for block in blocks(len(points), points.shape[1]):
+            lifted, noise = self._lift(points[block])
+            along = lifted @ self._axes.T
+            # The hull is itself known only to rounding, and less well far from the rows.
+            leverage = np.linalg.norm(along / self._sizes, axis=1)
+            slack = noise @ involved + leverage * (self._noise @ involved + self._arithmetic)
+            moved = np.abs(points[block] - self._centre) > 2 * self._rounding(self._centre)
+            off[block] = np.linalg.norm(lifted - along @ self._axes, axis=1) > 2 * slack
+            off[block] |= moved[:, ~self._varies].any(axis=1)
+        return off
+
+    def _lift(self, points: Array) -> tuple[Array, Array]:
+        """Homogeneous coordinates and their rounding, scaled so that far rows weigh no more."""
+        lifted, noise = np.zeros((2, len(points), 1 + np.count_nonzero(self._varies)))
+        lifted[:, 0] = 1
+        with np.errstate(over="ignore"):
+            lifted[:, 1:] = ((points - self._centre) / self._scale)[:, self._varies]
+            noise[:, 1:] = (self._rounding(points) / self._scale)[:, self._varies]
+        lifted, noise = np.clip(lifted, -1e300, 1e300), np.minimum(noise, 1e285)
+        size = np.abs(lifted).max(axis=1, keepdims=True)
+        return lifted / size, noise / size

@@ -1,0 +1,66 @@
+"""How much rounding the inputs carry, which decides every tie."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ._types import Array
+
+#: Enough for data that were shifted, scaled or centred after they were typed.
+UNITS_IN_THE_LAST_PLACE = 3.0
+_MOST_ROWS_FOR_A_MEDIAN = 1001
+
+
+class Rounding(NamedTuple):
+    """Bounds the rounding in each coordinate: a share of it, or of its column's median size.
+
+    The median keeps ties in centred data, where values near zero still carry the rounding
+    of the larger ones that they came from.
+
+    >>> rounding = Rounding(unit=np.array([0.001]), floor=np.array([10.0]))
+    >>> rounding(np.array([[0.0], [-200.0]])).ravel()
+    array([0.01, 0.2 ])
+    """
+
+    unit: Array
+    floor: Array
+
+    @classmethod
+    def of(cls, rows: Array, epsilon: Array) -> "Rounding":
+        """Measure a sample whose columns have the given machine epsilons."""
+        return cls(UNITS_IN_THE_LAST_PLACE * epsilon, rough_median(np.abs(thinned(rows))))
+
+    def __call__(self, values: Array) -> Array:
+        """Return the bound for each entry of a (..., d) array."""
+        bound: Array = self.unit * np.maximum(np.abs(values), self.floor)
+        return bound
+
+
+def thinned(rows: Array) -> Array:
+    """Return at most about a thousand evenly spaced rows, enough to judge a scale.
+
+    >>> len(thinned(np.zeros((5000, 2))))
+    1000
+    """
+    return rows[:: -(-len(rows) // _MOST_ROWS_FOR_A_MEDIAN)]
+
+
+def rough_median(rows: Array) -> Array:
+    """Return a value from the middle of each column.
+
+    >>> rough_median(np.array([[1.0], [5.0], [2.0]]))
+    array([2.])
+    """
+    ordered = np.sort(thinned(rows), axis=0)
+    middle: Array = ordered[len(ordered) // 2]
+    return middle
+
+
+def power_of_two(values: Array | float) -> Array:
+    """Return a power of two near each value, or 1 for 0. Dividing by it rounds nothing.
+
+    >>> power_of_two(np.array([0.0, 5.0]))
+    array([1., 8.])
+    """
+    powers: Array = np.ldexp(1.0, np.maximum(np.frexp(values)[1], -1000))
+    return powers

@@ -1,0 +1,97 @@
+"""Maps a sample to mean zero and unit covariance, inside its affine hull."""
+
+import numpy as np
+
+from . import _moments
+from ._types import Array
+from .hull import Hull, robust_scale
+from .rounding import Rounding
+
+# The covariance squares the condition number. Below this eigenvalue, work from the rows.
+_WELL_CONDITIONED = 1e-4
+
+
+class Whitening:
+    """Multiplies centred points by Σ^(−1/2) of the standardised columns, so units do not matter.
+
+    Parameters
+    ----------
+    rows : (m, d) array
+    rounding : Rounding
+    decorrelate : bool
+        With False it only standardises each column.
+
+    Attributes
+    ----------
+    centre : (d,) array
+    matrix : (d, w) array
+        It is square unless the data are flat. Σ has the divisor m − 1.
+    rank : int
+    log_volume : float
+        Half the logarithm of the determinant of Σ, within the hull.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> reference = dk.Depth([10, 20, 30]).reference
+    >>> Whitening(reference.rows, reference.rounding)(np.array([[40.0]]))
+    array([[2.]])
+    """
+
+    def __init__(self, rows: Array, rounding: Rounding, *, decorrelate: bool = True) -> None:
+        count, width = rows.shape
+        self._rounding = rounding
+        self._hull: Hull | None = None
+        self.centre, spread = _moments.centre_and_spread(rows, *robust_scale(rows))
+        self._varies = spread > rounding(self.centre)
+        scale = np.where(self._varies, spread, np.inf)
+        if not decorrelate:
+            self.rank, self.matrix = int(self._varies.sum()), np.diag(1 / scale)
+            self.log_volume = float(np.log(spread[self._varies]).sum())
+            return
+        sizes, axes = np.zeros(1), np.eye(1, width)
+        if count > width and self._varies.all():
+            variances, vectors = np.linalg.eigh(_moments.covariance(rows, self.centre, 1 / scale))
+            sizes, axes = np.sqrt(np.maximum(variances, 0)), vectors.T
+        noise = (rounding(np.abs(self.centre) + spread) / scale).sum()
+        if sizes.min() ** 2 < _WELL_CONDITIONED or sizes.min() < 10 * noise:
+            self._hull = Hull(rows, rounding)
+            sizes, axes = _principal_axes((rows - self.centre) / scale, self._hull.rank)
+        self.rank = len(sizes)
+        root = axes.T / sizes
+        if self.rank == width:
+            root = root @ axes
+        self.matrix = (
+            np.ascontiguousarray(root / scale[:, None]) if self.rank else np.zeros((width, 1))
+        )
+        within = (
+            np.linalg.qr(axes.T * spread[:, None], mode="r").diagonal() if self._hull else spread
+        )
+        self.log_volume = float(np.log(sizes).sum() + np.log(np.abs(within)).sum())
+
+    def __call__(self, points: Array) -> Array:
+        """Whiten a (..., d) array. Equal points get equal results, whatever their company."""
+        flat = np.ascontiguousarray(points).reshape(-1, points.shape[-1])
+        white = _moments.transform(flat, self.centre, self.matrix)
+        return white.reshape(*points.shape[:-1], self.matrix.shape[1])
+
+    def squared_lengths(self, points: Array) -> Array:
+        """Return the squared Mahalanobis distances of (q, d) points from the centre."""
+        return _moments.squared_lengths(np.ascontiguousarray(points), self.centre, self.matrix)
+
+    def excludes(self, points: Array) -> Array:
+        """Return whether each of the (q, d) points is off the hull. It then has the least depth."""
+        if self._hull:
+            return self._hull.excludes(points)
+        if self._varies.all():
+            return np.zeros(len(points), dtype=bool)
+        moved = np.abs(points - self.centre) > 2 * self._rounding(self.centre)
+        return np.asarray(moved[:, ~self._varies].any(axis=1))
+
+
+def _principal_axes(centred: Array, rank: int) -> tuple[Array, Array]:
+    _, sizes, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
+    kept = np.flatnonzero(sizes[:rank] > 0)
+    # A gross outlier can hide true directions in its own rounding.
+    sizes = np.maximum(sizes, np.finfo(float).eps * sizes[0])
+    return sizes[kept] / np.sqrt(max(len(centred) - 1, 1)), axes[kept]

@@ -1,0 +1,1 @@
+"""The statistics and transforms that come with depthkit. They use only its public contract."""

@@ -1,0 +1,115 @@
+"""Mahalanobis depth, from Hotelling's statistic."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.hull import Hull, robust_scale
+from depthkit.whitening import Whitening
+
+# Closer to full leverage than this, the update for a row left out loses too many digits.
+_LEAST_SHARE_LEFT = 1e-3
+
+
+class _Hotelling(dk.Statistic):
+    def bounds(self, size: int) -> tuple[float, float]:
+        return 0.0, math.inf
+
+
+class Mahalanobis(_Hotelling):
+    """Mahalanobis depth 1/(1 + T), with Hotelling's T = n(x̄ − μ)ᵀΣ⁻¹(x̄ − μ).
+
+    Parameters
+    ----------
+    estimator : {"moment", "mcd"}
+        With "mcd", both μ and Σ are the reweighted minimum covariance determinant estimates.
+
+    Examples
+    --------
+    >>> dk.depth([2, 4], [1, 2, 3], "mahalanobis")
+    array([1. , 0.2])
+    """
+
+    def __init__(self, reference: dk.Reference, estimator: str = "moment") -> None:
+        self.reference = reference
+        self.slow_fit = options.choice("estimator", estimator, ("moment", "mcd")) == "mcd"
+        self.exact = not self.slow_fit
+        rows, self.factor = (
+            _mcd(reference, reference.rows) if self.slow_fit else (reference.rows, 1.0)
+        )
+        self.whitening = Whitening(rows, reference.rounding)
+
+    @classmethod
+    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
+        moments = reference.law.moments() if reference.law else None
+        return MahalanobisOfLaw(*moments) if moments and options["estimator"] == "moment" else None
+
+    def score(self, patterns: Array) -> Array:
+        count, size, dimension = patterns.shape
+        means = patterns[:, 0] if size == 1 else patterns.mean(axis=1)
+        squares = self.whitening.squared_lengths(means)
+        off = self.whitening.excludes(patterns.reshape(-1, dimension))
+        if off.any():
+            squares[off.reshape(count, size).any(axis=1)] = np.inf
+        with np.errstate(over="ignore"):
+            return squares * (size / self.factor)
+
+    def leave_one_out(self, rows: Array) -> Array:
+        """Sherman and Morrison's update takes one row out of Σ."""
+        m, points = self.reference.size, self.reference.rows[rows, None]
+        squares = self.score(points)
+        left = 1 - m * squares / (m - 1) ** 2
+        totals = squares * m**2 * (m - 2) / (m - 1) ** 3 / np.maximum(left, _LEAST_SHARE_LEFT)
+        for k in np.flatnonzero(left < _LEAST_SHARE_LEFT):
+            dk.checkpoint()
+            totals[k] = Mahalanobis(self.reference.without([rows[k]])).score(points[[k]])[0]
+        return totals
+
+    def cost(self, size: int) -> dk.Cost:
+        values = size * self.reference.dimension
+        return dk.Cost(1e-9 * (5 + values + self.whitening.matrix.size / 10), 4 * values)
+
+
+def _mcd(reference: dk.Reference, rows: Array) -> tuple[Array, float]:
+    """The rows that the reweighted estimate keeps, and the factor that corrects their covariance."""
+    from sklearn.covariance import MinCovDet
+
+    hull = Hull(rows, reference.rounding)
+    if hull.rank == 0 or len(rows) <= hull.rank + 1:
+        return rows, 1.0
+    values, counts = np.unique(rows, axis=0, return_counts=True)
+    if 2 * counts.max() >= len(rows) + hull.rank + 1:
+        return values[[counts.argmax()]], 1.0
+    # scikit-learn's tolerances are absolute, so it gets standardised columns of full rank.
+    centre, scale = robust_scale(rows)
+    standard = ((rows - centre) / scale)[:, hull.columns()].clip(-1e100, 1e100)
+    with warnings.catch_warnings():
+        # It warns when most rows lie in a flat, which is handled below.
+        warnings.simplefilter("ignore")
+        fit = MinCovDet(store_precision=False, random_state=reference.seed % 2**32).fit(standard)
+    core = Hull(rows[fit.raw_support_], reference.rounding)
+    if core.rank < hull.rank:
+        return _mcd(reference, rows[~core.excludes(rows)])
+    kept = standard[fit.support_]
+    return rows[fit.support_], float(np.trace(fit.covariance_) / kept.var(axis=0, ddof=1).sum())
+
+
+class MahalanobisOfLaw(_Hotelling):
+    """Hotelling's statistic with a distribution's own mean and covariance."""
+
+    def __init__(self, mean: Array, covariance: Array) -> None:
+        if not (np.isfinite(covariance).all() and covariance.diagonal().all()):
+            raise ValueError(
+                "Mahalanobis depth needs a reference with a finite, positive variance. For heavy "
+                "tails use estimator='mcd', or halfspace depth."
+            )
+        self.mean, self.matrix = mean, np.linalg.inv(np.linalg.cholesky(covariance)).T
+
+    def score(self, patterns: Array) -> Array:
+        with np.errstate(over="ignore"):
+            squares = np.square((patterns.mean(axis=1) - self.mean) @ self.matrix).sum(axis=1)
+            return np.asarray(patterns.shape[1] * squares)

@@ -1,0 +1,8 @@
+"""Exact counting about a query point, which halfspace and simplicial depth share.
+
+`docs/ties.md` explains the method.
+"""
+
+from .frame import Frame
+
+__all__ = ["Frame"]

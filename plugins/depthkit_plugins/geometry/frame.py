@@ -1,0 +1,50 @@
+"""Puts a sample and its queries in the coordinates that the exact kernels need."""
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.hull import Hull, robust_scale
+
+# Coordinates stay below this, so that their products are finite.
+_FAR = 1e150
+
+
+class Frame:
+    """The sample's columns, cut to those that its hull needs and scaled by powers of two.
+
+    Attributes
+    ----------
+    columns : (r, m) array
+        At least one column, transposed.
+    unit, floor : (r,) arrays
+        The reference's `Rounding`, in these coordinates.
+    """
+
+    def __init__(self, reference: dk.Reference, rows: Array | None = None) -> None:
+        rows = reference.rows if rows is None else rows
+        self._kept = np.arange(rows.shape[1])
+        # The sweep copes with flat data, but each needless column would multiply its work by m.
+        self._hull = Hull(rows, reference.rounding) if rows.shape[1] > 2 else None
+        if self._hull and self._hull.flat:
+            self._kept = self._hull.columns() if self._hull.rank else self._kept[:1]
+        self._scale = robust_scale(rows)[1][self._kept]
+        self.rank = len(self._kept)
+        self.columns = np.ascontiguousarray(self.place(rows).T)
+        self.unit = reference.rounding.unit[self._kept]
+        self.floor = reference.rounding.floor[self._kept] / self._scale
+
+    def place(self, points: Array) -> Array:
+        """Return (q, d) points in these coordinates."""
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray((points[:, self._kept] / self._scale).clip(-_FAR, _FAR))
+
+    def holds(self, points: Array) -> Array:
+        """Return whether each point may be in the sample's hull. The others have depth 0."""
+        return ~self._hull.excludes(points) if self._hull else np.ones(len(points), dtype=bool)
+
+    def sides(self, points: Array, ordered: Array) -> tuple[Array, Array]:
+        """On a line, count the sorted rows strictly below and strictly above each placed point."""
+        slack = 2 * self.unit * np.maximum(np.abs(points[:, 0]), self.floor)
+        below = np.searchsorted(ordered, points[:, 0] - slack, "left")
+        return below, len(ordered) - np.searchsorted(ordered, points[:, 0] + slack, "right")

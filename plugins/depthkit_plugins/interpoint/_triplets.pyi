@@ -1,0 +1,6 @@
+from depthkit import Array
+
+def count_greatest(pairs: Array, to_rows: Array, to_columns: Array) -> Array: ...
+def count_shortest_on_line(
+    ordered: Array, errors: Array, points: Array, point_errors: Array, starts: Array
+) -> Array: ...

@@ -1,0 +1,164 @@
+"""The triplet statistic of Bartoszyński, Pearl and Lawrence, and lens depth."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.laws import Law
+
+from ..shares import OneMinusShare, counted
+from .triangles import triangles
+
+
+class _TripletForm(dk.Statistic):
+    """The quadratic form νᵀAν, however ν is found."""
+
+    def __init__(self, weights: Any) -> None:
+        self.matrix = _weight_matrix(weights)
+
+    @abstractmethod
+    def chances(self, points: Array) -> Array:
+        """The (2, q) chances that a pair is the shortest side, and the longest."""
+
+    def score(self, patterns: Array) -> Array:
+        count, size, width = patterns.shape
+        return self.form(
+            self.chances(patterns.reshape(-1, width)).reshape(2, count, size).mean(axis=2)
+        )
+
+    def form(self, chances: Array) -> Array:
+        """T from the mean chances."""
+        first, third = chances - 1 / 3
+        nu = np.array([first, -first - third, third])
+        return np.asarray(np.maximum(np.einsum("iq,ij,jq->q", nu, self.matrix, nu), 0))
+
+    def bounds(self, size: int) -> tuple[float, float]:
+        return 0.0, float(self.form(np.array([[0, 1, 0], [0, 0, 1]])).max())
+
+
+class Triplet(_TripletForm):
+    """How far a point is from making the shortest, middle and longest side equally likely.
+
+    Two rows and the point form a triangle. ν₁, ν₂ and ν₃ are the chances that the side between
+    the rows is the shortest, the middle and the longest one, each less ⅓. T = νᵀAν.
+
+    Parameters
+    ----------
+    weights : three numbers ≥ 0, or a positive semidefinite 3 × 3 matrix
+        The diagonal of A, or A itself.
+
+    Examples
+    --------
+    >>> dk.depth([1.5, 20], [0, 1, 2, 3], "triplet").round(3)
+    array([0.996, 0.783])
+    """
+
+    takes = "distances"
+    draws = 2000
+
+    def __init__(self, reference: dk.Reference, weights: Any = (0.5, 0.5, 0)) -> None:
+        super().__init__(weights)
+        self.reference, self.triangles = reference, triangles(reference)
+
+    @classmethod
+    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
+        law = reference.law_on_line
+        return TripletOnLine(law, options["weights"]) if law and not law.discrete else None
+
+    def chances(self, points: Array) -> Array:
+        return self.triangles.count(points, shortest=True) / self.reference.size**2
+
+    def leave_one_out(self, rows: Array) -> Array:
+        """A pair that includes the point itself is neither the shortest side nor the longest."""
+        counts = self.triangles.count(self.reference.rows[rows], shortest=True)
+        return self.form(counts / (self.reference.size - 1) ** 2)
+
+    def cost(self, size: int) -> dk.Cost:
+        return self.triangles.cost(size)
+
+
+def _weight_matrix(weights: Any) -> Array:
+    given = options.numbers("weights", weights)
+    matrix = np.diag(given) if given.shape == (3,) else given
+    if matrix.shape != (3, 3):
+        raise ValueError(f"weights has shape {given.shape}. Give three numbers, or a 3 × 3 matrix.")
+    slack = 1e-12 * np.abs(matrix).max()
+    if (
+        not slack
+        or np.abs(matrix - matrix.T).max() > slack
+        or np.linalg.eigvalsh(matrix)[0] < -slack
+    ):
+        raise ValueError(
+            "weights must be non-negative, or a symmetric positive semidefinite matrix, and not "
+            f"all zero. Got {given.tolist()}."
+        )
+    return matrix
+
+
+class TripletOnLine(_TripletForm):
+    """ν for a continuous distribution, by quadrature."""
+
+    def __init__(self, law: Law, weights: Any) -> None:
+        super().__init__(weights)
+        self.law = law
+
+    def chances(self, points: Array) -> Array:
+        law, x = self.law, points[:, :1]
+        below, above = law.below(x[:, 0]), law.above(x[:, 0])
+        # Given the farther row y, the nearer one must be past the midpoint of x and y.
+        shortest = 2 * law.expect(lambda y: np.abs(law.below(y) - law.below((x + y) / 2)), x)
+        return np.array([shortest, 2 * below * above])
+
+    def cost(self, size: int) -> dk.Cost:
+        return self.law.cost_of_expect(size)
+
+
+class Lens(OneMinusShare):
+    """The share of the pairs of rows that are farther from each other than from the point.
+
+    Examples
+    --------
+    >>> dk.depth([1.5, 20], [0, 1, 2, 3], "lens").round(3)
+    array([0.667, 0.   ])
+    """
+
+    takes = "distances"
+    draws = 2000
+    sizes = (1, 1)
+
+    def __init__(self, reference: dk.Reference) -> None:
+        self.reference, self.triangles = reference, triangles(reference)
+
+    @classmethod
+    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
+        return LensOnLine(reference.law_on_line) if reference.law_on_line else None
+
+    def score(self, patterns: Array) -> dk.Score:
+        return self._among(self.reference.size, patterns[:, 0])
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        """No lens holds its own ends."""
+        return self._among(self.reference.size - 1, self.reference.rows[rows])
+
+    def cost(self, size: int) -> dk.Cost:
+        return self.triangles.cost(size)
+
+    def _among(self, size: int, points: Array) -> dk.Score:
+        if size < 2:
+            raise ValueError(f"Lens depth needs a pair of reference rows, but has only {size}.")
+        return counted(self.triangles.count(points, shortest=False)[1], size * (size - 1))
+
+
+class LensOnLine(OneMinusShare):
+    """The chance that the point is strictly between two draws."""
+
+    sizes = (1, 1)
+
+    def __init__(self, law: Law) -> None:
+        self.law = law
+
+    def score(self, patterns: Array) -> Array:
+        return -2 * self.law.below(patterns[:, 0, 0]) * self.law.above(patterns[:, 0, 0])

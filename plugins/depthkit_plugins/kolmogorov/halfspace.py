@@ -1,0 +1,129 @@
+"""Tukey's halfspace depth, and Wolfowitz's distance for patterns."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.rounding import Rounding
+from depthkit.whitening import Whitening
+
+from ..geometry import Frame
+from ..shares import WIDE_TABLES, OneMinusShare, counted
+from . import _halfspace
+from .halfspace_of_law import HalfspaceOfMixture, HalfspaceOnLine
+from .line import closeness
+
+
+class Halfspace(OneMinusShare):
+    """Tukey's depth: the least share of the reference in a closed halfspace that holds the point.
+
+    T = sup |Pₙ(H) − F(H)| over closed halfspaces H.
+
+    Parameters
+    ----------
+    exact : bool
+        With False, search from each point. The result is never below the exact depth.
+    directions : int
+        The most directions that the search tries.
+
+    Examples
+    --------
+    >>> dk.depth([0.2, 0.6], [[0.1, 0.3], [0.2, 0.6], [0.3, 0.9], [1, 0]], "halfspace")
+    0.5
+    """
+
+    def __init__(
+        self, reference: dk.Reference, exact: bool = True, directions: int = DEFAULT_COUNT
+    ) -> None:
+        self.reference = reference
+        self.exact = options.flag("exact", exact)
+        self.remedy = WIDE_TABLES
+        self.frame = Frame(reference)
+        if self.frame.rank == 1:
+            self.ordered = np.sort(self.frame.columns[0])
+        options.count("directions", directions)
+        if not exact:
+            self.directions, _ = make_directions(directions, reference)
+            self.whitening = _whitening(self.frame)
+        elif directions != DEFAULT_COUNT:
+            raise ValueError("directions has no effect on the exact depth. Add exact=False.")
+        else:
+            self.remedy = f"exact=False searches directions instead. {WIDE_TABLES}"
+
+    @classmethod
+    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
+        assert reference.law is not None
+        if reference.law.on_line:
+            return HalfspaceOnLine(reference.law)
+        return HalfspaceOfMixture(reference) if reference.law.mixture else None
+
+    def score(self, patterns: Array) -> dk.Score:
+        count, size, _ = patterns.shape
+        rows = self.reference.size
+        if size == 1:
+            return counted(self._tukey_counts(patterns[:, 0]), rows)
+        if self.reference.dimension == 1:
+            below, above = self.frame.sides(self.frame.place(patterns.reshape(-1, 1)), self.ordered)
+            tails = (rows - side.reshape(count, size) for side in (above, below))
+            return -closeness(*tails, rows) / (size * rows)
+        pools = (np.concatenate([self.reference.rows, pattern]) for pattern in patterns)
+        return np.array([self._wolfowitz(Frame(self.reference, pool)) for pool in pools])
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        return counted(self._tukey_counts(self.reference.rows[rows]) - 1, self.reference.size - 1)
+
+    def cost(self, size: int) -> dk.Cost:
+        rows = self.reference.size + size
+        rank = min(self.frame.rank + size - 1, self.reference.dimension)
+        if rank == 1:
+            return dk.Cost(1e-7 * size, 8 * size)
+        planes = math.comb(rows, rank - 2)
+        if not self.exact and rank > 2:
+            planes = len(self.directions) * rank // 8
+        seconds = size * min(planes, 1e200) * (rows + 30) * 1.5e-9 + (size > 1) * 2e-4
+        return dk.Cost(seconds, 4 * size * self.reference.dimension, setup=rows * 1e-8)
+
+    def _tukey_counts(self, points: Array) -> Array:
+        inside = self.frame.holds(points)
+        placed = self.frame.place(points[inside])
+        counts = np.zeros(len(points), dtype=np.int64)
+        if self.frame.rank == 1:
+            outside = np.maximum(*self.frame.sides(placed, self.ordered))
+        else:
+            outside = self._heaviest(self.frame, placed)
+        counts[inside] = self.reference.size - outside
+        return counts
+
+    def _wolfowitz(self, pooled: Frame) -> float:
+        """The best halfspace can be shrunk until a point of the pattern is on its boundary."""
+        rows = self.reference.size
+        points = np.ascontiguousarray(pooled.columns[:, rows:].T)
+        return float(self._heaviest(pooled, points).max() - 2 * len(points) * rows) / (
+            len(points) * rows
+        )
+
+    def _heaviest(self, frame: Frame, placed: Array) -> Array:
+        if self.exact or frame.rank <= 2:
+            return _halfspace.heaviest(frame, placed, self.reference.size)
+        whitening = self.whitening if frame is self.frame else _whitening(frame)
+        basis = np.zeros((frame.rank, frame.rank))
+        basis[:, : whitening.matrix.shape[1]] = whitening.matrix
+        directions = _unit(self.directions[:, : frame.rank])
+        # Most rows lie towards the centre. The nudge gives the centre itself a direction.
+        inward = np.tile(1e-9 * directions[-1], (len(placed), 1))
+        inward[:, : whitening.matrix.shape[1]] -= whitening(placed)
+        return _halfspace.heaviest_found(
+            frame, placed, self.reference.size, _unit(inward), basis, directions
+        )
+
+
+def _whitening(frame: Frame) -> Whitening:
+    return Whitening(np.ascontiguousarray(frame.columns.T), Rounding(frame.unit, frame.floor))
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -1,0 +1,49 @@
+"""Builds the Cython kernels. The metadata are in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+# Fused multiply-adds round differently, which would make ties depend on the CPU. The two
+# "no" flags change no result: they let loops with square roots and selections vectorise.
+GCC_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+CHECKED = bool(os.environ.get("DEPTHKIT_BOUNDS_CHECKS"))
+
+extensions = [
+    Extension(
+        ".".join(source.with_suffix("").parts).removeprefix("plugins."),
+        [source.as_posix()],
+        extra_compile_args=[] if sys.platform == "win32" else GCC_FLAGS,
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+    )
+    for package in ("depthkit", "plugins/depthkit_plugins")
+    for source in sorted(Path(package).rglob("*.pyx"))
+]
+
+setup(
+    packages=find_packages(include=["depthkit*"])
+    + find_packages("plugins", include=["depthkit_plugins*"]),
+    package_dir={"depthkit": "depthkit", "depthkit_plugins": "plugins/depthkit_plugins"},
+    package_data={"": ["py.typed", "*.pyi", "*.pxd", "*.pyx"]},
+    exclude_package_data={"": ["*.c"]},
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build/cython",
+        include_path=[".", "plugins"],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+        },
+    ),
+    options={
+        "bdist_wheel": {"py_limited_api": "cp311"},
+        "build_ext": {"parallel": os.cpu_count()},
+    },
+)
