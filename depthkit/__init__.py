@@ -48,7 +48,7 @@ __all__ = [
     "statistics",
 ]
 
-_LOADED_ON_FIRST_USE = ("testing",)
+_LOADED_ON_FIRST_USE = ("r", "testing")
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -65,6 +65,19 @@ def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
     return Table(values, np.array([_epsilon(dtype) for dtype in dtypes]), columns, labels)
 
 
+def as_typed(values: Array) -> tuple[Array, Array]:
+    """The nearest six-digit decimals, and whether each rounds to the same float32 as its value.
+
+    Float32 keeps any six digits apart, so such a decimal is what the user typed. Restoring it
+    leaves far less doubt about ties than float32's own rounding does.
+    """
+    with np.errstate(all="ignore"):
+        places = 5 - np.floor(np.log10(np.abs(np.where(values == 0, 1, values))))
+        up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
+        decimals = np.round(values * up / down) * down / up
+        return decimals, decimals.astype(np.float32) == values
+
+
 def _is_moderate(values: Array) -> bool:
     # One pass settles nearly all data; NaN fails both tests.
     squares = np.vdot(values, values)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._arrays import as_typed
 from ._driver import Driver
 from ._eta import Eta
 from ._functions import Projected
@@ -159,6 +160,13 @@ class Depth:
         depths = self._main.depths(self.scorer.leave_one_out())
         return _shaped(depths, depths.shape, self._labels)
 
+    def coordinates(self, points: Any) -> Array:
+        """Return points as a clean (q, d) array, with the columns in the reference's order."""
+        queries = self._reader.points(points)
+        if (queries.epsilon <= self.reference.epsilon).all():
+            return queries.patterns[:, 0]
+        return self._restored(queries.patterns, queries.epsilon)[0][:, 0]
+
     @property
     def exact(self) -> bool:
         """False if directions, subsets or draws were sampled."""
@@ -183,9 +191,7 @@ class Depth:
         return Queries(reference.rows[:, None], (reference.size,), reference.epsilon, self._labels)
 
     def _points(self, queries: Queries, finish: _Finish) -> Any:
-        pipeline = self._pipeline(queries.epsilon)
-        scores = pipeline.scorer.score(queries.patterns)
-        values = finish(pipeline, scores)
+        values = self._evaluate(queries.patterns, queries.epsilon, finish)
         if finish is _depths:
             self._warn_if_level(values, queries.patterns[:, 0])
         return _shaped(values, queries.shape, queries.labels)
@@ -194,19 +200,34 @@ class Depth:
         stacks, shape = self._reader.patterns(data)
         alike = defaultdict(list)
         for k, stack in enumerate(stacks):
-            alike[self._pipeline(stack.epsilon), stack.patterns.shape[1]].append(k)
+            alike[stack.epsilon.tobytes(), stack.patterns.shape[1]].append(k)
         values = np.empty((len(stacks), len(stacks[0].patterns) if stacks else 0))
-        for (pipeline, _), members in alike.items():
+        for members in alike.values():
             patterns = np.concatenate([stacks[k].patterns for k in members])
-            values[members] = finish(pipeline, pipeline.scorer.score(patterns)).reshape(
-                len(members), values.shape[1]
-            )
+            found = self._evaluate(patterns, stacks[members[0]].epsilon, finish)
+            values[members] = found.reshape(len(members), values.shape[1])
         return _shaped(values, shape, None)
 
-    def _pipeline(self, epsilon: Array) -> Pipeline:
-        """Ties allow for the coarser of the two inputs, so float32 queries get a twin."""
+    def _evaluate(self, patterns: Array, epsilon: Array, finish: _Finish) -> Array:
         if (epsilon <= self.reference.epsilon).all():
-            return self._main
+            return finish(self._main, self.scorer.score(patterns))
+        patterns, typed = self._restored(patterns, epsilon)
+        values = np.empty(len(patterns))
+        values[typed] = finish(self._main, self.scorer.score(patterns[typed]))
+        if not typed.all():
+            twin = self._twin(epsilon)
+            values[~typed] = finish(twin, twin.scorer.score(patterns[~typed]))
+        return values
+
+    def _restored(self, patterns: Array, epsilon: Array) -> tuple[Array, Array]:
+        """Restore the decimals of those float32 patterns that were typed, and say which they are."""
+        coarse = epsilon > self.reference.epsilon
+        decimals, short = as_typed(patterns)
+        typed = (short | ~coarse).all(axis=(1, 2))
+        return np.where(coarse & typed[:, None, None], decimals, patterns), typed
+
+    def _twin(self, epsilon: Array) -> Pipeline:
+        """The same depth, with ties that allow for queries coarser than the reference."""
         epsilon = np.maximum(epsilon, self.reference.epsilon)
         if epsilon.tobytes() not in self._coarser:
             scorer = Scorer(self._recipe, replace(self.reference, epsilon=epsilon), self._driver)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import DOUBLE, Table, is_pandas, read_table
+from ._arrays import DOUBLE, Table, as_typed, is_pandas, read_table
 from ._types import Array
 
 
@@ -175,6 +175,10 @@ def read_coordinates(data: Any) -> tuple[Table, Reader]:
             "of shape (m, d) or (m,) with at least one row and one column."
         )
     epsilon = np.zeros(rows.shape[1]) + table.epsilon
+    if (epsilon > DOUBLE).any() and as_typed(rows[:100])[1].all(axis=0).any():
+        decimals, short = as_typed(rows)
+        typed = short.all(axis=0) & (epsilon > DOUBLE)
+        rows, epsilon = np.where(typed, decimals, rows), np.where(typed, DOUBLE, epsilon)
     return table._replace(values=rows, epsilon=epsilon), CoordinateReader(rows.shape, table.columns)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ._types import Array
 
 #: Enough for data that were shifted, scaled or centred after they were typed.
-UNITS_IN_THE_LAST_PLACE = 3.0
+UNITS_IN_THE_LAST_PLACE = 4.0
 _MOST_ROWS_FOR_A_MEDIAN = 1001
 
 

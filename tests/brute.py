@@ -104,9 +104,8 @@ def planar_counts(point, rows):
 
 def triangle_counts(point, rows, distance=lambda gaps: (gaps**2).sum(axis=-1)):
     """The ordered pairs that are strictly the shortest side, and strictly the longest."""
-    rows = np.asarray(rows, dtype=np.int64)
     sides, pairs = (
-        distance(rows - np.asarray(point, dtype=np.int64)),
+        distance(rows - point),
         distance(rows[:, None] - rows),
     )
     shortest = (pairs < np.minimum.outer(sides, sides)).sum()

@@ -22,11 +22,11 @@ cdef vectorised subtract(
 ) noexcept nogil:
     cdef Py_ssize_t i
     # A row's rounding is at most the point's plus that of the gap between them.
-    cdef double error = 2 * unit * max(fabs(point), floor) * shrink + 1e-150
+    cdef double error = 2 * unit * max(fabs(point), floor) * shrink
     for i in range(count):
         values[i] = (column[i] - point) * shrink
         errors[i] = error + unit * fabs(values[i])
-    errors[stride - 1] = error
+    errors[stride - 1] = error + unit  # The padding carries the error of a typical row.
 
 
 cdef vectorised eliminate(
@@ -34,12 +34,13 @@ cdef vectorised eliminate(
     doubles_out new_values, doubles_out new_errors, doubles_out nonzero, doubles_out moving,
 ) noexcept nogil:
     cdef Py_ssize_t i, j, axis = 0, out = 0
-    for j in range(1, dimension):
-        # The coordinate that stands highest above the rounding of a zero vector spreads least error.
-        if fabs(values[j * stride + pivot]) * errors[(axis + 1) * stride - 1] > (
-            fabs(values[axis * stride + pivot]) * errors[(j + 1) * stride - 1]
-        ):
-            axis = j
+    cdef double size, merit, best = 0
+    for j in range(dimension):
+        # The coordinate that stands highest above the typical error spreads the least to the others.
+        size = fabs(values[j * stride + pivot])
+        merit = size / errors[(j + 1) * stride - 1] if size > errors[j * stride + pivot] else 0
+        if merit > best:
+            axis, best = j, merit
     cdef const double* along = values + axis * stride
     cdef const double* along_errors = errors + axis * stride
     cdef double slope, tilt, value, error, inverse = 1 / along[pivot]

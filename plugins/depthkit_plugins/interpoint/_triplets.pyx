@@ -25,17 +25,17 @@ cdef vectorised count_tile(
             first = second = third = fourth = 0
             for k in range(width):
                 side = sides[k]
-                first += (row[k] > side) & (row[k] > a)
-                second += (row[width + k] > side) & (row[width + k] > b)
-                third += (row[2 * width + k] > side) & (row[2 * width + k] > c)
-                fourth += (row[3 * width + k] > side) & (row[3 * width + k] > d)
+                first += row[k] > max(side, a)
+                second += row[width + k] > max(side, b)
+                third += row[2 * width + k] > max(side, c)
+                fourth += row[3 * width + k] > max(side, d)
             counts[p] += first + second + third + fourth
     for j in range(4 * whole, pairs.shape[0]):
         row = &pairs[j, 0]
         for p in range(to_rows.shape[0]):
             sides, a, first = &to_columns[p, 0], to_rows[p, j], 0
             for k in range(width):
-                first += (row[k] > sides[k]) & (row[k] > a)
+                first += row[k] > max(sides[k], a)
             counts[p] += first
 
 

@@ -53,7 +53,7 @@ class Triplet(_TripletForm):
     Examples
     --------
     >>> dk.depth([1.5, 20], [0, 1, 2, 3], "triplet").round(3)
-    array([0.996, 0.783])
+    array([0.993, 0.783])
     """
 
     takes = "distances"

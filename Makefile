@@ -1,0 +1,41 @@
+# Each target makes the virtual environment that it needs. Choose the interpreter with PYTHON=.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KERNELS := $(shell find depthkit plugins/depthkit_plugins -name '*.pyx' -o -name '*.pxd')
+
+.PHONY: demo test lint validate bench clean
+
+demo: $(VENV)/installed
+	$(BIN)/python docs/examples/fertility.py
+
+test: $(VENV)/installed
+	$(BIN)/python -m pytest -q
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+validate: $(VENV)/rpy2
+	$(BIN)/python -m pytest -q validation/r depthkit/r
+
+bench: $(VENV)/rpy2
+	$(BIN)/python -m validation.benchmarks $(ONLY)
+
+clean:
+	rm -rf .venv* build dist *.egg-info
+	find depthkit plugins -name '*.so' -delete
+
+$(VENV)/installed: pyproject.toml setup.py $(KERNELS)
+	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@
+
+# Newer releases of rpy2 need R 4.5.
+$(VENV)/rpy2: $(VENV)/installed
+	@Rscript -e 'invisible(lapply(c("ddalpha", "energy"), loadNamespace))' || { echo \
+		"This needs R with ddalpha and energy. On Debian: apt-get install r-base-core r-base-dev" \
+		"r-cran-ddalpha r-cran-energy libtirpc-dev"; exit 1; }
+	$(BIN)/python -m pip install -q "$$(Rscript -e 'cat(if (getRversion() < "4.5") "rpy2==3.5.17" else "rpy2")')"
+	touch $@

@@ -1,0 +1,148 @@
+"""Runs a depth here and in R, and says where they differ."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._depth import Depth, StatisticLike
+from .._types import Array
+from ..options import number, suggest
+from ._counterparts import COUNTERPARTS, Case, Counterpart
+from ._function import RFunction
+from ._session import RError
+
+# These change how we compute a depth, but not which depth it is.
+_OURS_ALONE = {"directions", "exact", "n_jobs", "progress", "rng", "simplices"}
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """The result of `compare`. Print it for a summary.
+
+    Attributes
+    ----------
+    ours, theirs : (q,) arrays
+    rows : array
+        The positions of the points that differ.
+    causes : tuple of str
+        What is likely to be behind a difference.
+    """
+
+    statistic: str
+    against: str
+    ours: Array
+    theirs: Array
+    rows: Array
+    causes: tuple[str, ...]
+
+    @property
+    def agrees(self) -> bool:
+        """Whether all counts are equal, and all real values agree to the tolerance."""
+        return not len(self.rows)
+
+    @property
+    def max_difference(self) -> float:
+        """The largest absolute difference. It is infinite if R gave NaN."""
+        return float(_differences(self.ours, self.theirs).max(initial=0))
+
+    def summary(self) -> str:
+        """Return a few lines for people to read."""
+        count, sides = len(self.ours), f"{self.statistic} depth and {self.against}"
+        verdict = (
+            f"agree at all {count:,}"
+            if self.agrees
+            else f"differ at {len(self.rows):,} of {count:,}"
+        )
+        lines = [f"{sides} {verdict} points (largest difference {self.max_difference:.2g})."]
+        lines += [
+            f"  row {k}: {self.ours[k]:.12g} here, {self.theirs[k]:.12g} in R"
+            for k in self.rows[:5]
+        ]
+        return "\n".join(lines + [f"Likely cause: {cause}." for cause in self.causes])
+
+    __repr__ = summary
+
+
+def compare(
+    points: Any,
+    reference: Any = None,
+    statistic: StatisticLike = "halfspace",
+    *,
+    against: str | RFunction | None = None,
+    tolerance: float = 1e-10,
+    **options: Any,
+) -> Comparison:
+    """Compute a depth with depthkit and with R, on the same data.
+
+    Parameters
+    ----------
+    points, reference, statistic, **options
+        As for `depthkit.depth`.
+    against : str, optional
+        An R function of the (q, d) points and the (m, d) data that returns q depths. It also gets
+        each option that it has an argument for. By default, ddalpha's exact counterpart.
+    tolerance : float
+        The largest absolute difference in real values that counts as agreement.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> X = [[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]]
+    >>> dk.r.compare(X, X, "halfspace")
+    halfspace depth and ddalpha agree at all 5 points (largest difference 0).
+    """
+    if isinstance(reference, str):
+        raise TypeError(f"The second argument is the reference. Call compare(X, X, {reference!r}).")
+    tolerance = number("tolerance", tolerance, above=0)
+    model = Depth(points if reference is None else reference, statistic, **options)
+    if (
+        model.reference.law
+        or model.reference.rows.dtype == object
+        or options.get("metric") == "precomputed"
+    ):
+        raise TypeError("To compare with R, the reference must be a sample of coordinates.")
+    name, rows = model.scorer.name, model.reference.rows
+    counterpart = (
+        _counterpart(statistic)
+        if against is None
+        else Counterpart(getattr(against, "source", against))
+    )
+    function = RFunction(counterpart.source)
+    passed = {key: value for key, value in options.items() if key in function.parameters}
+    unmatched = sorted(set(options) - set(passed) - _OURS_ALONE)
+    if against is None and unmatched:
+        raise ValueError(
+            f"ddalpha's {name} depth has no counterpart of {unmatched}. Pass an R function as against=."
+        )
+    ours = np.ravel(model(points))
+    case = Case(model.coordinates(points), rows, options)
+    faults = [f"a known fault of ddalpha: {f.text}" for f in counterpart.faults if f.applies(case)]
+    try:
+        theirs = function(case.points, rows, **passed) if len(ours) else ours
+    except RError as error:
+        raise RError("\nLikely cause: ".join([str(error), *faults])) from None
+    if not isinstance(theirs, np.ndarray) or theirs.size != ours.size:
+        raise ValueError(f"The R function must return {len(ours)} numbers, one for each point.")
+    if counterpart.total:
+        tolerance = min(tolerance, max(0.5 / counterpart.total(*rows.shape), 1e-15))
+    differ = np.flatnonzero(_differences(ours, theirs.ravel()) > tolerance)
+    sampled = [] if model.exact else ["depthkit sampled directions, subsets or draws"]
+    causes = (*faults, *sampled) if len(differ) else ()
+    label = "ddalpha" if against is None else "the R function"
+    return Comparison(name, label, ours, theirs.ravel(), differ, causes)
+
+
+def _counterpart(statistic: StatisticLike) -> Counterpart:
+    if not isinstance(statistic, str) or statistic not in COUNTERPARTS:
+        raise ValueError(
+            f"ddalpha has no counterpart of {statistic!r}: pass an R function as against=. "
+            f"{suggest(statistic, COUNTERPARTS)}"
+        )
+    return COUNTERPARTS[statistic]
+
+
+def _differences(ours: Array, theirs: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        gaps = np.where(ours == theirs, 0, np.abs(ours - theirs))
+    return np.where(np.isnan(gaps), np.inf, gaps)

@@ -1,0 +1,58 @@
+"""The true depth of one point, in integers and fractions. It settles each disagreement."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import combinations
+from math import comb
+from typing import Any
+
+from depthkit import Array
+from tests import brute
+
+
+def halfspace(point: Array, rows: Array) -> Fraction:
+    if len(point) == 2 and abs(rows - point).max() < 2**30:
+        return Fraction(brute.planar_counts(point, rows)[0], len(rows))
+    return Fraction(_fewest(brute.vectors_from(point, rows), len(point)), len(rows))
+
+
+def _fewest(vectors: list[tuple[int, ...]], width: int) -> int:
+    """Try each hyperplane that the vectors span, then tilt it to shed those that lie in it."""
+    outside = brute.null_space(vectors, width)
+    fewest = len(vectors)
+    for subset in combinations(set(vectors), max(width - len(outside) - 1, 0)):
+        normals = brute.null_space([*outside, *subset], width)
+        if len(normals) == 1:
+            heights = [brute.dot(normals[0], vector) for vector in vectors]
+            beside = min(sum(h > 0 for h in heights), sum(h < 0 for h in heights))
+            if beside < fewest:
+                within = [v for v, height in zip(vectors, heights, strict=True) if height == 0]
+                fewest = min(fewest, beside + _fewest(within, width))
+    return fewest
+
+
+def simplicial(point: Array, rows: Array) -> Fraction:
+    planar = len(point) == 2 and abs(rows - point).max() < 2**30
+    count = brute.planar_counts(point, rows)[1] if planar else brute.simplicial_count(point, rows)
+    return Fraction(count, comb(len(rows), len(point) + 1))
+
+
+def lens(point: Array, rows: Array) -> Fraction:
+    longest = brute.triangle_counts(point.astype(object), rows.astype(object))[1]
+    return Fraction(longest, len(rows) * (len(rows) - 1))
+
+
+def mahalanobis(point: Array, rows: Array) -> Fraction:
+    """Solve (scatter matrix) × z = gap exactly. There is no solution off the hull."""
+    m, whole = len(rows), rows.astype(object)
+    centred, gap = m * whole - whole.sum(axis=0), m * point.astype(object) - whole.sum(axis=0)
+    equations = [(*row, -side) for row, side in zip(centred.T @ centred, gap, strict=True)]
+    for *solution, scale in brute.null_space(equations, len(gap) + 1):
+        if scale:
+            return 1 / (1 + Fraction((m - 1) * brute.dot(gap, solution), scale))
+    return Fraction(0)
+
+
+ARBITERS: dict[str, Callable[[Array, Array], Any]] = {
+    arbiter.__name__: arbiter for arbiter in (halfspace, simplicial, lens, mahalanobis)
+}

@@ -1,0 +1,151 @@
+"""dk.r as its users meet it, with the real R."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import depthkit as dk
+
+rng = np.random.default_rng(0)
+X, LINE = rng.standard_normal((40, 2)), rng.standard_normal(30)
+KS = "function(x, y) ks.test(x, y)"
+
+
+def mean_gap(pattern, reference, power=2):
+    return np.linalg.norm(pattern.mean(0) - reference.mean(0)) ** power
+
+
+def test_a_custom_depth_against_the_users_r_code():
+    gap = "function(x, data, power) 1 / (1 + rowSums(sweep(x, 2, colMeans(data))^2)^(power / 2))"
+    assert dk.r.compare(X[:5], X, mean_gap, against=gap, power=3).agrees
+    wrong = dk.r.compare(X[:5], X, mean_gap, against="function(x, data) c(NA, rep(0, 4))")
+    assert (wrong.agrees, wrong.max_difference, list(wrong.rows)) == (
+        False,
+        np.inf,
+        [0, 1, 2, 3, 4],
+    )
+    assert "differ at 5 of 5" in str(wrong)
+
+
+def test_frames_are_matched_by_name_and_names_never_reach_r():
+    frame = pd.DataFrame(X * [1, 9], columns=['a"); stop("pasted', "`b`"])
+    result = dk.r.compare(frame.iloc[:7, ::-1], frame, "mahalanobis")
+    assert result.agrees
+    np.testing.assert_allclose(result.theirs, dk.depth(X[:7], X, "mahalanobis"))
+
+
+def test_one_point_and_none():
+    assert dk.r.compare(X[0], X).ours.shape == (1,)
+    assert dk.r.compare(X[:0], X).agrees
+
+
+def test_sampling_is_named_as_a_cause():
+    assert "sampled" in dk.r.compare(X, X, "simplicial", exact=False, simplices=100).summary()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"statistic": "triplet"}, "against="),
+        ({"statistic": "lens", "metric": "cityblock"}, "metric"),
+        ({"eta": "rank"}, "eta"),
+        ({"against": "function(x, data) 1"}, "40 numbers"),
+    ],
+)
+def test_what_cannot_be_compared_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        dk.r.compare(X, X, **options)
+
+
+def test_an_htest_gives_its_pvalue_or_its_statistic():
+    pattern, ks = LINE[:8] + 0.7, dk.r.statistic(KS)
+    expected = stats.ks_2samp(pattern, LINE)
+    assert dk.Depth(LINE, ks).pattern(pattern) == pytest.approx(expected.pvalue)
+    raw = dk.Depth(LINE, ks, use="statistic").pattern_statistic(pattern)
+    assert raw == pytest.approx(expected.statistic)
+
+
+@pytest.mark.parametrize("eta", sorted(dk.etas()))
+def test_every_eta(eta):
+    in_r, here = dk.r.statistic(KS), stats.ks_2samp
+    found, expected = (
+        dk.depth(LINE[:4] + 0.01, LINE, f, eta=eta, use="statistic") for f in (in_r, here)
+    )
+    np.testing.assert_allclose(found, expected)
+
+
+def test_options_and_projection():
+    greater = dk.r.statistic("function(x, y, side) ks.test(x, y, alternative = side)$statistic")
+    options = {"directions": 4, "use": "statistic"}
+    found = dk.depth(X[:3] / 2, X, dk.projected(greater), side="greater", **options)
+    expected = dk.depth(
+        X[:3] / 2, X, dk.projected(stats.ks_2samp), alternative="greater", **options
+    )
+    np.testing.assert_allclose(found, expected)
+
+
+def test_the_energy_test_repeats_and_leaves_rs_seed_alone():
+    source = "function(x, y) energy::eqdist.etest(rbind(x, y), c(nrow(x), nrow(y)), R = 199)"
+    model = dk.Depth(X, dk.r.statistic(source))
+    near, far, again = model.pattern([X[:10] + 0.01, X[:10] + 2, X[:10] + 0.01])
+    assert far == 1 / 200 < 0.1 < near == again
+    from rpy2.rinterface import evalr
+
+    assert not evalr("exists('.Random.seed')")[0]
+
+
+@pytest.mark.parametrize(
+    ("backend", "n_jobs"), [("threading", None), ("threading", 4), ("loky", 2)]
+)
+def test_threads_and_processes(backend, n_jobs):
+    points, ks = np.linspace(-3, 3, 600), dk.r.statistic(KS)
+    with joblib.parallel_config(backend=backend):
+        found = dk.depth(points, LINE, ks, n_jobs=n_jobs)
+    np.testing.assert_array_equal(found, dk.depth(points, LINE, ks, n_jobs=1))
+
+
+def test_one_depth_from_many_threads():
+    model = dk.Depth(LINE, dk.r.statistic(KS))
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(model, [LINE + 0.01] * 8))
+    np.testing.assert_array_equal(results, [model(LINE + 0.01)] * 8)
+
+
+def test_errors_and_warnings_carry_rs_message():
+    with pytest.raises(dk.StatisticError, match="no good"):
+        dk.depth(LINE, statistic=dk.r.statistic("function(x, y) stop('no good')"))
+    with pytest.raises(dk.r.RError, match="unexpected"):
+        dk.r.statistic("function(x, y) )")
+    with pytest.raises(dk.r.RError, match=r"install.packages\('absent'\)"):
+        dk.r.compare(X, X, against="function(x, data) absent::depth(x, data)")
+    with pytest.warns(RuntimeWarning, match="careful"):
+        dk.depth(0, LINE, dk.r.statistic("function(x, y) { warning('careful'); 1 }"))
+
+
+@pytest.mark.parametrize(
+    ("setup", "message"),
+    [
+        ("os.environ['PATH'] = ''; os.environ.pop('R_HOME', None)", "apt-get install r-base-core"),
+        ("sys.modules['rpy2'] = None", "is not installed. Run: pip install"),
+        (
+            "sys.path.insert(0, '.')",
+            "cannot start this R (undefined symbol: R_getVar). Run: pip install",
+        ),
+    ],
+)
+def test_a_missing_part_gives_the_command_that_fixes_it(tmp_path, setup, message):
+    (tmp_path / "rpy2.py").write_text("raise OSError('undefined symbol: R_getVar')")
+    script = (
+        f"import os, sys; {setup}; import depthkit as dk; print(dk.depth([1])); dk.r.compare([1])"
+    )
+    command = [sys.executable, "-P", "-c", script]
+    run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=os.environ)
+    assert run.stdout == "[1.]\n"
+    assert message in run.stderr.splitlines()[-1]
