@@ -131,11 +131,10 @@ class Depth:
         progress: bool | None = None,
         **options: Any,
     ) -> None:
-        self._driver = Driver(n_jobs, progress)
         self._recipe, prepared, self._reader, self._labels = assemble(
-            reference, statistic, rng, options
+            reference, statistic, rng, Driver(n_jobs, progress), options
         )
-        self._main = Pipeline(Scorer(self._recipe, prepared, self._driver), eta, eta_options)
+        self._main = Pipeline(Scorer(self._recipe, prepared), eta, eta_options)
         self._eta = eta, eta_options and dict(eta_options)
         self._coarser: dict[bytes, Pipeline] = {}
 
@@ -171,6 +170,11 @@ class Depth:
     def exact(self) -> bool:
         """False if directions, subsets or draws were sampled."""
         return self._main.exact
+
+    @property
+    def settled(self) -> dict[str, Any]:
+        """The options that the statistic chose from the data, such as a bandwidth."""
+        return dict(self.scorer.statistic.settled)
 
     @property
     def reference(self) -> Reference:
@@ -223,14 +227,14 @@ class Depth:
         """Restore the decimals of those float32 patterns that were typed, and say which they are."""
         coarse = epsilon > self.reference.epsilon
         decimals, short = as_typed(patterns)
-        typed = (short | ~coarse).all(axis=(1, 2))
+        typed = np.asarray((short | ~coarse).all(axis=(1, 2)))
         return np.where(coarse & typed[:, None, None], decimals, patterns), typed
 
     def _twin(self, epsilon: Array) -> Pipeline:
         """The same depth, with ties that allow for queries coarser than the reference."""
         epsilon = np.maximum(epsilon, self.reference.epsilon)
         if epsilon.tobytes() not in self._coarser:
-            scorer = Scorer(self._recipe, replace(self.reference, epsilon=epsilon), self._driver)
+            scorer = Scorer(self._recipe, replace(self.reference, epsilon=epsilon))
             self._coarser[epsilon.tobytes()] = Pipeline(scorer, *self._eta)
         return self._coarser[epsilon.tobytes()]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport fabs
+from libc.math cimport fabs, frexp
 
 from depthkit.dispatch cimport doubles_in, doubles_out, vectorised
 
@@ -30,7 +30,8 @@ cdef inline void store(doubles_in lanes, Py_ssize_t count, doubles_out out) noex
 
 
 cdef vectorised fill_squares(
-    const double[:, ::1] points, const double[:, ::1] rows, double scale, double* tile, double[:, ::1] out
+    const double[:, ::1] points, const double[:, ::1] rows, double scale, double factor,
+    double* tile, double[:, ::1] out,
 ) noexcept nogil:
     cdef Py_ssize_t block, start, count, p, i, j
     cdef double x, gap
@@ -47,6 +48,8 @@ cdef vectorised fill_squares(
                 for i in range(LANES):
                     gap = tile[j * LANES + i] - x
                     total[i] += gap * gap
+            for i in range(LANES):
+                total[i] *= factor
             store(total, count, &out[p, start])
 
 
@@ -91,8 +94,11 @@ def squares(const double[:, ::1] points, const double[:, ::1] rows, double scale
     result = np.empty((points.shape[0], rows.shape[0]))
     cdef double[:, ::1] out = result
     cdef double[::1] tile = np.zeros(LANES * rows.shape[1])
+    cdef int exponent = 0
+    # Only a power of two is applied before the differences, as it rounds nothing.
+    cdef double rest = frexp(scale, &exponent)
     with nogil:
-        fill_squares(points, rows, scale, &tile[0], out)
+        fill_squares(points, rows, scale / rest, rest * rest, &tile[0], out)
     return result
 
 

@@ -71,6 +71,10 @@ class NormalMixture:
 
     def pdf(self, points: Any) -> Array:
         """Return the density at (..., d) points, or at (...) on the line."""
+        return np.exp(self.logpdf(points))
+
+    def logpdf(self, points: Any) -> Array:
+        """Return the logarithm of the density."""
         points = np.asarray(points, dtype=float)
         if self.dimension == 1 and (points.ndim < 2 or points.shape[-1] != 1):
             points = points[..., None]
@@ -78,11 +82,13 @@ class NormalMixture:
             raise ValueError(
                 f"points has shape {points.shape}, but must be (..., {self.dimension})."
             )
-        density = np.zeros(points.shape[:-1])
+        logs = np.full(points.shape[:-1], -np.inf)
         for weight, mean, factor in zip(self.weights, self.means, self.factors, strict=True):
-            squares = np.square((points - mean) @ np.linalg.inv(factor).T).sum(axis=-1)
-            density += weight * np.exp(-squares / 2 - np.log(factor.diagonal()).sum())
-        return np.asarray(density / (2 * np.pi) ** (self.dimension / 2))
+            with np.errstate(over="ignore", divide="ignore"):
+                squares = np.square((points - mean) @ np.linalg.inv(factor).T).sum(axis=-1)
+                height = np.log(weight) - np.log(factor.diagonal()).sum()
+            logs = np.logaddexp(logs, height - squares / 2)
+        return np.asarray(logs - self.dimension / 2 * np.log(2 * np.pi))
 
     def cdf(self, values: Any) -> Array:
         """Return P(X ≤ x), on the line."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import options as check
 from ._arrays import DOUBLE
+from ._driver import Driver
 from ._errors import StatisticError
 from ._eta import Eta
 from ._functions import FunctionEta, function_recipe
@@ -24,11 +25,11 @@ from .laws import Law, is_distribution
 
 
 def assemble(
-    data: Any, statistic: Any, rng: Any, options: Mapping[str, Any]
+    data: Any, statistic: Any, rng: Any, driver: Driver, options: Mapping[str, Any]
 ) -> tuple[Recipe, Reference, Reader, Any]:
     """Return the recipe, the reference, the reader of queries and the reference's row labels."""
     name, target = resolve_statistic(statistic)
-    kind = target if isinstance(target, type) else Statistic
+    kind: type[Statistic] = target if isinstance(target, type) else Statistic
     law = Law(data) if is_distribution(data) else None
     shared = ["draws"] * (law is not None) + list(METRIC_OPTIONS) * (kind.takes == "distances")
     own = {key: _detached(value) for key, value in options.items()}
@@ -46,11 +47,11 @@ def assemble(
         if precomputed:
             raise ValueError("metric='precomputed' needs a matrix as the reference.")
         epsilon = np.full(law.dimension, DOUBLE)
-        reference = Reference(None, epsilon, _seed(rng), law, draws, metric_options)
+        reference = Reference(None, epsilon, _seed(rng), law, draws, driver, metric_options)
         return recipe, reference, CoordinateReader((law.dimension,)), None
     read = read_distances if precomputed else read_objects if callable(metric) else read_coordinates
     table, reader = read(data)
-    reference = Reference(table.values, table.epsilon, _seed(rng), metric_options=metric_options)
+    reference = Reference(table.values, table.epsilon, _seed(rng), None, 0, driver, metric_options)
     return recipe, reference, reader, table.labels
 
 

@@ -22,10 +22,7 @@ class Recipe:
     options: dict[str, Any]
 
     def build(self, reference: Reference) -> Statistic:
-        return self.kind(reference, **self.options)
-
-    def closed_form(self, reference: Reference) -> Statistic | None:
-        return self.kind.closed_form(reference, self.options)
+        return self.kind.prepare(reference, self.options)
 
 
 def declared_options(target: Callable[..., Any], arguments: int) -> tuple[dict[str, Any], bool]:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ._driver import Cost, Driver, Task
 from ._types import Array
 from .distances import Metric, make_metric
 from .laws import Law
 from .rounding import Rounding
+from .whitening import Whitening
 
 
 @dataclass(eq=False)
@@ -41,6 +43,7 @@ class Reference:
     seed: int
     law: Law | None = None
     draws: int = 0
+    driver: Driver = field(default_factory=Driver)
     metric_options: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -73,6 +76,15 @@ class Reference:
     @cached_property
     def metric(self) -> Metric:
         return make_metric(self.rows, self.epsilon, **self.metric_options)
+
+    def whitening(self) -> Whitening:
+        """Return the whitening by the distribution's own moments, or else by the sample's."""
+        moments = self.law.moments() if self.law else None
+        return Whitening.of_moments(*moments) if moments else Whitening(self.rows, self.rounding)
+
+    def map(self, task: Task, items: Array, cost: Cost) -> Array:
+        """Run long preparation on the user's workers. Results join along their last axis."""
+        return self.driver.run(task, items, cost, threaded=True, name="preparing")
 
     def rng(self, purpose: str, *keys: int) -> np.random.Generator:
         """Return a generator that depends only on the user's seed, the purpose and the keys."""

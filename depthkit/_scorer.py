@@ -1,11 +1,12 @@
 """Runs a prepared statistic: on patterns, on rows left out, and on splits of a pooled sample."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ._driver import WORK_LIMIT, Cost, Driver, Task, checkpoint
+from ._driver import WORK_LIMIT, Cost, Task, checkpoint
 from ._errors import StatisticError
 from ._recipe import Recipe
 from ._reference import Reference
@@ -81,12 +82,11 @@ class Scorer:
     ('halfspace', array([1. , 0.5, 1. ]))
     """
 
-    def __init__(self, recipe: Recipe, reference: Reference, driver: Driver) -> None:
-        self.name, self.reference = recipe.name, reference
-        self._recipe, self._driver = recipe, driver
-        closed = recipe.closed_form(reference) if reference.law else None
-        self.statistic = closed or recipe.build(reference)
-        self.exact = self.statistic.exact and (closed is not None or reference.law is None)
+    def __init__(self, recipe: Recipe, reference: Reference) -> None:
+        self.name, self.reference, self._recipe = recipe.name, reference, recipe
+        self.statistic = recipe.build(reference)
+        self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
+        self._settled = replace(recipe, options=recipe.options | dict(self.statistic.settled))
 
     def score(self, patterns: Array) -> Scores:
         """Score a (k, n, d) array of patterns."""
@@ -120,15 +120,21 @@ class Scorer:
         The scores are T up to a constant that they all share.
         """
         size, pooled = len(pattern), self.reference.pooled(pattern)
-        rng = self.reference.rng("splits", size)
+        cost, rng = self._cost(size), self.reference.rng("splits", size)
         given = np.arange(self.reference.size, pooled.size)
         splits = np.array([given, *(rng.choice(pooled.size, size, False) for _ in range(count))])
-        if isinstance(self.statistic, QuickSplits) and not self.refits_slowly:
-            totals = self.statistic.score_splits(pooled, splits)
+        # Options that come from the data must come from the pool, to favour no split.
+        whole = Scorer(self._recipe, pooled)
+        if isinstance(whole.statistic, QuickSplits) and not self.refits_slowly:
+            totals = self._run(whole.statistic.score_splits, splits, None)
         else:
-            self._check_work(count, self._cost(size))
-            totals = self._run(partial(self._score_splits, pooled), splits, None)
+            self._check_work(count, cost)
+            totals = self._run(whole._score_splits, splits, None)
         return totals[0], totals[1:]
+
+    def without(self, rows: Array) -> "Scorer":
+        """Return the same statistic, prepared on the reference less these row numbers."""
+        return Scorer(self._settled, self.reference.without(rows))
 
     @property
     def refits_slowly(self) -> bool:
@@ -141,7 +147,7 @@ class Scorer:
         if size < least:
             raise ValueError(
                 f"Statistic {self.name!r} takes only patterns of at least {least} points, not "
-                f"{size}. Pass sets of points to Depth(...).pattern."
+                f"{size}. Pass sets of points to Depth(...).pattern. {self.statistic.remedy}".strip()
             )
         if size > most:
             takes = "single points" if most == 1 else f"patterns of at most {most} points"
@@ -162,7 +168,7 @@ class Scorer:
         if not len(items):
             return np.empty((2, 0))
         self._check_work(len(items), cost)
-        parts = self._driver.run(
+        parts = self.reference.driver.run(
             task, items, cost, threaded=self.statistic.threaded, name=self.name
         )
         if np.isnan(parts).any():
@@ -192,33 +198,29 @@ class Scorer:
         assert isinstance(self.statistic, QuickLeaveOneOut)
         return self._as_parts(self.statistic.leave_one_out(rows), len(rows))
 
-    def _leave_out(self, fold: Array, rows: Array) -> Array:
-        checkpoint()
-        others = self._recipe.build(self.reference.without(fold))
-        return self._apply(others, self.reference.rows[rows, None])
-
     def _leave_out_each(self, rows: Array) -> Array:
-        return np.hstack([self._leave_out(row, row) for row in rows[:, None]])
+        return np.hstack([self._against_rest(row)[1] for row in rows[:, None]])
+
+    def _against_rest(self, rows: Array) -> tuple[Statistic, Array]:
+        checkpoint()
+        rest = self._settled.build(self.reference.without(rows))
+        return rest, self._apply(rest, self.reference.rows[None, rows])
 
     def _leave_out_folds(self, rows: Array) -> Array:
         fold_of = self.reference.rng("folds").permutation(self.reference.size) % _FOLDS
         parts = np.empty((2, len(rows)))
         for fold in np.unique(fold_of[rows]):
-            others = self.reference.without(np.flatnonzero(fold_of == fold))
-            held = fold_of[rows] == fold
-            scorer = Scorer(self._recipe, others, self._driver)
+            scorer, held = self.without(np.flatnonzero(fold_of == fold)), fold_of[rows] == fold
             parts[:, held] = scorer.score(self.reference.rows[rows[held], None]).computed()
         return parts
 
-    def _score_splits(self, pooled: Reference, splits: Array) -> Array:
+    def _score_splits(self, splits: Array) -> Array:
         size = splits.shape[1]
         totals = np.empty(len(splits))
         for k, split in enumerate(splits):
-            checkpoint()
-            rest = self._recipe.build(pooled.without(split))
-            varying = self._apply(rest, pooled.rows[None, split])[0, 0]
+            rest, parts = self._against_rest(split)
             # The constants usually cancel, which keeps the precision of the varying part.
-            totals[k] = varying + (rest.constant(size) - self.statistic.constant(size))
+            totals[k] = parts[0, 0] + (rest.constant(size) - self.statistic.constant(size))
         return totals
 
 

@@ -2,6 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Protocol, TypeAlias, runtime_checkable
 
 from ._driver import Cost
@@ -39,12 +41,16 @@ class Statistic(ABC):
     sizes: tuple[int, float] = (1, math.inf)
     #: False if directions or subsets were sampled.
     exact: bool = True
+    #: True if it works from ``reference.law`` itself, rather than from draws.
+    uses_law: bool = False
     #: True if preparing is so slow that p-values should leave out folds rather than rows.
     slow_fit: bool = False
     #: False if `score` holds the GIL. It then runs in threads only if the user sets `n_jobs`.
     threaded: bool = True
-    #: What to try instead, when a call is too much work or its depths are nearly all equal.
+    #: What to try instead, when a call is refused or its depths are nearly all equal.
     remedy: str = ""
+    #: Options that it chose from the data, such as a bandwidth. They stay when rows are left out.
+    settled: Mapping[str, Any] = MappingProxyType({})
 
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
@@ -81,9 +87,9 @@ class Statistic(ABC):
         return None
 
     @classmethod
-    def closed_form(cls, reference: Reference, options: dict[str, Any]) -> "Statistic | None":
-        """Return a statistic that uses ``reference.law`` itself, or None to use draws from it."""
-        return None
+    def prepare(cls, reference: Reference, options: dict[str, Any]) -> "Statistic":
+        """Build the statistic from all its options. Override it to hand over to another class."""
+        return cls(reference, **options)
 
 
 @runtime_checkable
@@ -98,5 +104,5 @@ class QuickLeaveOneOut(Protocol):
 class QuickSplits(Protocol):
     """A statistic that need not be prepared again for each split of a permutation test."""
 
-    def score_splits(self, pooled: Reference, splits: Array) -> Array:
-        """Return T, up to one shared constant, of each (k, n) choice of rows against the rest."""
+    def score_splits(self, splits: Array) -> Array:
+        """Score each (k, n) choice of reference rows against the rest: T, up to one constant."""

@@ -16,7 +16,12 @@ _MOST_VALUES = 10**8
 
 
 def make_directions(
-    directions: Any, reference: Reference, *, axes: bool = True, even: bool = False
+    directions: Any,
+    reference: Reference,
+    *,
+    axes: bool = True,
+    even: bool = False,
+    dimension: int | None = None,
 ) -> tuple[Array, bool]:
     """Turn the option `directions` into unit vectors, one in each row.
 
@@ -29,7 +34,9 @@ def make_directions(
     axes : bool
         Whether a direction and its opposite are as good as each other.
     even : bool
-        Whether to space axes evenly in the plane, rather than draw them.
+        Whether to space them evenly in the plane, rather than draw them.
+    dimension : int, optional
+        That of the directions, if it is not the reference's.
 
     Returns
     -------
@@ -43,14 +50,14 @@ def make_directions(
     >>> make_directions([[3, 4]], dk.Depth([[0, 0], [1, 1]]).reference)
     (array([[0.6, 0.8]]), True)
     """
-    dimension = reference.dimension
+    dimension = dimension or reference.dimension
     if not isinstance(directions, Number):
         return _unit(_given(directions, dimension)), True
     count = options.count("directions", directions, most=min(10**6, _MOST_VALUES // dimension))
     if dimension == 1:
         return np.array([[1.0]] if axes else [[1.0], [-1.0]]), True
     if dimension == 2 and even:
-        angles = np.pi * np.arange(count) / count
+        angles = (1 if axes else 2) * np.pi * np.arange(count) / count
         return np.column_stack([np.cos(angles), np.sin(angles)]), False
     return _unit(reference.rng("directions").standard_normal((count, dimension))), False
 

@@ -47,20 +47,13 @@ class Metric(ABC):
     @property
     def seconds(self) -> float:
         """The rough time that one distance takes."""
-        return 1e-9 * (2 + self.rows.shape[1])
+        return 1e-9 * (2 + len(self.rows[0]))
 
     def squares(self, points: Array, rows: Array, unit: float) -> Array:
         """Return the squares of the distances measured in the given unit, in a new array."""
         with np.errstate(over="ignore"):
             squares: Array = np.square(self.between(points, rows) / unit)
         return squares
-
-    def within(self, patterns: Array) -> Array:
-        """Return the (k, n, n) distances among the points of each pattern."""
-        distances = np.empty((len(patterns), patterns.shape[1], patterns.shape[1]))
-        for k, pattern in enumerate(patterns):
-            distances[k] = self.between(pattern, pattern)
-        return distances
 
     def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
         """Return (low, high) around each distance. Two distances tie if their ranges overlap.
@@ -71,6 +64,20 @@ class Metric(ABC):
         slack = self._radius(points)[:, None] + self._radius(rows)
         relative = _ULPS_OF_A_DISTANCE * self.epsilon.max()
         return distances * (1 - relative) - slack, distances * (1 + relative) + slack
+
+    def resolution(self, points: Array) -> Array:
+        """Return, for each point, the distance within which a row coincides with it."""
+        return 2 * self._radius(points)
+
+    @cached_property
+    def unit(self) -> float:
+        """A power of two in which to measure distances, so that their squares stay in range."""
+        return float(power_of_two(self._typical))
+
+    @property
+    def coordinates(self) -> int | None:
+        """The number of coordinates, or None for objects and precomputed distances."""
+        return None if self.rows.dtype == object else self.rows.shape[1]
 
     def pool(self, rows: Array, pattern: Array) -> tuple[Array, "Metric"]:
         """Return the rows followed by a pattern's, and a metric that covers them all."""
@@ -112,32 +119,39 @@ class Euclidean(Metric):
 
     @property
     def seconds(self) -> float:
-        return 1e-10 * (5 + self.rows.shape[1])
+        return 1e-10 * (5 + len(self.rows[0]))
 
     def between(self, points: Array, rows: Array) -> Array:
-        distances = self.squares(points, rows, self._unit)
+        distances = self.squares(points, rows, self.unit)
         np.sqrt(distances, out=distances)
-        distances *= self._unit
+        distances *= self.unit
         return distances
 
     def squares(self, points: Array, rows: Array, unit: float) -> Array:
-        exact = float(power_of_two(unit / 2))
-        squares = _euclidean.squares(*map(np.ascontiguousarray, (points, rows)), 1 / exact)
-        if exact != unit:
-            squares *= (exact / unit) ** 2
-        return squares
+        return _euclidean.squares(
+            np.ascontiguousarray(points), np.ascontiguousarray(rows), 1 / unit
+        )
 
     def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
         return _euclidean.square_bounds(*self._with_errors(points), *self._with_errors(rows))
 
-    def _with_errors(self, points: Array) -> tuple[Array, Array]:
-        # Points past this limit are too far for rounding to tell apart, and would overflow.
-        limit = 1e150 * self._unit
-        points = np.ascontiguousarray(np.clip(points, -limit, limit))
-        return points / self._unit, self._rounding(points) / self._unit
+    def _radius(self, points: Array) -> Array:
+        return np.asarray(self._rounding(points) @ self._varies)
 
     @cached_property
-    def _unit(self) -> float:
+    def _varies(self) -> Array:
+        return np.asarray(
+            (self.rows != self.rows[0]).any(axis=0) | (self.rows == self.rows[0]).all()
+        )
+
+    def _with_errors(self, points: Array) -> tuple[Array, Array]:
+        # Points past this limit are too far for rounding to tell apart, and would overflow.
+        limit = 1e150 * self.unit
+        points = np.ascontiguousarray(np.clip(points, -limit, limit))
+        return points / self.unit, self._rounding(points) / self.unit
+
+    @cached_property
+    def unit(self) -> float:
         """A power of two between the typical and the largest size, so that squares stay in range."""
         largest = max(self.rows.max(), -self.rows.min())
         return float(
@@ -213,6 +227,10 @@ class Precomputed(Metric):
     @property
     def seconds(self) -> float:
         return 3e-9
+
+    @property
+    def coordinates(self) -> None:
+        return None
 
     def between(self, points: Array, rows: Array) -> Array:
         return np.ascontiguousarray(points[:, rows[:, -1].astype(np.intp)])

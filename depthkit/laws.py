@@ -16,6 +16,20 @@ _NEGLIGIBLE = 1e-15
 _MOST_ATOMS = 10**6
 
 
+def least_root(reached: Callable[[Array], Array], high: Array) -> Array:
+    """Return the least x in [0, high] at which a monotone condition holds, by bisection.
+
+    >>> least_root(lambda x: x * x >= 4, np.array([10.0]))
+    array([2.])
+    """
+    low = np.zeros_like(high)
+    for _ in range(64):
+        middle = (low + high) / 2
+        enough = reached(middle)
+        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+    return high
+
+
 def is_distribution(candidate: object) -> bool:
     """Whether this is one of SciPy's distributions, frozen or new-style, or acts like one.
 
@@ -133,6 +147,18 @@ class Law:
         """Return the rough cost of `expect` for this many functions."""
         nodes = len(self.atoms[0]) if self.discrete else 4 * _NODES
         return Cost(3e-7 * count * nodes, 16 * count * nodes)
+
+    def grid(self) -> tuple[Array, Array]:
+        """Return values and weights for the mean of a function on the line that may have jumps."""
+        if self.discrete:
+            return self.atoms
+        shares = 1 / (1 + np.exp(np.linspace(36, -36, 2**15)))
+        weights = shares * shares[::-1]
+        return self.quantile(shares), weights / weights.sum()
+
+    def within(self, centres: Array, radii: Array) -> Array:
+        """Return P(|X − centre| ≤ radius)."""
+        return np.asarray(1 - self.below(centres - radii) - self.above(centres + radii))
 
     @cached_property
     def atoms(self) -> tuple[Array, Array]:

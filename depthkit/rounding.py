@@ -1,6 +1,6 @@
 """How much rounding the inputs carry, which decides every tie."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Rounding(NamedTuple):
     floor: Array
 
     @classmethod
-    def of(cls, rows: Array, epsilon: Array) -> "Rounding":
+    def of(cls, rows: Array, epsilon: Any) -> "Rounding":
         """Measure a sample whose columns have the given machine epsilons."""
         return cls(UNITS_IN_THE_LAST_PLACE * epsilon, rough_median(np.abs(thinned(rows))))
 

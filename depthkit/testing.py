@@ -56,7 +56,7 @@ class _Trial:
         self.totals = [self.model.pattern_statistic(batch) for batch in self.batches]
 
     def prepare(self, rows: Array, **options: Any) -> Depth:
-        return Depth(rows, self._statistic, n_jobs=1, **self._options, **options)
+        return Depth(rows, self._statistic, n_jobs=1, **(self._options | options))
 
     def gives_same(self, score: Callable[[Array], Any]) -> None:
         for batch, totals in zip(self.batches, self.totals, strict=True):
@@ -129,43 +129,41 @@ def _leaves_out_rightly(trial: _Trial) -> None:
     quick = isinstance(trial.statistic, QuickLeaveOneOut)
     if trial.statistic.sizes[0] == 1 and (trial.statistic.exact or not quick):
         rows = np.array([4, 0, 29])
-        others = (trial.prepare(np.delete(trial.rows, row, axis=0)) for row in rows)
+        settled = trial.model.settled
+        others = (trial.prepare(np.delete(trial.rows, row, axis=0), **settled) for row in rows)
         expected = [m.statistic(trial.rows[[row]])[0] for m, row in zip(others, rows, strict=True)]
         _assert_close(trial.model.scorer.leave_one_out(rows).total, expected)
 
 
 def _splits_rightly(trial: _Trial) -> None:
     """score_splits must agree with a fit for each split, up to one constant."""
-    pattern = trial.batches[-1][0]
-    if (
-        isinstance(trial.statistic, QuickSplits)
-        and len(pattern) > 1
-        and not trial.statistic.slow_fit
-    ):
-        pooled = trial.model.reference.pooled(pattern)
-        rng = np.random.default_rng(0)
-        splits = np.array([rng.choice(pooled.size, len(pattern), False) for _ in range(5)])
-        rests = (trial.prepare(np.delete(pooled.rows, split, axis=0)) for split in splits)
-        expected = [m.pattern_statistic(pooled.rows[s]) for m, s in zip(rests, splits, strict=True)]
-        found = trial.statistic.score_splits(pooled, splits)
+    size, statistic = trial.batches[-1].shape[1], trial.statistic
+    if isinstance(statistic, QuickSplits) and size > 1 and not trial.model.scorer.refits_slowly:
+        rng, rows = np.random.default_rng(0), trial.rows
+        splits = np.array([rng.choice(len(rows), size, False) for _ in range(5)])
+        rests = (trial.prepare(np.delete(rows, s, axis=0), **trial.model.settled) for s in splits)
+        expected = [m.pattern_statistic(rows[s]) for m, s in zip(rests, splits, strict=True)]
+        found = statistic.score_splits(splits)
         _assert_close(found - found[0], np.subtract(expected, expected[0]))
 
 
 def _sees_only_distances(trial: _Trial) -> None:
-    """A statistic that takes distances must give the same T when they are precomputed."""
-    if trial.statistic.takes == "distances" and not trial.model.reference.metric_options:
-        between = trial.model.reference.metric.between
-        try:
-            model = trial.prepare(between(trial.rows, trial.rows), metric="precomputed")
-        except ValueError as error:
-            if "precomputed" in str(error):  # It says itself that these options need coordinates.
-                return
-            raise
-        trial.gives_same(
-            lambda batch: model.pattern_statistic(
-                [between(p, np.vstack([trial.rows, p])) for p in batch]
-            )
-        )
+    """One that takes distances must give the same T for objects as for precomputed distances."""
+    if trial.statistic.takes != "distances" or trial.model.reference.metric_options:
+        return
+    size, between = len(trial.rows), trial.model.reference.metric.between
+    try:
+        precomputed = trial.prepare(between(trial.rows, trial.rows), metric="precomputed")
+    except ValueError as error:
+        if "precomputed" in str(error):  # It says itself that these options need coordinates.
+            return
+        raise
+    for pattern in (batch[0] for batch in trial.batches):
+        pool = np.vstack([trial.rows, pattern])
+        names, distances = np.arange(len(pool)).astype(str), between(pool, pool)
+        by_name = trial.prepare(names[:size], metric=lambda a, b, d=distances: d[int(a), int(b)])
+        expected = precomputed.pattern_statistic(distances[size:])
+        _assert_close(by_name.pattern_statistic(names[size:]), expected)
 
 
 _CHECKS = (

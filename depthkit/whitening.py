@@ -27,8 +27,6 @@ class Whitening:
     matrix : (d, w) array
         It is square unless the data are flat. Σ has the divisor m − 1.
     rank : int
-    log_volume : float
-        Half the logarithm of the determinant of Σ, within the hull.
 
     Examples
     --------
@@ -47,7 +45,6 @@ class Whitening:
         scale = np.where(self._varies, spread, np.inf)
         if not decorrelate:
             self.rank, self.matrix = int(self._varies.sum()), np.diag(1 / scale)
-            self.log_volume = float(np.log(spread[self._varies]).sum())
             return
         sizes, axes = np.zeros(1), np.eye(1, width)
         if count > width and self._varies.all():
@@ -64,10 +61,20 @@ class Whitening:
         self.matrix = (
             np.ascontiguousarray(root / scale[:, None]) if self.rank else np.zeros((width, 1))
         )
-        within = (
-            np.linalg.qr(axes.T * spread[:, None], mode="r").diagonal() if self._hull else spread
-        )
-        self.log_volume = float(np.log(sizes).sum() + np.log(np.abs(within)).sum())
+
+    @classmethod
+    def of_moments(cls, mean: Array, covariance: Array) -> "Whitening":
+        """Return the whitening of a distribution, by way of a small sample with its covariance."""
+        if not (np.isfinite(covariance).all() and covariance.diagonal().all()):
+            raise ValueError(
+                "This depth needs a reference with a finite, positive variance. For heavy tails "
+                "use halfspace depth, or Mahalanobis depth with estimator='mcd'."
+            )
+        half = np.linalg.cholesky(covariance).T * np.sqrt(len(mean) - 0.5)
+        rows = np.concatenate([half, -half])
+        whitening = cls(np.ascontiguousarray(rows), Rounding.of(rows, np.finfo(float).eps))
+        whitening.centre = np.array(mean, dtype=float)
+        return whitening
 
     def __call__(self, points: Array) -> Array:
         """Whiten a (..., d) array. Equal points get equal results, whatever their company."""

@@ -6,9 +6,11 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
+from depthkit.laws import Law, least_root
 
 _DEFAULT_RESAMPLES = 9999
 _DEFAULT_SPLITS = 999
+_MOST_ROWS_PAIRED = 1000
 # Equal statistics that were summed in different orders must still tie.
 _SAME = 1e-12
 
@@ -57,27 +59,44 @@ class Scaled(dk.Eta):
     """1/(1 + t/s), where s is the q-quantile of the distances between reference points."""
 
     domain = (0, math.inf)
-    most_rows = 1000
 
     def __init__(self, scorer: dk.Scorer, q: float = 0.5) -> None:
         self.scorer = scorer
         q = options.number("q", q, above=0, most=1)
         reference = scorer.reference
-        self.exact = reference.law is None and reference.size <= self.most_rows
-        groups = np.arange(reference.size)[None]
-        if reference.size > self.most_rows:
-            rng = reference.rng("pairs")
-            groups = np.array([rng.choice(reference.size, 64, False) for _ in range(200)])
-        apart = np.concatenate([_positive_distances(reference, rows) for rows in groups])
-        if not len(apart):  # The sampled rows coincide, but a rare one may differ.
-            apart = reference.metric.between(reference.rows[:1], reference.rows)[0]
-            apart = apart[apart > 0]
-        place = options.share_of(q, len(apart)) - 1
-        self.scale = float(np.partition(apart, place)[place]) if len(apart) else 0.0
+        law = reference.law_on_line
+        self.exact = bool(law) or (reference.law is None and reference.size <= _MOST_ROWS_PAIRED)
+        self.scale = _spacing_of_law(law, q) if law else _spacing_of_sample(reference, q)
 
     def __call__(self, scores: dk.Scores) -> Array:
         total = _non_negative(scores, self.scorer)
         return self.scale / (self.scale + total) if self.scale else (total == 0).astype(float)
+
+
+def _spacing_of_law(law: Law, q: float) -> float:
+    same = float(np.square(law.atoms[1]).sum()) if law.discrete else 0.0
+    low, high = law.quantile(np.array([1e-15, 1 - 1e-15] if q == 1 else [(1 - q) / 8, (7 + q) / 8]))
+    if law.discrete:
+        low, high = law.atoms[0][[0, -1]]
+
+    def reached(radius: Array) -> Array:
+        chance = law.expect(lambda y: law.within(y, radius), np.array([[low + radius[0]]]))
+        return np.asarray(chance >= (same + q * (1 - same)) * (1 - _SAME))
+
+    return float(least_root(reached, np.array([high - low], dtype=float))[0])
+
+
+def _spacing_of_sample(reference: dk.Reference, q: float) -> float:
+    groups = np.arange(reference.size)[None]
+    if reference.size > _MOST_ROWS_PAIRED:
+        rng = reference.rng("pairs")
+        groups = np.array([rng.choice(reference.size, 64, False) for _ in range(200)])
+    apart = np.concatenate([_positive_distances(reference, rows) for rows in groups])
+    if not len(apart):  # The sampled rows coincide, but a rare one may differ.
+        apart = reference.metric.between(reference.rows[:1], reference.rows)[0]
+        apart = apart[apart > 0]
+    place = options.share_of(q, len(apart)) - 1
+    return float(np.partition(apart, place)[place]) if len(apart) else 0.0
 
 
 def _positive_distances(reference: dk.Reference, rows: Array) -> Array:
@@ -178,6 +197,7 @@ class PValue(_Calibrated):
         super().__init__(scorer, _DEFAULT_RESAMPLES if resamples is None else resamples)
         self.splits = resamples or _DEFAULT_SPLITS
         self.exact &= not scorer.refits_slowly
+        self._one_row_short: dk.Scorer | None = None
 
     def __call__(self, scores: dk.Scores) -> Array:
         reference = self.scorer.reference
@@ -186,9 +206,16 @@ class PValue(_Calibrated):
         rows = scores.left_out
         if rows is None and scores.size == 1:
             rows = reference.locate(scores.patterns[:, 0])
-        keys = scores.key if rows is None else self._left_out_keys()[rows]
+        keys = self._new_keys(scores) if rows is None else self._left_out_keys()[rows]
         count, total = self.others_at_least(scores.size, keys, rows)
         return np.asarray((1 + count) / (1 + total))
+
+    def _new_keys(self, scores: dk.Scores) -> Array:
+        """A discrete T may have other values for m rows than for m − 1, and so miss its ties."""
+        self.null(scores.size)
+        if self._one_row_short is None:
+            return scores.key
+        return np.minimum(scores.key, self._one_row_short.score(scores.patterns).key)
 
     def _permutation_test(self, pattern: Array) -> float:
         given, others = self.scorer.splits(pattern, self.splits)
@@ -203,7 +230,18 @@ class PValue(_Calibrated):
         return keys
 
     def _from_sample(self, size: int) -> Array:
-        return self.scorer.leave_one_out(self.rows, folds=True).key
+        scores = self.scorer.leave_one_out(self.rows, folds=True)
+        # A statistic that gives keys of its own has seen to its ties.
+        if np.array_equal(scores.key, scores.varying) and self._has_ties(np.sort(scores.key)):
+            self._one_row_short = self.scorer.without(self.rows[:1])
+        return scores.key
+
+    def _has_ties(self, keys: Array) -> bool:
+        """Whether rows that differ share a value."""
+        values = 1 + np.count_nonzero(keys[:-1] < _lowered(keys[1:]))
+        reference = self.scorer.reference
+        rows = reference.metric.identities(reference.rows[self.rows], reference.size)
+        return bool(values < len(keys) and values < len(np.unique(rows, axis=0)))
 
 
 @dk.hookimpl

@@ -41,12 +41,8 @@ def test_degenerate_grids(dimension):
         assert_array_equal(model(points), held / comb(size, dimension + 1))
         # The cost decides between two kernels, so run both.
         statistic, points = model.scorer.statistic, model.coordinates(points)
-        inside = statistic.frame.holds(points)
-        placed = statistic.frame.place(points[inside])
-        assert_array_equal(statistic.binomials.rest(*statistic._missing(placed)), held[inside])
-        assert_array_equal(
-            statistic._test(placed, _simplices.subsets(size, dimension + 1, 7)), held[inside]
-        )
+        assert_array_equal(statistic.sweep(points), held)
+        assert_array_equal(statistic.test(points, _simplices.subsets(size, dimension + 1, 7)), held)
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3])
@@ -94,9 +90,8 @@ def test_buckets_and_pruning_in_the_plane(rng, kind, size):
 def test_sweeps_agree_with_testing_every_simplex(rng, size, dimension):
     for rows in (rng.standard_normal((size, dimension)), rng.integers(-1, 2, (size, dimension))):
         statistic = dk.Depth(rows, "simplicial").scorer.statistic
-        placed = statistic.frame.place(np.vstack([rows[:3], rows[:5] / 4]))
-        tested = statistic._test(placed, _simplices.subsets(size, dimension + 1, 10**5))
-        assert_array_equal(statistic.binomials.rest(*statistic._missing(placed)), tested)
+        points = np.vstack([rows[:3], rows[:5] / 4])
+        assert_array_equal(statistic.sweep(points), statistic.test(points, statistic.simplices()))
 
 
 @pytest.mark.parametrize(

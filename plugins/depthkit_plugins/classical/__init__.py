@@ -2,10 +2,20 @@
 
 import depthkit as dk
 
+from .local_simplicial import LocalSimplicial
 from .mahalanobis import Mahalanobis
+from .projection import Projection
 from .simplicial import Simplicial
+from .whitened import L2, Spatial
 
 
 @dk.hookimpl
 def depthkit_statistics() -> dict[str, type[dk.Statistic]]:
-    return {"mahalanobis": Mahalanobis, "simplicial": Simplicial}
+    return {
+        "l2": L2,
+        "local_simplicial": LocalSimplicial,
+        "mahalanobis": Mahalanobis,
+        "projection": Projection,
+        "simplicial": Simplicial,
+        "spatial": Spatial,
+    }

@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from typing import Any
 
 import numpy as np
 
@@ -11,16 +10,10 @@ from depthkit import Array, options
 from depthkit.hull import Hull, robust_scale
 from depthkit.whitening import Whitening
 
-# Closer to full leverage than this, the update for a row left out loses too many digits.
-_LEAST_SHARE_LEFT = 1e-3
+from .leverage import refit_where, share_left
 
 
-class _Hotelling(dk.Statistic):
-    def bounds(self, size: int) -> tuple[float, float]:
-        return 0.0, math.inf
-
-
-class Mahalanobis(_Hotelling):
+class Mahalanobis(dk.Statistic):
     """Mahalanobis depth 1/(1 + T), with Hotelling's T = n(x̄ − μ)ᵀΣ⁻¹(x̄ − μ).
 
     Parameters
@@ -38,15 +31,15 @@ class Mahalanobis(_Hotelling):
         self.reference = reference
         self.slow_fit = options.choice("estimator", estimator, ("moment", "mcd")) == "mcd"
         self.exact = not self.slow_fit
-        rows, self.factor = (
-            _mcd(reference, reference.rows) if self.slow_fit else (reference.rows, 1.0)
-        )
-        self.whitening = Whitening(rows, reference.rounding)
+        if self.slow_fit:
+            rows, self.factor = _mcd(reference, reference.rows)
+            self.whitening = Whitening(rows, reference.rounding)
+        else:
+            self.whitening, self.factor = reference.whitening(), 1.0
+            self.uses_law = bool(reference.law and reference.law.moments())
 
-    @classmethod
-    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
-        moments = reference.law.moments() if reference.law else None
-        return MahalanobisOfLaw(*moments) if moments and options["estimator"] == "moment" else None
+    def bounds(self, size: int) -> tuple[float, float]:
+        return 0.0, math.inf
 
     def score(self, patterns: Array) -> Array:
         count, size, dimension = patterns.shape
@@ -59,15 +52,9 @@ class Mahalanobis(_Hotelling):
             return squares * (size / self.factor)
 
     def leave_one_out(self, rows: Array) -> Array:
-        """Sherman and Morrison's update takes one row out of Σ."""
-        m, points = self.reference.size, self.reference.rows[rows, None]
-        squares = self.score(points)
-        left = 1 - m * squares / (m - 1) ** 2
-        totals = squares * m**2 * (m - 2) / (m - 1) ** 3 / np.maximum(left, _LEAST_SHARE_LEFT)
-        for k in np.flatnonzero(left < _LEAST_SHARE_LEFT):
-            dk.checkpoint()
-            totals[k] = Mahalanobis(self.reference.without([rows[k]])).score(points[[k]])[0]
-        return totals
+        m, squares = self.reference.size, self.score(self.reference.rows[rows, None])
+        left = share_left(squares, m)
+        return refit_where(left, squares * m**2 * (m - 2) / (m - 1) ** 3 / left, self, rows)
 
     def cost(self, size: int) -> dk.Cost:
         values = size * self.reference.dimension
@@ -96,20 +83,3 @@ def _mcd(reference: dk.Reference, rows: Array) -> tuple[Array, float]:
         return _mcd(reference, rows[~core.excludes(rows)])
     kept = standard[fit.support_]
     return rows[fit.support_], float(np.trace(fit.covariance_) / kept.var(axis=0, ddof=1).sum())
-
-
-class MahalanobisOfLaw(_Hotelling):
-    """Hotelling's statistic with a distribution's own mean and covariance."""
-
-    def __init__(self, mean: Array, covariance: Array) -> None:
-        if not (np.isfinite(covariance).all() and covariance.diagonal().all()):
-            raise ValueError(
-                "Mahalanobis depth needs a reference with a finite, positive variance. For heavy "
-                "tails use estimator='mcd', or halfspace depth."
-            )
-        self.mean, self.matrix = mean, np.linalg.inv(np.linalg.cholesky(covariance)).T
-
-    def score(self, patterns: Array) -> Array:
-        with np.errstate(over="ignore"):
-            squares = np.square((patterns.mean(axis=1) - self.mean) @ self.matrix).sum(axis=1)
-            return np.asarray(patterns.shape[1] * squares)

@@ -20,7 +20,67 @@ _MOST_VERTICES = 2**25
 _HOPELESS = 1e250
 
 
-class Simplicial(OneMinusShare):
+class SimplexCounts(OneMinusShare):
+    """The base of depths that count among all simplices on the rows, or among drawn ones."""
+
+    sizes = (1, 1)
+
+    def __init__(self, reference: dk.Reference, exact: bool, simplices: int) -> None:
+        self.reference, self.corners = reference, reference.dimension + 1
+        self.exact = options.flag("exact", exact)
+        self._need_rows(reference.size)
+        self.remedy = (
+            f"exact=False samples simplices instead. {WIDE_TABLES}" if exact else WIDE_TABLES
+        )
+        self.frame = Frame(reference)
+        if not exact:
+            self.total = options.count("simplices", simplices, most=_MOST_VERTICES // self.corners)
+            self.drawn = draw_simplices(reference, self.total)
+        elif simplices != DEFAULT_SIMPLICES:
+            raise ValueError("simplices has no effect on the exact depth. Add exact=False.")
+        else:
+            self.total = math.comb(reference.size, self.corners)
+        if self.total > _HOPELESS:
+            raise ValueError(f"The rows make too many simplices to count. {self.remedy}")
+
+    def simplices(self) -> Iterable[Array]:
+        """Return the simplices, as blocks of row numbers."""
+        return (
+            _simplices.subsets(self.reference.size, self.corners, 2**16)
+            if self.exact
+            else [self.drawn]
+        )
+
+    def test(self, points: Array, blocks: Iterable[Array]) -> Array:
+        """Count the simplices that hold each point, one by one."""
+        inside, counts = self.frame.holds(points), np.zeros(len(points))
+        placed = self.frame.place(points[inside])
+        for block in blocks:
+            counts[inside] += _simplices.count_holding(self.frame, placed, block)
+        return counts
+
+    def seconds_to_test(self, simplices: int) -> float:
+        """Estimate the time that `test` takes for one point."""
+        sieving = self.reference.size * self.frame.rank * 1e-8
+        return sieving + simplices * (5 + self.corners * self.frame.rank**2 / 4) * 1e-9
+
+    def total_without(self, rows: Array) -> Array:
+        """Count the simplices that do not have each of these rows as a vertex."""
+        others = self.reference.size - 1
+        self._need_rows(others)
+        if self.exact:
+            return np.full(len(rows), float(math.comb(others, self.corners)))
+        return np.asarray(self.total - np.bincount(self.drawn.ravel(), minlength=others + 1)[rows])
+
+    def _need_rows(self, rows: int) -> None:
+        if rows < self.corners:
+            raise ValueError(
+                f"A simplex in {self.corners - 1} dimensions needs {self.corners} reference rows, "
+                f"but there are only {rows} to choose from. {WIDE_TABLES}"
+            )
+
+
+class Simplicial(SimplexCounts):
     """The share of the closed simplices on d + 1 rows that hold the point, flat ones included.
 
     Parameters
@@ -36,59 +96,56 @@ class Simplicial(OneMinusShare):
     array([0.8])
     """
 
-    sizes = (1, 1)
-
     def __init__(
         self, reference: dk.Reference, exact: bool = True, simplices: int = DEFAULT_SIMPLICES
     ) -> None:
-        self.reference, self.corners = reference, reference.dimension + 1
-        self.exact = options.flag("exact", exact)
-        self._need_rows(reference.size)
-        self.remedy = (
-            f"exact=False samples simplices instead. {WIDE_TABLES}" if exact else WIDE_TABLES
-        )
-        self.frame = Frame(reference)
-        if not exact:
-            count = options.count("simplices", simplices, most=_MOST_VERTICES // self.corners)
-            self.drawn = _draw(reference.size, self.corners, count, reference.rng("simplices"))
-            return
-        if simplices != DEFAULT_SIMPLICES:
-            raise ValueError("simplices has no effect on the exact depth. Add exact=False.")
-        self.total = math.comb(reference.size, self.corners)
-        if self.total > _HOPELESS:
-            raise ValueError(f"The rows make too many simplices to count. {self.remedy}")
-        self.binomials = Binomials(reference.size, self.corners, self.frame.rank)
+        super().__init__(reference, exact, simplices)
+        self.sweeps = exact and self._seconds_to_sweep() < self.seconds_to_test(self.total)
+        if exact:
+            self.binomials = Binomials(reference.size, self.corners, self.frame.rank)
         if self.frame.rank == 1:
             self.ordered = np.sort(self.frame.columns[0])
 
     @classmethod
-    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
-        return SimplicialOnLine(reference.law) if reference.law and reference.law.on_line else None
+    def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
+        if reference.law_on_line:
+            return SimplicialOnLine(reference.law_on_line)
+        return super().prepare(reference, options)
 
     def score(self, patterns: Array) -> dk.Score:
-        total = float(self.total) if self.exact else len(self.drawn)
-        return counted(self._counts(patterns[:, 0]), total)
+        points = patterns[:, 0]
+        counts = self.sweep(points) if self.sweeps else self.test(points, self.simplices())
+        return counted(counts, float(self.total))
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         """Every simplex that has the row as a vertex holds it."""
-        others, points = self.reference.size - 1, self.reference.rows[rows]
-        self._need_rows(others)
-        if self.exact:
-            counts = self._counts(points, less=math.comb(others, self.corners - 1))
-            return counted(counts, float(math.comb(others, self.corners)))
-        own = np.bincount(self.drawn.ravel(), minlength=others + 1)[rows]
-        return counted(self._counts(points) - own, np.maximum(len(self.drawn) - own, 1))
+        points, totals = self.reference.rows[rows], self.total_without(rows)
+        if self.sweeps:
+            own = math.comb(self.reference.size - 1, self.corners - 1)
+            return counted(self.sweep(points, less=own), totals)
+        return counted(
+            self.test(points, self.simplices()) - (self.total - totals), np.maximum(totals, 1)
+        )
 
     def cost(self, size: int) -> dk.Cost:
-        floats = 8 * self.reference.dimension
-        if not self.exact:
-            return dk.Cost(self._seconds_to_test(len(self.drawn)), floats)
-        seconds = min(self._seconds_to_sweep(), self._seconds_to_test(self.total))
-        return dk.Cost(seconds, floats, setup=self.reference.size * 1e-8)
+        seconds = self._seconds_to_sweep() if self.sweeps else self.seconds_to_test(self.total)
+        return dk.Cost(seconds, 8 * self.corners, setup=self.reference.size * 1e-8)
 
-    def _seconds_to_test(self, simplices: int) -> float:
-        sieving = self.reference.size * self.frame.rank * 1e-8
-        return sieving + simplices * (5 + self.corners * self.frame.rank**2 / 4) * 1e-9
+    def sweep(self, points: Array, less: int = 0) -> Array:
+        """Count the simplices that hold each point, less some, from those that miss it."""
+        inside, counts = self.frame.holds(points), np.zeros(len(points))
+        placed = self.frame.place(points[inside])
+        wrapped, rough = self.binomials.wrapped, self.binomials.rough
+        if self.frame.rank > 1:
+            missing = _simplicial.count_missing(self.frame, placed, wrapped, rough)
+        else:
+            sides = np.array(self.frame.sides(placed, self.ordered))
+            missing = (
+                wrapped[0, sides].sum(0),
+                (wrapped if rough is None else rough)[0, sides].sum(0),
+            )
+        counts[inside] = self.binomials.rest(*missing, less)
+        return counts
 
     def _seconds_to_sweep(self) -> float:
         rows, rank = self.reference.size, self.frame.rank
@@ -96,43 +153,10 @@ class Simplicial(OneMinusShare):
             return 1e-7
         return math.prod(max(1, (rows - j) / 4) for j in range(rank - 2)) * (rows + 20) * 5e-9
 
-    def _counts(self, points: Array, less: int = 0) -> Array:
-        inside = self.frame.holds(points)
-        placed = self.frame.place(points[inside])
-        counts = np.zeros(len(points))
-        if not self.exact:
-            counts[inside] = self._test(placed, [self.drawn])
-        elif self._seconds_to_test(self.total) < self._seconds_to_sweep():
-            subsets = _simplices.subsets(self.reference.size, self.corners, 2**16)
-            counts[inside] = self._test(placed, subsets) - less
-        else:
-            counts[inside] = self.binomials.rest(*self._missing(placed), less)
-        return counts
 
-    def _test(self, placed: Array, blocks: Iterable[Array]) -> Array:
-        return np.asarray(
-            sum(_simplices.count_holding(self.frame, placed, block) for block in blocks)
-        )
-
-    def _missing(self, placed: Array) -> tuple[Array, Array]:
-        wrapped, rough = self.binomials.wrapped, self.binomials.rough
-        if self.frame.rank > 1:
-            return _simplicial.count_missing(self.frame, placed, wrapped, rough)
-        sides = np.array(self.frame.sides(placed, self.ordered))
-        return wrapped[0, sides].sum(axis=0), (wrapped if rough is None else rough)[0, sides].sum(
-            axis=0
-        )
-
-    def _need_rows(self, rows: int) -> None:
-        if rows < self.corners:
-            raise ValueError(
-                f"A simplex in {self.corners - 1} dimensions needs {self.corners} reference rows, "
-                f"but there are only {rows} to choose from. {WIDE_TABLES}"
-            )
-
-
-def _draw(size: int, corners: int, count: int, rng: np.random.Generator) -> Array:
-    """Draw subsets of distinct row numbers by Floyd's method, all at once."""
+def draw_simplices(reference: dk.Reference, count: int) -> Array:
+    """Draw subsets of d + 1 distinct row numbers by Floyd's method, all at once."""
+    size, corners, rng = reference.size, reference.dimension + 1, reference.rng("simplices")
     chosen = np.empty((corners, count), dtype=np.intp)
     for corner, top in enumerate(range(size - corners, size)):
         pick = rng.integers(top + 1, size=count)
@@ -144,6 +168,7 @@ class SimplicialOnLine(OneMinusShare):
     """The chance that the point is between two draws, or is one of them."""
 
     sizes = (1, 1)
+    uses_law = True
 
     def __init__(self, law: Law) -> None:
         self.law = law

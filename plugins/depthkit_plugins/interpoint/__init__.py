@@ -2,9 +2,20 @@
 
 import depthkit as dk
 
+from .energy import Energy, Likelihood
+from .graphs import CrossMatch, SpanningTree
+from .neighbors import Neighbors
 from .triplet import Lens, Triplet
 
 
 @dk.hookimpl
 def depthkit_statistics() -> dict[str, type[dk.Statistic]]:
-    return {"lens": Lens, "triplet": Triplet}
+    return {
+        "cross_match": CrossMatch,
+        "energy": Energy,
+        "lens": Lens,
+        "likelihood": Likelihood,
+        "neighbors": Neighbors,
+        "spanning_tree": SpanningTree,
+        "triplet": Triplet,
+    }

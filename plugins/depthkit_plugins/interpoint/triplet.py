@@ -64,9 +64,10 @@ class Triplet(_TripletForm):
         self.reference, self.triangles = reference, triangles(reference)
 
     @classmethod
-    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
-        law = reference.law_on_line
-        return TripletOnLine(law, options["weights"]) if law and not law.discrete else None
+    def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
+        if reference.law_on_line:
+            return TripletOnLine(reference.law_on_line, options["weights"])
+        return super().prepare(reference, options)
 
     def chances(self, points: Array) -> Array:
         return self.triangles.count(points, shortest=True) / self.reference.size**2
@@ -99,7 +100,9 @@ def _weight_matrix(weights: Any) -> Array:
 
 
 class TripletOnLine(_TripletForm):
-    """ν for a continuous distribution, by quadrature."""
+    """ν for a distribution, by quadrature."""
+
+    uses_law = True
 
     def __init__(self, law: Law, weights: Any) -> None:
         super().__init__(weights)
@@ -108,8 +111,14 @@ class TripletOnLine(_TripletForm):
     def chances(self, points: Array) -> Array:
         law, x = self.law, points[:, :1]
         below, above = law.below(x[:, 0]), law.above(x[:, 0])
-        # Given the farther row y, the nearer one must be past the midpoint of x and y.
-        shortest = 2 * law.expect(lambda y: np.abs(law.below(y) - law.below((x + y) / 2)), x)
+
+        def nearer(y: Array) -> Array:
+            """Given the farther draw y, the other is strictly between it and its midpoint with x."""
+            low, high = np.minimum(y, (x + y) / 2), np.maximum(y, (x + y) / 2)
+            between = 1 - law.above(high) - law.mass(high) - law.below(low) - law.mass(low)
+            return np.asarray((y != x) * (2 * between + law.mass(y)))
+
+        shortest = law.expect(nearer, x)
         return np.array([shortest, 2 * below * above])
 
     def cost(self, size: int) -> dk.Cost:
@@ -133,8 +142,10 @@ class Lens(OneMinusShare):
         self.reference, self.triangles = reference, triangles(reference)
 
     @classmethod
-    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
-        return LensOnLine(reference.law_on_line) if reference.law_on_line else None
+    def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
+        if reference.law_on_line:
+            return LensOnLine(reference.law_on_line)
+        return super().prepare(reference, options)
 
     def score(self, patterns: Array) -> dk.Score:
         return self._among(self.reference.size, patterns[:, 0])
@@ -156,6 +167,7 @@ class LensOnLine(OneMinusShare):
     """The chance that the point is strictly between two draws."""
 
     sizes = (1, 1)
+    uses_law = True
 
     def __init__(self, law: Law) -> None:
         self.law = law

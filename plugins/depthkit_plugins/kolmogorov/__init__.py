@@ -2,9 +2,17 @@
 
 import depthkit as dk
 
+from .cabana import Cabana
+from .function_class import FunctionClass
 from .halfspace import Halfspace
+from .random_projection import RandomProjection
 
 
 @dk.hookimpl
 def depthkit_statistics() -> dict[str, type[dk.Statistic]]:
-    return {"halfspace": Halfspace}
+    return {
+        "cabana": Cabana,
+        "function_class": FunctionClass,
+        "halfspace": Halfspace,
+        "random_projection": RandomProjection,
+    }

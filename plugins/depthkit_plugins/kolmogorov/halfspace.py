@@ -55,11 +55,12 @@ class Halfspace(OneMinusShare):
             self.remedy = f"exact=False searches directions instead. {WIDE_TABLES}"
 
     @classmethod
-    def closed_form(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic | None:
-        assert reference.law is not None
-        if reference.law.on_line:
-            return HalfspaceOnLine(reference.law)
-        return HalfspaceOfMixture(reference) if reference.law.mixture else None
+    def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
+        if reference.law_on_line:
+            return HalfspaceOnLine(reference.law_on_line)
+        if reference.law and reference.law.mixture:
+            return HalfspaceOfMixture(reference, reference.law.mixture)
+        return super().prepare(reference, options)
 
     def score(self, patterns: Array) -> dk.Score:
         count, size, _ = patterns.shape

@@ -16,6 +16,8 @@ from .line import closeness
 class HalfspaceOnLine(OneMinusShare):
     """The one-sample Kolmogorov–Smirnov statistic."""
 
+    uses_law = True
+
     def __init__(self, law: Law) -> None:
         self.law = law
 
@@ -29,11 +31,10 @@ class HalfspaceOnLine(OneMinusShare):
 class HalfspaceOfMixture(OneMinusShare):
     """Φ(−r) for a point and one normal. Otherwise the best direction is found numerically."""
 
-    def __init__(self, reference: dk.Reference) -> None:
-        assert reference.law is not None
-        assert reference.law.mixture is not None
+    uses_law = True
+
+    def __init__(self, reference: dk.Reference, mixture: dk.NormalMixture) -> None:
         self.reference = reference
-        mixture = reference.law.mixture
         self.centre, self.matrix = mixture.mean, np.linalg.inv(np.linalg.cholesky(mixture.cov)).T
         self.white = dk.NormalMixture(
             mixture.weights,

@@ -1,0 +1,24 @@
+"""Takes one row out of a covariance matrix, by Sherman and Morrison's update."""
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+
+# Closer to full leverage than this, the update loses too many digits.
+_LEAST_SHARE = 1e-3
+
+
+def share_left(squared_lengths: Array, size: int) -> Array:
+    """The share of the scatter along each whitened row that the other rows supply."""
+    return np.asarray(np.maximum(1 - size * squared_lengths / (size - 1) ** 2, _LEAST_SHARE))
+
+
+def refit_where(left: Array, scores: Array, statistic: dk.Statistic, rows: Array) -> Array:
+    """Score afresh, with the default options, the rows for which the update will not do."""
+    reference = statistic.reference
+    for k in np.flatnonzero(left <= _LEAST_SHARE):
+        dk.checkpoint()
+        others = type(statistic)(reference.without(rows[[k]]))
+        scores[k] = np.asarray(others.score(reference.rows[None, rows[[k]]]))[0]
+    return scores

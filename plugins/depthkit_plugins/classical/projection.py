@@ -1,0 +1,106 @@
+"""Projection depth, from the outlyingness of Stahel and Donoho."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.hull import Hull, robust_scale
+from depthkit.laws import least_root
+from depthkit.whitening import Whitening
+
+
+class Projection(dk.Statistic):
+    """1/(1 + the most MADs from the median along any direction). It is robust, and suits many columns.
+
+    Parameters
+    ----------
+    directions : int or (K, d) array
+        Drawn ones follow the shape of the bulk of the data. Given ones are used as they are.
+
+    Examples
+    --------
+    >>> dk.depth([3, 6], [1, 2, 3, 4, 100], "projection")
+    array([1.  , 0.25])
+    """
+
+    sizes = (1, 1)
+    slow_fit = True
+
+    def __init__(self, reference: dk.Reference, directions: Any = DEFAULT_COUNT) -> None:
+        self.rounding, self.hull = reference.rounding, None
+        self.origin = robust_scale(reference.rows)[0]
+        if np.ndim(directions):
+            self.directions, self.exact = make_directions(directions, reference)
+        else:
+            matrix = self._shape_of_bulk(reference)
+            white, self.exact = make_directions(
+                directions, reference, even=True, dimension=matrix.shape[1]
+            )
+            self.directions = white @ matrix.T
+        law = reference.law_on_line
+        self.uses_law = law is not None
+        if law:
+            middle, (low, high) = law.quantile(np.array([0.5])), law.quantile(np.array([0.2, 0.8]))
+            self.origin, self.medians, self.directions = middle, np.zeros((1, 1)), np.ones((1, 1))
+            self.spreads = least_root(
+                lambda r: law.within(middle, r) >= 0.5, np.array([[high - low]], float)
+            )
+            return
+        self.medians, self.spreads = np.empty((2, len(self.directions), 1))
+        columns = np.ascontiguousarray((reference.rows - self.origin).T)
+        for block in dk.blocks(len(self.directions), reference.size, 2**17):
+            heights = self.directions[block] @ columns
+            self.medians[block] = _median(heights)
+            heights -= self.medians[block]
+            self.spreads[block] = _median(np.abs(heights, out=heights))
+
+    def bounds(self, size: int) -> tuple[float, float]:
+        return 0.0, math.inf
+
+    def score(self, patterns: Array) -> Array:
+        points = patterns[:, 0]
+        columns, worst = np.ascontiguousarray((points - self.origin).T), np.zeros(len(points))
+        slack = np.abs(self.directions) @ (2 * self.rounding(self.origin))[:, None]
+        for block in dk.blocks(len(self.directions), len(points)):
+            gaps = np.abs(self.directions[block] @ columns - self.medians[block])
+            # Where most rows tie, the MAD is 0: only a point that ties with them is not far out.
+            level = self.spreads[block, 0] <= slack[block, 0]
+            with np.errstate(all="ignore"):
+                gaps[level] = np.where(gaps[level] > slack[block][level], np.inf, 0)
+                gaps /= np.where(level[:, None], 1, self.spreads[block])
+            np.maximum(worst, gaps.max(axis=0), out=worst)
+        return np.where(self.hull.excludes(points), np.inf, worst) if self.hull else worst
+
+    def cost(self, size: int) -> dk.Cost:
+        return dk.Cost(
+            self.directions.size * 1e-10 + len(self.directions) * 1e-9, 4 * len(self.origin)
+        )
+
+    def _shape_of_bulk(self, reference: dk.Reference) -> Array:
+        """Whiten without the outliers, which would hide the very directions that expose them."""
+        rows = reference.rows
+        whitening = Whitening(rows, self.rounding)
+        if whitening.rank < reference.dimension:
+            self.hull = Hull(rows, self.rounding)
+        for _ in range(3):
+            lengths = whitening.squared_lengths(rows)
+            bulk = rows[lengths <= np.quantile(lengths, 0.8) * (1 + 1e-9)]
+            trimmed = Whitening(bulk, self.rounding)
+            if trimmed.rank < whitening.rank or len(bulk) < 2 * whitening.rank:
+                break
+            whitening = trimmed
+        return whitening.matrix
+
+
+def _median(values: Array) -> Array:
+    """NumPy selects one order statistic with SIMD, but not two, and np.median copies."""
+    half = values.shape[1] // 2
+    values.partition(half)
+    upper = values[:, [half]]
+    return np.asarray(
+        upper if values.shape[1] % 2 else (upper + values[:, :half].max(axis=1, keepdims=True)) / 2
+    )

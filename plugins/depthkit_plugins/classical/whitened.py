@@ -1,0 +1,141 @@
+"""Spatial and L₂ depth, from the vectors between a point and the rows after whitening."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.distances import Euclidean
+from depthkit.whitening import Whitening
+
+from ..shares import OneMinusShare
+from .leverage import refit_where, share_left
+
+
+class _Whitened(dk.Statistic):
+    sizes = (1, 1)
+    #: The score of a point off the reference's hull.
+    worst: float
+
+    def __init__(self, reference: dk.Reference, whiten: bool = True) -> None:
+        self.reference, self.rounding = reference, reference.rounding
+        self.whitening = (
+            Whitening(reference.rows, self.rounding) if options.flag("whiten", whiten) else None
+        )
+        self.origin = reference.rows[0]
+        self.rows = self._place(reference.rows)
+        self.metric = Euclidean(self.rows, reference.epsilon[:1])
+        self.unit = 1.0 if whiten else self.metric.unit
+
+    @abstractmethod
+    def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
+        """Score placed points, given their squared distances to `count` rows and perhaps to themselves.
+
+        Each point's space is stretched along that point, so that the square of a vector v grows
+        by ``stretch × (v · point)²``. The squares allow for that already.
+        """
+
+    def score(self, patterns: Array) -> Array:
+        points = patterns[:, 0]
+        scores = self._scan(points, np.zeros(len(points)), len(self.rows))
+        return (
+            np.where(self.whitening.excludes(points), self.worst, scores)
+            if self.whitening
+            else scores
+        )
+
+    def leave_one_out(self, rows: Array) -> Array:
+        """Taking a row out of Σ stretches the whitened space along that row."""
+        size, points = len(self.rows), self.reference.rows[rows]
+        if not self.whitening:
+            return self._scan(points, np.zeros(len(rows)), size - 1)
+        left = share_left(self.whitening.squared_lengths(points), size)
+        scores = self._scan(points, size / (size - 1) ** 2 / left, size - 1)
+        return refit_where(left, self._rescaled(scores, (size - 2) / (size - 1)), self, rows)
+
+    def cost(self, size: int) -> dk.Cost:
+        return dk.Cost(len(self.rows) * 2 * self.metric.seconds, 8 * self.reference.dimension)
+
+    def _rescaled(self, scores: Array, factor: float) -> Array:
+        """The scores if every squared distance is multiplied by a factor."""
+        return scores
+
+    def _place(self, points: Array) -> Array:
+        return self.whitening(points) if self.whitening else points - self.origin
+
+    def _scan(self, points: Array, stretch: Array, count: int) -> Array:
+        placed, scores = self._place(points), np.empty(len(points))
+        errors = 2 * self.rounding(points)
+        errors = (
+            errors @ np.abs(self.whitening.matrix)
+            if self.whitening
+            else errors * self.rows.any(axis=0)
+        )
+        with np.errstate(over="ignore"):
+            near = np.square(errors.sum(axis=1, keepdims=True) / self.unit)
+        for block in dk.blocks(len(points), len(self.rows), 2**17):
+            squares = self.metric.squares(placed[block], self.rows, self.unit)
+            np.copyto(squares, 0, where=squares <= np.minimum(near[block], 1))
+            if stretch.any():
+                along = placed[block] @ self.rows.T - np.square(placed[block]).sum(
+                    axis=1, keepdims=True
+                )
+                squares += np.square(along, out=along) * (squares > 0) * stretch[block, None]
+            scores[block] = self.reduce(placed[block], squares, stretch[block], count)
+        return scores
+
+
+class Spatial(_Whitened, OneMinusShare):
+    """One less the length of the mean unit vector from the rows to the point. It suits many columns.
+
+    Parameters
+    ----------
+    whiten : bool
+        Whitening makes it affine invariant. Turn it off if the rows do not outnumber the columns.
+
+    Examples
+    --------
+    >>> dk.depth([[0, 0], [1, 0]], [[1, 0], [-1, 0], [0, 1], [0, -1]], "spatial").round(3)
+    array([1.   , 0.396])
+    """
+
+    worst = 0.0
+    remedy = "Use whiten=False."
+
+    def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
+        np.sqrt(squares, out=squares)
+        weights = np.divide(1 / self.unit, squares, out=squares, where=squares > 0)
+        pull = (weights.sum(axis=1, keepdims=True) * points - weights @ self.rows) / count
+        squared = np.square(pull).sum(axis=1)
+        if stretch.any():
+            squared += stretch * np.square((pull * points).sum(axis=1))
+        # No weight is left on a point so far off that its squared distances overflow.
+        lost = ~weights.any(axis=1) & (np.abs(points).max(axis=1) > self.unit)
+        return np.asarray(np.where(lost, 0, np.minimum(np.sqrt(squared) - 1, 0)))
+
+
+class L2(_Whitened):
+    """1/(1 + the mean distance to the rows), after whitening.
+
+    Parameters
+    ----------
+    whiten : bool
+
+    Examples
+    --------
+    >>> dk.depth([2, 5], [1, 2, 3], "l2")
+    array([0.6 , 0.25])
+    """
+
+    worst = math.inf
+
+    def bounds(self, size: int) -> tuple[float, float]:
+        return 0.0, math.inf
+
+    def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
+        return np.asarray(np.sqrt(squares, out=squares).sum(axis=1) * self.unit / count)
+
+    def _rescaled(self, scores: Array, factor: float) -> Array:
+        return scores * math.sqrt(factor)

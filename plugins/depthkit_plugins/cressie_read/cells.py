@@ -1,0 +1,78 @@
+"""The probability of each point's cell, under a sample or a distribution."""
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.laws import Law
+
+from .partitions import Boxes, Partition, row_labels
+
+
+class SampleCells:
+    """Counts of the occupied cells alone, so that many dimensions cost little."""
+
+    def __init__(self, partition: Partition, rows: Array) -> None:
+        self.partition, self.total = partition, len(rows)
+        self.labels, self.counts = np.unique(partition.labels(rows), return_counts=True)
+
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        """Return a number for each point's cell, and its count. The empty cells share one number."""
+        labels = self.partition.labels(points)
+        cells = np.searchsorted(self.labels, labels) % len(self.labels)
+        occupied = self.labels[cells] == labels
+        return np.where(occupied, cells, len(self.labels)), np.where(
+            occupied, self.counts[cells], 0
+        )
+
+
+class LawCells:
+    """Probabilities of boxes, on the line or under a normal mixture."""
+
+    total = 1
+
+    def __init__(self, partition: Boxes, law: Law, seed: int) -> None:
+        self.partition, self.law, self.seed = partition, law, seed
+
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        """Return a number for each point's cell, and its probability."""
+        places = self.partition.places(points)
+        _, first, cells = np.unique(row_labels(places), return_index=True, return_inverse=True)
+        low, high = self.partition.corners(places[first])
+        law, mixture = self.law, self.law.mixture
+        if mixture is None:
+            return cells, _between(law, low[:, 0], high[:, 0])[cells]
+        parts = zip(mixture.means, mixture.covariances, strict=True)
+        chances = [self._normal(low - mean, high - mean, covariance) for mean, covariance in parts]
+        return cells, (mixture.weights @ chances)[cells]
+
+    def _normal(self, low: Array, high: Array, covariance: Array) -> Array:
+        from scipy.special import ndtr
+        from scipy.stats import multivariate_normal
+
+        spreads = np.sqrt(covariance.diagonal())
+        low, high = low / spreads, high / spreads
+        if is_diagonal(covariance):
+            return np.asarray(
+                (ndtr(np.minimum(high, -low)) - ndtr(np.minimum(low, -high))).prod(axis=1)
+            )
+        correlation = covariance / np.outer(spreads, spreads)
+        chances = np.empty(len(low))
+        for k in range(len(low)):
+            dk.checkpoint()
+            # A fresh seed for each cell, so that its probability does not depend on the others.
+            normal = multivariate_normal(cov=correlation, seed=self.seed)
+            chances[k] = normal.cdf(high[k], lower_limit=low[k])
+        return chances.clip(0)
+
+
+def is_diagonal(covariance: Array) -> bool:
+    """Whether the coordinates are independent."""
+    return bool(np.count_nonzero(covariance) == len(covariance))
+
+
+def _between(law: Law, low: Array, high: Array) -> Array:
+    """P(low ≤ X < high), from whichever tail is the smaller."""
+    low, high = low.clip(-1e300, 1e300), high.clip(-1e300, 1e300)
+    upper = law.above(low) + law.mass(low) - law.above(high) - law.mass(high)
+    return np.where(law.below(low) < 0.5, law.below(high) - law.below(low), upper).clip(0)

@@ -1,0 +1,143 @@
+"""The depth itself: twice the smaller tail, averaged over directions."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.whitening import Whitening
+
+from ..projections import RankStatistic, Tails, has_projections
+from ..shares import OneMinusShare
+from .marginals import FlattenedLogistic, KernelEstimate, Marginals, Normal, UserMarginals
+
+_FITTED: dict[str, Callable[[Array, Array], Marginals]] = {
+    "fgld": FlattenedLogistic,
+    "kde": KernelEstimate,
+    "normal": Normal,
+}
+
+
+class Directional(OneMinusShare):
+    """The mean over directions of how central the point's projection is: T = mean |2F − 1|.
+
+    Parameters
+    ----------
+    cdf : {"fgld", "normal", "kde", "empirical"} or function
+        How F is fitted along each direction. A function takes the projections of the rows, and
+        returns their distribution function.
+    directions : int or (K, d) array
+        They apply after whitening.
+    whiten : bool
+
+    Examples
+    --------
+    >>> dk.depth([2, 3], [1, 2, 3], "directional", cdf="normal").round(4)
+    array([1.    , 0.3173])
+    """
+
+    sizes = (1, 1)
+    slow_fit = True
+
+    def __init__(
+        self,
+        reference: dk.Reference,
+        cdf: str | Callable[[Array], Any] = "fgld",
+        directions: Any = DEFAULT_COUNT,
+        whiten: bool = True,
+    ) -> None:
+        if not callable(cdf):
+            options.choice("cdf", cdf, (*_FITTED, "empirical"))
+        self.whitening = reference.whitening() if options.flag("whiten", whiten) else None
+        vectors, self.exact = _directions(directions, reference, self.whitening)
+        self.count, self.threaded = len(vectors), not callable(cdf)
+        # A distribution's own F needs no fit, and is what "kde" and "empirical" tend to.
+        self.uses_law = has_projections(reference.law) and not callable(cdf)
+        self.ranks: _Ranked | None = None
+        if cdf == "empirical" or (self.uses_law and cdf != "normal"):
+            self.ranks = _Ranked(
+                reference, vectors @ self.whitening.matrix.T if self.whitening else vectors
+            )
+            return
+        self.origin = np.zeros(reference.dimension) if callable(cdf) else _mean(reference)
+        if callable(cdf):
+            self.directions, self.flat, self.slack = vectors, vectors[:0], np.empty(0)
+            self.marginals: Marginals = UserMarginals(cdf, self._place(reference.rows), vectors)
+            return
+        rows = self._place(reference.rows)
+        spreads = self._spreads(reference, rows, vectors)
+        slack = (
+            np.zeros(len(vectors))
+            if self.whitening
+            else np.abs(vectors) @ reference.rounding(self.origin)
+        )
+        varies = spreads > 2 * slack
+        self.directions, self.flat, self.slack = (
+            vectors[varies] / spreads[varies, None],
+            vectors[~varies],
+            slack[~varies],
+        )
+        self.marginals = (_FITTED[cdf] if varies.any() else Normal)(rows, self.directions)
+
+    def score(self, patterns: Array) -> Array:
+        points = patterns[:, 0]
+        if self.ranks:
+            shares = -np.asarray(self.ranks.score(patterns))
+        else:
+            placed = np.ascontiguousarray(self._place(points).T)
+            # Along a direction in which the rows do not vary, F is a single step.
+            total = (np.abs(self.flat @ placed) <= 2 * self.slack[:, None]).sum(axis=0) / 2
+            for block in dk.blocks(len(self.directions), len(points)):
+                total += self.marginals.tails(self.directions[block] @ placed, block)
+            shares = np.minimum(2 * total / self.count, 1)
+        return -np.where(self.whitening.excludes(points), 0, shares) if self.whitening else -shares
+
+    def cost(self, size: int) -> dk.Cost:
+        return (
+            self.ranks.cost(1)
+            if self.ranks
+            else dk.Cost(self.count * self.marginals.seconds, self.count)
+        )
+
+    def _place(self, points: Array) -> Array:
+        return self.whitening(points) if self.whitening else points - self.origin
+
+    def _spreads(self, reference: dk.Reference, rows: Array, vectors: Array) -> Array:
+        if self.whitening:
+            return np.asarray(np.linalg.norm(vectors, axis=1) * bool(self.whitening.rank))
+        moments = reference.law.moments() if reference.law else None
+        if moments:
+            return np.asarray(np.linalg.norm(vectors @ np.linalg.cholesky(moments[1]), axis=1))
+        scale = np.abs(rows).max() or 1
+        root = np.linalg.qr(rows / scale, mode="r") / np.sqrt(max(len(rows) - 1, 1))
+        return np.asarray(scale * np.linalg.norm(vectors @ root.T, axis=1))
+
+
+def _mean(reference: dk.Reference) -> Array:
+    return (
+        reference.whitening().centre if reference.law else np.asarray(reference.rows.mean(axis=0))
+    )
+
+
+def _directions(
+    directions: Any, reference: dk.Reference, whitening: Whitening | None
+) -> tuple[Array, bool]:
+    """Directions in the space of the placed points, which is the hull if the data are flat."""
+    width = whitening.matrix.shape[1] if whitening else reference.dimension
+    if width < reference.dimension and np.ndim(directions):
+        raise ValueError(
+            "The reference is flat, so given directions cannot follow whitening. Set whiten=False."
+        )
+    return make_directions(directions, reference, even=True, dimension=width)
+
+
+class _Ranked(RankStatistic):
+    averages = True
+
+    def along(self, tails: Tails) -> Array:
+        return np.asarray(
+            (2 * np.minimum(tails.below, tails.above) + tails.equal)[..., 0] / -(tails.rows or 1)
+        )

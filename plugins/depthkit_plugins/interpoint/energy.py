@@ -1,0 +1,137 @@
+"""The energy statistic of Aslan and Zech, and likelihood depth."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.distances import Metric, Whitened
+
+from ..kernels import Distance, Gaussian, Kernel, KernelStatistic, Power, UserKernel, rule_of_thumb
+
+_OPTIONS_OF = {
+    "distance": (),
+    "log": (),
+    "power": ("kappa",),
+    "gaussian": ("bandwidth", "dimensions"),
+}
+
+
+class _Energy(KernelStatistic):
+    takes = "distances"
+
+    def bounds(self, size: int) -> tuple[float, float]:
+        # The triangle inequality keeps a point's mean distance above half that between rows.
+        return 0.0 if size == 1 and isinstance(self.kernel, Distance) else -math.inf, math.inf
+
+    def _gaussian(
+        self,
+        reference: dk.Reference,
+        metric: Metric,
+        bandwidth: float | None,
+        dimensions: int | None,
+    ) -> Gaussian:
+        if dimensions is None:
+            dimensions = metric.coordinates or 1
+        dimensions = options.count("dimensions", dimensions)
+        if bandwidth is None:
+            bandwidth = rule_of_thumb(reference, metric, dimensions)
+            self.settled = {"bandwidth": bandwidth}
+        return Gaussian(options.number("bandwidth", bandwidth, above=0), dimensions)
+
+
+class Energy(_Energy):
+    """The potential energy of the pattern against the reference, for a decreasing kernel R.
+
+    T = ½ mean R(δ(xᵢ, xⱼ)) − E R(δ(xᵢ, Y)) + ½E R(δ(Y, Y′)), with i ≠ j.
+
+    Parameters
+    ----------
+    kernel : {"distance", "log", "power", "gaussian"} or function
+        R(r) is −r, −ln r, (r^(−κ) − 1)/κ, the N(0, h²I) density, or a function of an array.
+    kappa : float
+        For "power"; 0.25 by default.
+    bandwidth : float
+        For "gaussian"; by default from Silverman's rule.
+    dimensions : int
+        For "gaussian": the density's dimension. By default d, or 1 where there are no coordinates.
+
+    Examples
+    --------
+    >>> dk.Depth([0, 2], "energy").statistic([1, 5])
+    array([0.5, 3.5])
+    """
+
+    def __init__(
+        self,
+        reference: dk.Reference,
+        kernel: str | Callable[[Array], Any] = "distance",
+        kappa: float | None = None,
+        bandwidth: float | None = None,
+        dimensions: int | None = None,
+    ) -> None:
+        allowed = (
+            () if callable(kernel) else _OPTIONS_OF[options.choice("kernel", kernel, _OPTIONS_OF)]
+        )
+        for name, value in {
+            "kappa": kappa,
+            "bandwidth": bandwidth,
+            "dimensions": dimensions,
+        }.items():
+            if value is not None and name not in allowed:
+                owner = next(kind for kind, names in _OPTIONS_OF.items() if name in names)
+                raise ValueError(f"{name} has no effect on this kernel. Add kernel={owner!r}.")
+        metric = reference.metric
+        shape: Kernel
+        if callable(kernel):
+            shape = UserKernel(metric.unit, kernel)
+        elif kernel == "distance":
+            shape = Distance(metric.unit)
+        elif kernel == "gaussian":
+            shape = self._gaussian(reference, metric, bandwidth, dimensions)
+        else:
+            default = 0.25 if kernel == "power" else 0.0
+            shape = Power(metric.unit, options.number("kappa", default if kappa is None else kappa))
+        super().__init__(reference, shape)
+
+
+class Likelihood(_Energy):
+    """Gaussian energy, whose depth at a point is the kernel density estimate.
+
+    Parameters
+    ----------
+    bandwidth : float, optional
+        By default from Silverman's rule.
+    whiten : bool
+        Measure distances after whitening, which makes the depth affine invariant.
+    dimensions : int, optional
+        The density's dimension. By default d, or 1 where there are no coordinates.
+
+    Examples
+    --------
+    >>> round(dk.depth(0, [0], "likelihood", bandwidth=1), 4)
+    0.3989
+    """
+
+    def __init__(
+        self,
+        reference: dk.Reference,
+        bandwidth: float | None = None,
+        whiten: bool = False,
+        dimensions: int | None = None,
+    ) -> None:
+        metric = reference.metric
+        self.slow_fit = options.flag("whiten", whiten)
+        if whiten:
+            if reference.metric_options not in ({}, {"metric": "euclidean"}):
+                raise ValueError(
+                    "whiten=True needs coordinates: no other metric, and none precomputed."
+                )
+            metric = Whitened(reference.rows, reference.epsilon)
+        super().__init__(
+            reference, self._gaussian(reference, metric, bandwidth, dimensions), metric
+        )
+
+    def default_eta(self, size: int) -> str:
+        return "likelihood"

@@ -1,0 +1,125 @@
+"""Depth from the distance to the γm-th nearest neighbour."""
+
+import math
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.distances import Euclidean
+from depthkit.laws import least_root
+
+_BLOCK_FLOATS = 2**18
+
+
+class Neighbors(dk.Statistic):
+    """The radius of the ball about a point that holds a share γ of the reference.
+
+    For a pattern, T counts the ordered pairs of its points with one in the other's ball.
+
+    Parameters
+    ----------
+    gamma : float, optional
+        In (0, 1]. By default the larger of 0.05 and 2/m.
+
+    Examples
+    --------
+    >>> dk.Depth([0, 1, 3, 7], "neighbors", gamma=0.5).statistic([0.5, 6])
+    array([0.5, 3. ])
+    """
+
+    takes = "distances"
+
+    def __init__(self, reference: dk.Reference, gamma: float | None = None) -> None:
+        if gamma is None:
+            gamma = min(max(0.05, 2 / reference.size), 1.0)
+            self.settled = {"gamma": gamma}
+        self.reference, self.metric, self.law = reference, reference.metric, reference.law_on_line
+        self.gamma = options.number("gamma", gamma, above=0, most=1)
+        self.rank = options.share_of(self.gamma, reference.size)
+        self.uses_law = self.law is not None
+        self.ordered = self.tree = None
+        if isinstance(self.metric, Euclidean) and reference.dimension == 1:
+            self.ordered = np.sort(reference.rows[:, 0])
+        elif isinstance(self.metric, Euclidean) and 4 * self._tree_seconds() < self._scan_seconds():
+            from scipy.spatial import KDTree
+
+            self.tree = KDTree(reference.rows / self.metric.unit, balanced_tree=False)
+
+    def bounds(self, size: int) -> tuple[float, float]:
+        return (0.0, math.inf) if size == 1 else (size, size**2)
+
+    def default_eta(self, size: int) -> str:
+        return "scaled" if size == 1 else "reciprocal"
+
+    def score(self, patterns: Array) -> Array:
+        if patterns.shape[1] == 1:
+            return self._radii(patterns[:, 0], self.rank)
+        return np.array([self._close_pairs(pattern) for pattern in patterns], dtype=float)
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        """Each row is its own first neighbour. The key keeps the rank that new points use."""
+        points, others = self.reference.rows[rows], self.reference.size - 1
+        rank, usual = options.share_of(self.gamma, others), min(self.rank, others)
+        radii = self._radii(points, rank + 1)
+        return radii, radii if rank == usual else self._radii(points, usual + 1)
+
+    def cost(self, size: int) -> dk.Cost:
+        if self.law:
+            return dk.Cost(size * 2e-5, 16 * size)
+        if size > 1:
+            return dk.Cost(1e-4 + 3 * size * self._scan_seconds())
+        quick = 3e-7 if self.tree is None else self._tree_seconds()
+        scans = self.tree is None and self.ordered is None
+        return dk.Cost(self._scan_seconds() if scans else quick, 8)
+
+    def _scan_seconds(self) -> float:
+        return self.reference.size * (self.metric.seconds + 5e-10)
+
+    def _tree_seconds(self) -> float:
+        return float((self.rank + 10) * 3e-8 * 1.5 ** min(self.reference.dimension, 100))
+
+    def _radii(self, points: Array, rank: int) -> Array:
+        unit, rows = self.metric.unit, self.reference.rows
+        if self.law:
+            law, x = self.law, points[:, 0]
+            ends = law.quantile(
+                np.array([1 - self.gamma, 1 + self.gamma]).clip(2e-16, 2 - 2e-16) / 2
+            )
+            widest = np.abs(x[:, None] - ends).max(axis=1)
+            return least_root(lambda r: law.within(x, r) >= self.gamma * (1 - 1e-14), widest)
+        if self.ordered is not None:
+            return _radii_on_line(self.ordered, points[:, 0], rank)
+        if self.tree is not None:
+            return np.asarray(
+                self.tree.query((points / unit).clip(-1e300, 1e300), [rank])[0][:, 0] * unit
+            )
+        squares = np.empty(len(points))
+        for block in dk.blocks(len(points), len(rows), _BLOCK_FLOATS):
+            squares[block] = _smallest(self.metric.squares(points[block], rows, unit), rank)
+        return np.asarray(np.sqrt(squares) * unit)
+
+    def _close_pairs(self, pattern: Array) -> int:
+        count, rows = 0, self.reference.rows
+        for block in dk.blocks(len(pattern), len(rows) + len(pattern), _BLOCK_FLOATS):
+            points = pattern[block]
+            if self.law:
+                close = np.abs(points - pattern.T) <= self._radii(points, 0)[:, None] * (1 + 1e-12)
+            else:
+                reach = _smallest(self.metric.bounds(points, rows)[1], self.rank)
+                close = self.metric.bounds(points, pattern)[0] <= reach[:, None]
+            count += int(np.count_nonzero(close))
+        return count
+
+
+def _smallest(values: Array, rank: int) -> Array:
+    values.partition(rank - 1)
+    return values[:, rank - 1]
+
+
+def _radii_on_line(ordered: Array, points: Array, rank: int) -> Array:
+    """The nearest rows are a run, and the best run is one of the two centred nearest the point."""
+    first, last = ordered[: len(ordered) - rank + 1], ordered[rank - 1 :]
+    after = np.searchsorted((first + last) / 2, points)
+    runs = np.clip([after - 1, after], 0, len(first) - 1)
+    return np.asarray(np.maximum(points - first[runs], last[runs] - points).min(axis=0))

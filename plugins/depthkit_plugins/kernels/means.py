@@ -1,0 +1,189 @@
+"""Means of a kernel over a sample, in tiles, and over a distribution."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.distances import Metric
+from depthkit.laws import Law
+
+from .shapes import Distance, Gaussian, Kernel
+
+_TILE_POINTS = 64
+# Below this, a sum of Gaussian terms has lost digits to underflow.
+_FAINT = 1e-280
+
+
+def tally(
+    kernel: Kernel, metric: Metric, points: Array, rows: Array, skip: Array | None = None
+) -> Array:
+    """Return the (2, q) sums of the kernel's shape over the rows, and the numbers of terms.
+
+    Point i leaves out row ``skip[i]``, which is itself.
+    """
+    sums, terms = totals = np.zeros((2, len(points)))
+    terms += len(rows) - (skip is not None and not kernel.singular)
+    for block in dk.blocks(len(points), 1, _TILE_POINTS):
+        near = metric.resolution(points[block])[:, None] / kernel.unit if kernel.singular else 0
+        for columns in dk.blocks(len(rows), block.stop - block.start):
+            squares = metric.squares(points[block], rows[columns], kernel.unit)
+            with np.errstate(all="ignore"):
+                together = squares <= np.square(near) if kernel.singular else None
+                values = kernel.shape(squares)
+            if together is not None and together.any():
+                values[together] = 0
+                terms[block] -= together.sum(axis=1)
+            if skip is not None:
+                own = np.flatnonzero((skip[block] >= columns.start) & (skip[block] < columns.stop))
+                values[own, skip[block][own] - columns.start] = 0
+            sums[block] += values.sum(axis=1)
+    return totals
+
+
+def mean(totals: Array) -> Array:
+    """Divide tallied sums by their numbers of terms. A mean of no terms drops out of T."""
+    return np.asarray(totals[0] / np.where(totals[1] > 0, totals[1], np.inf))
+
+
+class Means(ABC):
+    """Means of a kernel's shape over a reference, each as a sum and a weight."""
+
+    _pairs: Array | None = None
+
+    @abstractmethod
+    def tally(self, points: Array, skip: Array | None = None) -> Array:
+        """Return the (2, q) sums and weights at the points. See `tally`."""
+
+    @abstractmethod
+    def cost(self, size: int) -> dk.Cost:
+        """Return the cost of this many points."""
+
+    @abstractmethod
+    def _tally_pairs(self) -> Array: ...
+
+    def pairs(self) -> Array:
+        """Return the sum and the weight over all ordered pairs. They are computed once."""
+        if self._pairs is None:
+            self._pairs = self._tally_pairs()
+        return self._pairs
+
+    def log_mean(self, points: Array, skip: Array | None = None) -> Array:
+        """Return the logarithm of a Gaussian mean."""
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(mean(self.tally(points, skip))))
+
+
+class SampleMeans(Means):
+    """Means over the rows of a sample."""
+
+    def __init__(self, reference: dk.Reference, metric: Metric, kernel: Kernel) -> None:
+        self.reference, self.rows, self.metric, self.kernel = (
+            reference,
+            reference.rows,
+            metric,
+            kernel,
+        )
+
+    def log_mean(self, points: Array, skip: Array | None = None) -> Array:
+        means = mean(self.tally(points, skip))
+        logs: Array = np.log(np.maximum(means, _FAINT))
+        faint = np.flatnonzero(means < _FAINT)
+        for far in (faint[block] for block in dk.blocks(len(faint), len(self.rows), 2**19)):
+            squares = self.metric.squares(points[far], self.rows, self.kernel.unit).clip(
+                None, 1e308
+            )
+            if skip is not None:
+                squares[np.arange(len(far)), skip[far]] = 1e308
+            least = squares.min(axis=1)
+            total = np.exp(least[:, None] - squares).sum(axis=1)
+            logs[far] = np.log(total / (len(self.rows) - (skip is not None))) - least
+        return logs
+
+    def tally(self, points: Array, skip: Array | None = None) -> Array:
+        return tally(self.kernel, self.metric, points, self.rows, skip)
+
+    def cost(self, size: int) -> dk.Cost:
+        return dk.Cost(size * len(self.rows) * (self.metric.seconds + 5e-10), 8 * size)
+
+    def _tally_pairs(self) -> Array:
+        starts = np.arange(0, len(self.rows), _TILE_POINTS)
+        cost = dk.Cost(_TILE_POINTS * self.cost(1).seconds / 2)
+        return np.asarray(self.reference.map(self._strips, starts, cost).sum(axis=1))
+
+    def _strips(self, starts: Array) -> Array:
+        """Each strip of rows with itself, and twice with all later rows."""
+        totals = np.empty((2, len(starts)))
+        for k, start in enumerate(starts):
+            strip, later = np.split(self.rows[start:], [_TILE_POINTS])
+            own, rest = (tally(self.kernel, self.metric, strip, rows) for rows in (strip, later))
+            totals[:, k] = (own + 2 * rest).sum(axis=1)
+        return totals
+
+
+class LineMeans(Means):
+    """Means over a distribution on the line, by quadrature."""
+
+    def __init__(self, law: Law, kernel: Kernel) -> None:
+        self.law, self.kernel = law, kernel
+        moments = law.moments()
+        if isinstance(kernel, Distance) and moments and not np.isfinite(moments[0]).all():
+            raise ValueError(
+                "Mean distances need a reference with a finite mean. Try kernel='log'."
+            )
+
+    def cost(self, size: int) -> dk.Cost:
+        return self.law.cost_of_expect(size)
+
+    def _tally_pairs(self) -> Array:
+        def part(which: int) -> Array:
+            return self.law.expect(lambda y: self.tally(y.T)[which][None], np.empty((1, 0)))
+
+        return np.concatenate([part(0), part(1)])
+
+    def tally(self, points: Array, skip: Array | None = None) -> Array:
+        # The quadrature needs to know where a narrow kernel ends.
+        reach = [-6, 0, 6] if isinstance(self.kernel, Gaussian) else [0]
+        sums = np.empty(len(points))
+        for block in dk.blocks(len(points), self.cost(1).floats, 2**22):
+
+            def shape(y: Array, x: Array = points[block]) -> Array:
+                with np.errstate(all="ignore"):
+                    values = self.kernel.shape(np.square((y - x) / self.kernel.unit))
+                return np.where(self.kernel.singular & (y == x), 0, values)
+
+            sums[block] = self.law.expect(
+                shape, points[block] + np.multiply(reach, self.kernel.unit)
+            )
+        return np.array([sums, 1 - self.kernel.singular * self.law.mass(points[:, 0])])
+
+
+class MixtureMeans(Means):
+    """Means of a Gaussian kernel over a normal mixture, which are densities of wider mixtures."""
+
+    def __init__(self, mixture: dk.NormalMixture, kernel: Gaussian) -> None:
+        self.mixture = mixture
+        self.blur = kernel.bandwidth**2 * np.eye(mixture.dimension)
+        self.log_volume = mixture.dimension * math.log(kernel.unit * math.sqrt(math.pi))
+        self.smoothed = self._widened(self.blur)
+
+    def tally(self, points: Array, skip: Array | None = None) -> Array:
+        return np.array([np.exp(self.log_mean(points)), np.ones(len(points))])
+
+    def log_mean(self, points: Array, skip: Array | None = None) -> Array:
+        return self.smoothed.logpdf(points) + self.log_volume
+
+    def _tally_pairs(self) -> Array:
+        parts = zip(self.mixture.means, self.mixture.covariances, strict=True)
+        logs = [self._widened(self.blur + cov).logpdf(centre[None])[0] for centre, cov in parts]
+        return np.array([self.mixture.weights @ np.exp(np.add(logs, self.log_volume)), 1])
+
+    def cost(self, size: int) -> dk.Cost:
+        return dk.Cost(size * self.mixture.means.size * 2e-8, 4 * size * self.mixture.dimension)
+
+    def _widened(self, extra: Array) -> dk.NormalMixture:
+        return dk.NormalMixture(
+            self.mixture.weights, self.mixture.means, self.mixture.covariances + extra
+        )

@@ -1,0 +1,100 @@
+"""The energy functions R(r). Each works in place on squared distances, in a unit of its own."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.distances import Metric
+from depthkit.hull import robust_scale
+
+
+class Kernel(ABC):
+    """R(r) = `height` × `shape`((r/`unit`)²)."""
+
+    unit = 1.0
+    height = 1.0
+    #: Whether R(0) is infinite. Each mean is then over the pairs that are apart.
+    singular = False
+
+    @abstractmethod
+    def shape(self, squares: Array) -> Array:
+        """Overwrite the squares with the shape's values, and return them."""
+
+
+class Distance(Kernel):
+    """R(r) = −r."""
+
+    def __init__(self, unit: float) -> None:
+        self.unit, self.height = unit, -unit
+
+    def shape(self, squares: Array) -> Array:
+        return np.sqrt(squares, out=squares)
+
+
+class Power(Kernel):
+    """R(r) = (r^(−κ) − 1)/κ, which is −ln r at κ = 0."""
+
+    def __init__(self, unit: float, kappa: float) -> None:
+        self.unit, self.kappa, self.singular = unit, kappa, kappa >= 0
+        self.height = 1 / kappa if kappa else -0.5
+
+    def shape(self, squares: Array) -> Array:
+        np.log(squares, out=squares)
+        squares += 2 * math.log(self.unit)
+        if self.kappa:
+            squares *= -self.kappa / 2
+            np.expm1(squares, out=squares)
+        return squares
+
+
+class Gaussian(Kernel):
+    """R(r) = exp(−r²/2h²), scaled to a density if `dimension` is above 0."""
+
+    def __init__(self, bandwidth: float, dimension: float) -> None:
+        self.bandwidth, self.unit = bandwidth, bandwidth * math.sqrt(2)
+        self.log_height = -dimension * math.log(self.unit * math.sqrt(math.pi))
+        self.height = math.exp(min(self.log_height, 700))
+
+    def shape(self, squares: Array) -> Array:
+        return np.exp(np.negative(squares, out=squares), out=squares)
+
+
+class UserKernel(Kernel):
+    """The user's function of an array of distances."""
+
+    def __init__(self, unit: float, function: Callable[[Array], Any]) -> None:
+        self.unit, self.function = unit, function
+        with np.errstate(all="ignore"):
+            self.singular = not np.isfinite(self._values(np.zeros((1, 2)))).all()
+
+    def shape(self, squares: Array) -> Array:
+        return self._values(np.sqrt(squares, out=squares) * self.unit)
+
+    def _values(self, distances: Array) -> Array:
+        try:
+            return np.array(np.broadcast_to(self.function(distances), distances.shape), dtype=float)
+        except Exception as error:
+            raise dk.StatisticError(
+                f"kernel must map an array of distances to an array of numbers, but: {error}"
+            ) from error
+
+
+def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> float:
+    """Silverman's bandwidth, with the spread taken from the median distance between rows."""
+    from scipy.special import gammaincinv
+
+    some = metric.rows
+    if len(some) > 300:
+        some = some[reference.rng("bandwidth").choice(len(some), 300, False)]
+    distances = metric.between(some, some)
+    apart = distances[distances > 0]
+    if len(apart):
+        spread = np.median(apart) / math.sqrt(4 * gammaincinv(dimension / 2, 0.5))
+    else:
+        spread = robust_scale(metric.rows)[1].max() if metric.coordinates else 1.0
+    return float(spread * (4 / ((dimension + 2) * reference.size)) ** (1 / (dimension + 4)))

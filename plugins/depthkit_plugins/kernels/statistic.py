@@ -1,0 +1,97 @@
+"""The base of statistics of the form ½R(pattern, pattern) − R(pattern, F) + ½R(F, F)."""
+
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.distances import Euclidean, Metric
+
+from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally
+from .shapes import Gaussian, Kernel
+
+
+class KernelStatistic(dk.Statistic):
+    """Each R(·, ·) is a mean of the kernel. The last is the constant, which costs O(m²)."""
+
+    #: Whether R(pattern, pattern) pairs each point with itself too.
+    with_diagonal = False
+
+    def __init__(
+        self, reference: dk.Reference, kernel: Kernel, metric: Metric | None = None
+    ) -> None:
+        self.reference, self.kernel, self.metric = reference, kernel, metric or reference.metric
+        law = reference.law if isinstance(self.metric, Euclidean) else None
+        self.means: Means
+        if law and law.mixture and isinstance(kernel, Gaussian):
+            self.means = MixtureMeans(law.mixture, kernel)
+        elif law and law.on_line:
+            self.means = LineMeans(law, kernel)
+        else:
+            self.means = SampleMeans(reference, self.metric, kernel)
+        self.uses_law = not isinstance(self.means, SampleMeans)
+        if kernel.singular and not self.means.tally(reference.rows[:1])[1, 0]:
+            raise ValueError(
+                "This kernel is infinite at 0, so it needs two reference rows that differ."
+            )
+        # One point with itself: 0 for a kernel that is infinite there.
+        self._itself = tally(kernel, self.metric, reference.rows[:1], reference.rows[:1])
+
+    def factor(self, size: int) -> float:
+        """Return the multiple of the form that is T."""
+        return 1.0
+
+    def score(self, patterns: Array) -> dk.Score:
+        count, size, width = patterns.shape
+        if size == 1:
+            return self._of_points(patterns[:, 0], None)
+        across = self.means.tally(patterns.reshape(-1, width)).reshape(2, count, size).sum(axis=2)
+        return self._varying(self._within(patterns), across, size)
+
+    def constant(self, size: int, without: Array | None = None) -> float | Array:
+        pairs = self.means.pairs()[:, None]
+        if without is not None:
+            pairs = pairs - 2 * self.means.tally(self.reference.rows[without]) + self._itself
+        halves = mean(pairs) / 2
+        if size == 1 and self.with_diagonal:
+            halves += self._itself[0] / 2
+        constants = self._scale(size) * halves
+        return constants if without is not None else float(constants[0])
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        return self._of_points(self.reference.rows[rows], rows)
+
+    def score_splits(self, splits: Array) -> Array:
+        members, places = np.unique(splits, return_inverse=True)
+        to_pool = self.means.tally(self.reference.rows[members])[:, places.reshape(splits.shape)]
+        within, size = self._within(self.reference.rows[splits]), splits.shape[1]
+        across = to_pool.sum(axis=2) - within
+        rest = self.means.pairs()[:, None] - 2 * across - within
+        return self._varying(within, across, size) + self._scale(size) * mean(rest) / 2
+
+    def cost(self, size: int) -> dk.Cost:
+        cost = self.means.cost(size)
+        return cost._replace(
+            seconds=cost.seconds + (size > 1) * (3e-5 + size**2 * self.metric.seconds)
+        )
+
+    def _scale(self, size: int) -> float:
+        return self.factor(size) * self.kernel.height
+
+    def _of_points(self, points: Array, skip: Array | None) -> dk.Score:
+        if not isinstance(self.kernel, Gaussian):
+            return -self._scale(1) * mean(self.means.tally(points, skip))
+        logs = self.means.log_mean(points, skip)
+        return -self.factor(1) * np.exp(np.minimum(logs + self.kernel.log_height, 700)), -logs
+
+    def _within(self, patterns: Array) -> Array:
+        return np.transpose([tally(self.kernel, self.metric, p, p).sum(axis=1) for p in patterns])
+
+    def _varying(self, within: Array, across: Array, size: int) -> Array:
+        if not self.with_diagonal:
+            within = within - size * self._itself
+        outer = self._scale(size) * mean(across)
+        # A pattern that is infinitely far is the worst fit, whatever its own spread.
+        return np.asarray(
+            np.where(np.isinf(outer), 0, self._scale(size) * mean(within) / 2) - outer
+        )

@@ -1,0 +1,59 @@
+"""The random Tukey depth, for vectors and for curves."""
+
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.directions import DEFAULT_COUNT, make_directions
+
+from ..projections import RankStatistic, Tails
+from ..shares import OneMinusShare
+from .line import closeness
+
+
+class RandomProjection(RankStatistic, OneMinusShare):
+    """The largest Kolmogorov–Smirnov distance along directions that are drawn once.
+
+    Parameters
+    ----------
+    directions : int or (K, d) array
+    times : (d,) array, optional
+        The rows are curves sampled at these rising times. Inner products are then integrals by
+        the trapezoidal rule, and the directions are Brownian paths from a normal start.
+
+    Examples
+    --------
+    >>> dk.depth([1, 1], [[0, 0], [1, 2], [2, 1], [3, 3]], "random_projection", directions=[[1, 1]])
+    0.25
+    """
+
+    def __init__(
+        self, reference: dk.Reference, directions: Any = DEFAULT_COUNT, times: Any = None
+    ) -> None:
+        vectors, self.exact = make_directions(directions, reference)
+        if times is not None:
+            steps = _steps(times, reference.dimension)
+            if isinstance(directions, Number):
+                vectors = (vectors * np.sqrt(np.concatenate([[1], steps]))).cumsum(axis=1)
+            vectors = vectors * np.convolve(steps, [0.5, 0.5])
+        super().__init__(reference, vectors)
+
+    def along(self, tails: Tails) -> Array:
+        total = tails.rows or 1
+        near = closeness(tails.below + tails.equal, tails.above + tails.equal, total)
+        return near / -(total * tails.below.shape[-1])
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        shares = np.asarray(super().leave_one_out(rows))
+        # As keys, shares of all m rows tie with those of new points that have the same count.
+        return shares, shares * (1 - 1 / self.reference.size)
+
+
+def _steps(times: Any, dimension: int) -> Array:
+    given = options.numbers("times", times)
+    if given.shape != (dimension,) or dimension < 2 or (np.diff(given) <= 0).any():
+        raise ValueError(f"times must rise strictly, with one for each of the {dimension} columns.")
+    return np.asarray(np.diff(given) / np.ptp(given))

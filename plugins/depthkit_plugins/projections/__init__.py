@@ -1,0 +1,14 @@
+"""Univariate rank statistics along directions, which several families share."""
+
+from .ranks import Tails, has_projections, sorted_projections
+from .statistic import RankStatistic
+from .unit_interval import running_integral, values_on
+
+__all__ = [
+    "RankStatistic",
+    "Tails",
+    "has_projections",
+    "running_integral",
+    "sorted_projections",
+    "values_on",
+]

@@ -1,0 +1,3 @@
+from depthkit import Array
+
+def sides(ordered: Array, values: Array, slack: Array) -> tuple[Array, Array]: ...

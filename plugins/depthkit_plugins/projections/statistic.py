@@ -1,0 +1,69 @@
+"""The base of statistics that combine a univariate rank statistic over directions."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+
+from .ranks import LawTails, SampleTails, Tails, has_projections
+
+
+class RankStatistic(dk.Statistic):
+    """Gives points, patterns, distributions, rows left out and splits from one formula."""
+
+    #: Whether T is the mean over directions, rather than the greatest.
+    averages = False
+
+    def __init__(self, reference: dk.Reference, directions: Array) -> None:
+        self.reference, self.directions = reference, directions
+        law = reference.law if has_projections(reference.law) else None
+        self.uses_law = law is not None
+        self.tails = LawTails(law, directions) if law else SampleTails(reference, directions)
+
+    @abstractmethod
+    def along(self, tails: Tails) -> Array:
+        """Return the (K, k) univariate statistics from (K, k, n) tails."""
+
+    def score(self, patterns: Array) -> dk.Score:
+        return self._combined(self.tails(patterns))
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        own = self.tails(self.reference.rows[rows, None])
+        return self._combined(t._replace(equal=t.equal - 1, rows=t.rows - 1) for t in own)
+
+    def score_splits(self, splits: Array) -> Array:
+        members, places = np.unique(splits, return_inverse=True)
+        pooled = self.tails(self.reference.rows[None, members])
+        return self._combined(
+            _among_the_rest(tails, part, places.reshape(splits.shape))
+            for tails in pooled
+            for part in dk.blocks(len(tails.below), splits.size)
+        )
+
+    def cost(self, size: int) -> dk.Cost:
+        return self.tails.cost(size)
+
+    def _combined(self, blocks: Iterable[Tails]) -> Array:
+        operation: np.ufunc = np.add if self.averages else np.maximum
+        total = None
+        for tails in blocks:
+            part = operation.reduce(self.along(tails))
+            total = part if total is None else operation(total, part)
+        return np.asarray(total) / (len(self.directions) if self.averages else 1)
+
+
+def _among_the_rest(pooled: Tails, part: slice, splits: Array) -> Tails:
+    """Take the members of each split out of one another's tails."""
+    size = splits.shape[1]
+    below = _less_members(np.sort(pooled.below[part, 0][:, splits]))
+    above = _less_members(np.sort(pooled.above[part, 0][:, splits]))[..., ::-1]
+    return Tails(below, above, pooled.rows - size - below - above, pooled.rows - size)
+
+
+def _less_members(counts: Array) -> Array:
+    """Sorted members that tie have equal counts, and the same members before them."""
+    starts = np.diff(counts, prepend=-1) > 0
+    return np.asarray(counts - np.maximum.accumulate(starts * np.arange(counts.shape[-1]), axis=-1))
