@@ -10,13 +10,18 @@ cdef enum:
     LANES = 32  # Targets whose sums stay in registers.
 
 
+cdef inline double scaled(double value, double scale) noexcept nogil:
+    """Finite, so that the gap between two far points is never NaN."""
+    return min(max(value * scale, -1e300), 1e300)
+
+
 cdef inline void transpose(
     const double[:, ::1] rows, Py_ssize_t start, Py_ssize_t count, double scale, double* out
 ) noexcept nogil:
     cdef Py_ssize_t i, j
     for i in range(count):
         for j in range(rows.shape[1]):
-            out[j * LANES + i] = rows[start + i, j] * scale
+            out[j * LANES + i] = scaled(rows[start + i, j], scale)
 
 
 cdef inline void store(doubles_in lanes, Py_ssize_t count, doubles_out out) noexcept nogil:
@@ -44,7 +49,7 @@ cdef vectorised fill_squares(
             for i in range(LANES):
                 total[i] = 0
             for j in range(rows.shape[1]):
-                x = points[p, j] * scale
+                x = scaled(points[p, j], scale)
                 for i in range(LANES):
                     gap = tile[j * LANES + i] - x
                     total[i] += gap * gap

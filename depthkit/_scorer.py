@@ -35,14 +35,14 @@ class Scores:
 
     def __init__(
         self,
-        statistic: Statistic,
         patterns: Array,
         compute: Callable[[], Array],
+        constant: Callable[[], float | Array],
         left_out: Array | None = None,
     ) -> None:
         self.patterns, self.left_out = patterns, left_out
         self.size: int = patterns.shape[1]
-        self._statistic, self._compute = statistic, compute
+        self._compute, self._constant = compute, constant
         self._parts: Array | None = None
 
     def computed(self) -> Array:
@@ -64,7 +64,7 @@ class Scores:
     @property
     def constant(self) -> float | Array:
         """The part of T that does not depend on the pattern. It may be costly."""
-        return self._statistic.constant(self.size, self.left_out)
+        return self._constant()
 
     @property
     def total(self) -> Array:
@@ -92,7 +92,8 @@ class Scorer:
         """Score a (k, n, d) array of patterns."""
         cost = self._cost(patterns.shape[1])
         task = partial(self._apply, self.statistic)
-        return Scores(self.statistic, patterns, partial(self._run, task, patterns, cost, patterns))
+        compute = partial(self._run, task, patterns, cost, patterns)
+        return Scores(patterns, compute, partial(self.statistic.constant, patterns.shape[1]))
 
     def leave_one_out(self, rows: Array | None = None, *, folds: bool = False) -> Scores:
         """Score reference rows (by default all) against the others.
@@ -112,7 +113,7 @@ class Scorer:
         else:
             self._check_work(len(rows), cost)
             compute = partial(self._run, self._leave_out_each, rows, None, points)
-        return Scores(self.statistic, points, compute, rows)
+        return Scores(points, compute, partial(self._constants_without, rows), rows)
 
     def splits(self, pattern: Array, count: int) -> tuple[float, Array]:
         """Pool a pattern with the reference, and score the given split and `count` random ones.
@@ -183,7 +184,9 @@ class Scorer:
     def _apply(self, statistic: Statistic, patterns: Array) -> Array:
         patterns = np.ascontiguousarray(patterns).view()
         patterns.flags.writeable = False
-        return self._as_parts(statistic.score(patterns), len(patterns))
+        # For a point that is far enough off, infinity is the right answer.
+        with np.errstate(over="ignore"):
+            return self._as_parts(statistic.score(patterns), len(patterns))
 
     def _as_parts(self, score: Score, count: int) -> Array:
         pair = score if isinstance(score, tuple) else (score, score)
@@ -193,6 +196,12 @@ class Scorer:
                 "Return one number for each."
             )
         return np.array(pair, dtype=np.float64)
+
+    def _constants_without(self, rows: Array) -> float | Array:
+        constants = self.statistic.constant(1, rows)
+        if self.refits_slowly and np.ndim(constants):
+            return np.array([self.without(row).statistic.constant(1) for row in rows[:, None]])
+        return constants
 
     def _leave_out_quickly(self, rows: Array) -> Array:
         assert isinstance(self.statistic, QuickLeaveOneOut)
@@ -219,8 +228,8 @@ class Scorer:
         totals = np.empty(len(splits))
         for k, split in enumerate(splits):
             rest, parts = self._against_rest(split)
-            # The constants usually cancel, which keeps the precision of the varying part.
-            totals[k] = parts[0, 0] + (rest.constant(size) - self.statistic.constant(size))
+            # The constants usually cancel, which keeps the precision of the key.
+            totals[k] = parts[1, 0] + (rest.constant(size) - self.statistic.constant(size))
         return totals
 
 

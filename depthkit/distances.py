@@ -115,7 +115,7 @@ class Metric(ABC):
 
 
 class Euclidean(Metric):
-    """The default metric, on compiled kernels."""
+    """The default metric, on compiled kernels. Its `bounds` are on squared distances."""
 
     @property
     def seconds(self) -> float:

@@ -127,7 +127,8 @@ def compare(
     if counterpart.total:
         tolerance = min(tolerance, max(0.5 / counterpart.total(*rows.shape), 1e-15))
     differ = np.flatnonzero(_differences(ours, theirs.ravel()) > tolerance)
-    sampled = [] if model.exact else ["depthkit sampled directions, subsets or draws"]
+    who = "both sides" if counterpart.sampled else "depthkit"
+    sampled = [] if model.exact else [f"{who} sampled directions, subsets or draws"]
     causes = (*faults, *sampled) if len(differ) else ()
     label = "ddalpha" if against is None else "the R function"
     return Comparison(name, label, ours, theirs.ravel(), differ, causes)

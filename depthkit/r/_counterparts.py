@@ -34,6 +34,8 @@ class Counterpart(NamedTuple):
     #: For a depth that is a count over a total, the total as a function of m and d.
     total: Callable[[int, int], int] | None = None
     faults: tuple[Fault, ...] = ()
+    #: Whether both sides sample directions, so that they agree only roughly.
+    sampled: bool = False
 
 
 def _is_tiny(case: Case) -> bool:
@@ -67,6 +69,10 @@ BOUNDARY = Fault(
 )
 ONE_COLUMN = Fault(lambda case: case.rows.shape[1] == 1, "it refuses data of one column")
 EQUAL_DISTANCES = Fault(_has_ties, "it lets rounding decide between distances that are equal")
+EVEN_MEDIAN = Fault(
+    lambda case: len(case.rows) % 2 == 0,
+    "its median of an even number of rows is not the usual one",
+)
 MCD = Fault(
     lambda case: case.options.get("estimator") == "mcd",
     "its robust estimate keeps the plain mean as the centre, and covers 75% of the rows",
@@ -96,5 +102,38 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         "function(x, data) ddalpha::depth.betaSkeleton(x, data, beta = 2)",
         lambda m, d: math.comb(m, 2),
         (ONE_COLUMN, EQUAL_DISTANCES),
+    ),
+    "spherical": Counterpart(
+        "function(x, data) ddalpha::depth.betaSkeleton(x, data, beta = 1)",
+        lambda m, d: math.comb(m, 2),
+        (ONE_COLUMN, EQUAL_DISTANCES),
+    ),
+    "spatial": Counterpart(
+        """function(x, data, whiten = TRUE)
+          ddalpha::depth.spatial(x, data, if (whiten) "moment" else "none")""",
+        faults=(ONE_COLUMN, FLAT),
+    ),
+    "l2": Counterpart(
+        """function(x, data, whiten = TRUE)
+          ddalpha::depth.L2(x, data, if (whiten) "moment" else "none")""",
+        faults=(ONE_COLUMN, FLAT),
+    ),
+    "oja": Counterpart(
+        "function(x, data) ddalpha::depth.simplicialVolume(x, data, exact = TRUE)",
+        faults=(ONE_COLUMN, FLAT),
+    ),
+    "zonoid": Counterpart(
+        "function(x, data) ddalpha::depth.zonoid(x, data)", faults=(ONE_COLUMN, TINY, FLAT)
+    ),
+    "peeling": Counterpart(
+        "function(x, data) ddalpha::depth.qhpeeling(x, data)",
+        lambda m, d: m,
+        (ONE_COLUMN, FLAT),
+    ),
+    "projection": Counterpart(
+        """function(x, data, directions = 1000)
+          ddalpha::depth.projection(x, data, num.directions = directions, seed = 1)""",
+        faults=(ONE_COLUMN, EVEN_MEDIAN),
+        sampled=True,
     ),
 }

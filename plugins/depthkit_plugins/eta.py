@@ -219,8 +219,10 @@ class PValue(_Calibrated):
 
     def _permutation_test(self, pattern: Array) -> float:
         given, others = self.scorer.splits(pattern, self.splits)
-        spread = np.abs(others[np.isfinite(others)]).max(initial=0)
-        return (1 + np.count_nonzero(others >= given - _SAME * spread)) / (1 + len(others))
+        # T may be a small difference of large terms, so its own size is no guide to its rounding.
+        usual = np.sort(np.abs(others))[len(others) // 10]
+        floor = _lowered(np.array(given)) - _SAME * min(usual, 1e300)
+        return (1 + int(np.count_nonzero(others >= floor))) / (1 + len(others))
 
     def _left_out_keys(self) -> Array:
         keys = np.empty(self.scorer.reference.size)

@@ -54,5 +54,4 @@ class FunctionMeans(dk.Statistic):
     def _from_gaps(self, gaps: Array, size: int) -> Array:
         if self.alpha == math.inf:
             return np.asarray(gaps.max(axis=1))
-        with np.errstate(over="ignore"):
-            return np.asarray((math.sqrt(size) * gaps) ** self.alpha @ self.measure)
+        return np.asarray((math.sqrt(size) * gaps) ** self.alpha @ self.measure)

@@ -27,7 +27,10 @@ def test_plugins_use_only_public_names():
                 names = [part for alias in node.names for part in alias.name.split(".")]
             elif isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "cls"):
                 names = [node.attr]
-            assert not [name for name in names if re.match("_[^_]", name)], (source, node.lineno)
+            assert not [name for name in names if re.match("_(?!_|replace$)", name)], (
+                source,
+                node.lineno,
+            )
 
 
 def test_every_hook_is_documented():

@@ -4,9 +4,12 @@ import depthkit as dk
 
 from .local_simplicial import LocalSimplicial
 from .mahalanobis import Mahalanobis
+from .oja import Oja
+from .peeling import Peeling
 from .projection import Projection
 from .simplicial import Simplicial
 from .whitened import L2, Spatial
+from .zonoid import Zonoid
 
 
 @dk.hookimpl
@@ -15,7 +18,10 @@ def depthkit_statistics() -> dict[str, type[dk.Statistic]]:
         "l2": L2,
         "local_simplicial": LocalSimplicial,
         "mahalanobis": Mahalanobis,
+        "oja": Oja,
+        "peeling": Peeling,
         "projection": Projection,
         "simplicial": Simplicial,
         "spatial": Spatial,
+        "zonoid": Zonoid,
     }

@@ -10,7 +10,7 @@ from depthkit import Array, options
 from depthkit.laws import Law
 
 from ..shares import counted
-from .simplicial import DEFAULT_SIMPLICES, SimplexCounts, draw_simplices
+from .simplicial import DEFAULT_SIMPLICES, SimplexCounts, draw_subsets
 
 _MOST_KEPT = 2**22
 
@@ -42,7 +42,7 @@ class LocalSimplicial(SimplexCounts):
     ) -> None:
         super().__init__(reference, exact, simplices)
         if tau is None:
-            some = draw_simplices(reference, 2000)
+            some = draw_subsets(reference, 2000, self.corners)
             volumes, errors = self._volumes(some)
             tau = (
                 float(np.quantile(volumes[volumes > errors], 0.25))

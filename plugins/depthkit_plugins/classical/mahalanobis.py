@@ -48,8 +48,7 @@ class Mahalanobis(dk.Statistic):
         off = self.whitening.excludes(patterns.reshape(-1, dimension))
         if off.any():
             squares[off.reshape(count, size).any(axis=1)] = np.inf
-        with np.errstate(over="ignore"):
-            return squares * (size / self.factor)
+        return squares * (size / self.factor)
 
     def leave_one_out(self, rows: Array) -> Array:
         m, squares = self.reference.size, self.score(self.reference.rows[rows, None])

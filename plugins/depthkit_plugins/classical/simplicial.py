@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class SimplexCounts(OneMinusShare):
         self.frame = Frame(reference)
         if not exact:
             self.total = options.count("simplices", simplices, most=_MOST_VERTICES // self.corners)
-            self.drawn = draw_simplices(reference, self.total)
+            self.drawn = draw_subsets(reference, self.total, self.corners)
         elif simplices != DEFAULT_SIMPLICES:
             raise ValueError("simplices has no effect on the exact depth. Add exact=False.")
         else:
@@ -53,10 +54,11 @@ class SimplexCounts(OneMinusShare):
 
     def test(self, points: Array, blocks: Iterable[Array]) -> Array:
         """Count the simplices that hold each point, one by one."""
-        inside, counts = self.frame.holds(points), np.zeros(len(points))
-        placed = self.frame.place(points[inside])
+        counts = np.zeros(len(points))
         for block in blocks:
-            counts[inside] += _simplices.count_holding(self.frame, placed, block)
+            counts += self.frame.count(
+                points, partial(_simplices.count_holding, self.frame, simplices=block)
+            )
         return counts
 
     def seconds_to_test(self, simplices: int) -> float:
@@ -133,19 +135,16 @@ class Simplicial(SimplexCounts):
 
     def sweep(self, points: Array, less: int = 0) -> Array:
         """Count the simplices that hold each point, less some, from those that miss it."""
-        inside, counts = self.frame.holds(points), np.zeros(len(points))
-        placed = self.frame.place(points[inside])
+        return self.frame.count(
+            points, lambda placed: self.binomials.rest(*self._missing(placed), less)
+        )
+
+    def _missing(self, placed: Array) -> tuple[Array, Array]:
         wrapped, rough = self.binomials.wrapped, self.binomials.rough
         if self.frame.rank > 1:
-            missing = _simplicial.count_missing(self.frame, placed, wrapped, rough)
-        else:
-            sides = np.array(self.frame.sides(placed, self.ordered))
-            missing = (
-                wrapped[0, sides].sum(0),
-                (wrapped if rough is None else rough)[0, sides].sum(0),
-            )
-        counts[inside] = self.binomials.rest(*missing, less)
-        return counts
+            return _simplicial.count_missing(self.frame, placed, wrapped, rough)
+        sides = np.array(self.frame.sides(placed, self.ordered))
+        return wrapped[0, sides].sum(0), (wrapped if rough is None else rough)[0, sides].sum(0)
 
     def _seconds_to_sweep(self) -> float:
         rows, rank = self.reference.size, self.frame.rank
@@ -154,9 +153,9 @@ class Simplicial(SimplexCounts):
         return math.prod(max(1, (rows - j) / 4) for j in range(rank - 2)) * (rows + 20) * 5e-9
 
 
-def draw_simplices(reference: dk.Reference, count: int) -> Array:
-    """Draw subsets of d + 1 distinct row numbers by Floyd's method, all at once."""
-    size, corners, rng = reference.size, reference.dimension + 1, reference.rng("simplices")
+def draw_subsets(reference: dk.Reference, count: int, corners: int) -> Array:
+    """Draw sets of distinct row numbers by Floyd's method, all at once."""
+    size, rng = reference.size, reference.rng("simplices")
     chosen = np.empty((corners, count), dtype=np.intp)
     for corner, top in enumerate(range(size - corners, size)):
         pick = rng.integers(top + 1, size=count)

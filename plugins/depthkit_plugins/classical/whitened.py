@@ -73,8 +73,7 @@ class _Whitened(dk.Statistic):
             if self.whitening
             else errors * self.rows.any(axis=0)
         )
-        with np.errstate(over="ignore"):
-            near = np.square(errors.sum(axis=1, keepdims=True) / self.unit)
+        near = np.square(errors.sum(axis=1, keepdims=True) / self.unit)
         for block in dk.blocks(len(points), len(self.rows), 2**17):
             squares = self.metric.squares(placed[block], self.rows, self.unit)
             np.copyto(squares, 0, where=squares <= np.minimum(near[block], 1))

@@ -79,7 +79,9 @@ class CressieRead(dk.Statistic):
         owners = np.repeat(np.arange(count), size) * (cells.max() + 1)
         _, groups, observed = np.unique(owners + cells, return_inverse=True, return_counts=True)
         shares = weights.reshape(count, size) / self.cells.total
-        return self._divergence(observed[groups].reshape(count, size), shares)
+        totals = self._divergence(observed[groups].reshape(count, size), shares)
+        # Of two infinitely bad fits, the worse has more points in empty cells.
+        return totals, np.minimum(totals, 1e300 * (1 + (shares == 0).mean(axis=1)))
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         """A row that alone sets an end of the range is outside the bins of the others."""

@@ -1,5 +1,7 @@
 """Puts a sample and its queries in the coordinates that the exact kernels need."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 import depthkit as dk
@@ -39,9 +41,13 @@ class Frame:
         with np.errstate(over="ignore"):
             return np.ascontiguousarray((points[:, self._kept] / self._scale).clip(-_FAR, _FAR))
 
-    def holds(self, points: Array) -> Array:
-        """Return whether each point may be in the sample's hull. The others have depth 0."""
-        return ~self._hull.excludes(points) if self._hull else np.ones(len(points), dtype=bool)
+    def count(self, points: Array, counter: Callable[[Array], Array]) -> Array:
+        """Apply a counter to the placed points. Those off the sample's hull count 0."""
+        if not (self._hull and self._hull.flat):
+            return counter(self.place(points))
+        inside, counts = ~self._hull.excludes(points), np.zeros(len(points))
+        counts[inside] = counter(self.place(points[inside]))
+        return counts
 
     def sides(self, points: Array, ordered: Array) -> tuple[Array, Array]:
         """On a line, count the sorted rows strictly below and strictly above each placed point."""

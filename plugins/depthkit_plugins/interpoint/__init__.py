@@ -5,7 +5,8 @@ import depthkit as dk
 from .energy import Energy, Likelihood
 from .graphs import CrossMatch, SpanningTree
 from .neighbors import Neighbors
-from .triplet import Lens, Triplet
+from .triplet import Triplet
+from .lens import Lens, Spherical
 
 
 @dk.hookimpl
@@ -17,5 +18,6 @@ def depthkit_statistics() -> dict[str, type[dk.Statistic]]:
         "likelihood": Likelihood,
         "neighbors": Neighbors,
         "spanning_tree": SpanningTree,
+        "spherical": Spherical,
         "triplet": Triplet,
     }

@@ -7,8 +7,13 @@ from libc.stdint cimport int64_t
 from depthkit.dispatch cimport vectorised
 
 
+cdef inline double joined(double first, double second, bint adds) noexcept nogil:
+    return first + second if adds else max(first, second)
+
+
 cdef vectorised count_tile(
-    const double[:, ::1] pairs, const double[:, :] to_rows, const double[:, :] to_columns, int64_t* counts
+    const double[:, ::1] pairs, const double[:, :] to_rows, const double[:, :] to_columns,
+    bint adds, int64_t* counts,
 ) noexcept nogil:
     cdef Py_ssize_t p, j, k, block, width = pairs.shape[1], whole = pairs.shape[0] // 4
     cdef const double* row
@@ -25,30 +30,31 @@ cdef vectorised count_tile(
             first = second = third = fourth = 0
             for k in range(width):
                 side = sides[k]
-                first += row[k] > max(side, a)
-                second += row[width + k] > max(side, b)
-                third += row[2 * width + k] > max(side, c)
-                fourth += row[3 * width + k] > max(side, d)
+                first += row[k] > joined(side, a, adds)
+                second += row[width + k] > joined(side, b, adds)
+                third += row[2 * width + k] > joined(side, c, adds)
+                fourth += row[3 * width + k] > joined(side, d, adds)
             counts[p] += first + second + third + fourth
     for j in range(4 * whole, pairs.shape[0]):
         row = &pairs[j, 0]
         for p in range(to_rows.shape[0]):
             sides, a, first = &to_columns[p, 0], to_rows[p, j], 0
             for k in range(width):
-                first += row[k] > max(sides[k], a)
+                first += row[k] > joined(sides[k], a, adds)
             counts[p] += first
 
 
 def count_greatest(
-    const double[:, ::1] pairs, const double[:, :] to_rows, const double[:, :] to_columns
+    const double[:, ::1] pairs, const double[:, :] to_rows, const double[:, :] to_columns,
+    bint adds=False,
 ):
     """For each query, count the pairs whose value is above the query's values at both their ends.
 
-    Each row of `to_columns` must be contiguous.
+    With `adds`, it must be above their sum. Each row of `to_columns` must be contiguous.
     """
     cdef int64_t[::1] counts = np.zeros(to_rows.shape[0], dtype=np.int64)
     with nogil:
-        count_tile(pairs, to_rows, to_columns, &counts[0])
+        count_tile(pairs, to_rows, to_columns, adds, &counts[0])
     return np.asarray(counts)
 
 

@@ -17,10 +17,14 @@ _Tile = tuple[slice, slice, Array, Array]
 
 
 class Triangles:
-    """Counts over all m² ordered pairs, with strict inequalities, in tiles of bounded size."""
+    """Counts over all m² ordered pairs, with strict inequalities, in tiles of bounded size.
 
-    def __init__(self, reference: dk.Reference) -> None:
-        self.rows, self.metric = reference.rows, reference.metric
+    With `obtuse`, a longest side counts only if it faces an obtuse angle. That is Pythagoras on
+    the Euclidean metric's bounds, which are squares.
+    """
+
+    def __init__(self, reference: dk.Reference, obtuse: bool) -> None:
+        self.rows, self.metric, self.obtuse = reference.rows, reference.metric, obtuse
         self._kept: list[_Tile] | None = None
         self._used = False
 
@@ -34,7 +38,7 @@ class Triangles:
             dk.checkpoint()
             orders = 1 if rows == columns else 2
             counts[1] += orders * _triplets.count_greatest(
-                pair_low, high[:, rows], high[:, columns]
+                pair_low, high[:, rows], high[:, columns], self.obtuse
             )
             if shortest:
                 found = _triplets.count_greatest(minus_pair_high, low[:, rows], low[:, columns])
@@ -90,7 +94,7 @@ class TrianglesOnLine:
         return dk.Cost(size * len(self.both_ways[0]) * 3e-9, 8 * size)
 
 
-def triangles(reference: dk.Reference) -> Triangles | TrianglesOnLine:
+def triangles(reference: dk.Reference, obtuse: bool = False) -> Triangles | TrianglesOnLine:
     """Return the quicker way to count for this reference."""
     on_line = isinstance(reference.metric, Euclidean) and reference.dimension == 1
-    return TrianglesOnLine(reference) if on_line else Triangles(reference)
+    return TrianglesOnLine(reference) if on_line else Triangles(reference, obtuse)

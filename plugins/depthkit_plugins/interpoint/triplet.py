@@ -1,4 +1,4 @@
-"""The triplet statistic of Bartoszyński, Pearl and Lawrence, and lens depth."""
+"""The triplet statistic of Bartoszyński, Pearl and Lawrence."""
 
 from abc import abstractmethod
 from typing import Any
@@ -9,7 +9,6 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.laws import Law
 
-from ..shares import OneMinusShare, counted
 from .triangles import triangles
 
 
@@ -123,54 +122,3 @@ class TripletOnLine(_TripletForm):
 
     def cost(self, size: int) -> dk.Cost:
         return self.law.cost_of_expect(size)
-
-
-class Lens(OneMinusShare):
-    """The share of the pairs of rows that are farther from each other than from the point.
-
-    Examples
-    --------
-    >>> dk.depth([1.5, 20], [0, 1, 2, 3], "lens").round(3)
-    array([0.667, 0.   ])
-    """
-
-    takes = "distances"
-    draws = 2000
-    sizes = (1, 1)
-
-    def __init__(self, reference: dk.Reference) -> None:
-        self.reference, self.triangles = reference, triangles(reference)
-
-    @classmethod
-    def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
-        if reference.law_on_line:
-            return LensOnLine(reference.law_on_line)
-        return super().prepare(reference, options)
-
-    def score(self, patterns: Array) -> dk.Score:
-        return self._among(self.reference.size, patterns[:, 0])
-
-    def leave_one_out(self, rows: Array) -> dk.Score:
-        """No lens holds its own ends."""
-        return self._among(self.reference.size - 1, self.reference.rows[rows])
-
-    def cost(self, size: int) -> dk.Cost:
-        return self.triangles.cost(size)
-
-    def _among(self, size: int, points: Array) -> dk.Score:
-        if size < 2:
-            raise ValueError(f"Lens depth needs a pair of reference rows, but has only {size}.")
-        return counted(self.triangles.count(points, shortest=False)[1], size * (size - 1))
-
-
-class LensOnLine(OneMinusShare):
-    """The chance that the point is strictly between two draws."""
-
-    sizes = (1, 1)
-    uses_law = True
-
-    def __init__(self, law: Law) -> None:
-        self.law = law
-
-    def score(self, patterns: Array) -> Array:
-        return -2 * self.law.below(patterns[:, 0, 0]) * self.law.above(patterns[:, 0, 0])

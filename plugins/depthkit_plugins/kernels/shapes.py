@@ -88,7 +88,7 @@ def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> 
     """Silverman's bandwidth, with the spread taken from the median distance between rows."""
     from scipy.special import gammaincinv
 
-    some = metric.rows
+    some = reference.rows
     if len(some) > 300:
         some = some[reference.rng("bandwidth").choice(len(some), 300, False)]
     distances = metric.between(some, some)
@@ -96,5 +96,5 @@ def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> 
     if len(apart):
         spread = np.median(apart) / math.sqrt(4 * gammaincinv(dimension / 2, 0.5))
     else:
-        spread = robust_scale(metric.rows)[1].max() if metric.coordinates else 1.0
+        spread = robust_scale(reference.rows)[1].max() if metric.coordinates else 1.0
     return float(spread * (4 / ((dimension + 2) * reference.size)) ** (1 / (dimension + 4)))

@@ -1,6 +1,5 @@
 """The base of statistics of the form ½R(pattern, pattern) − R(pattern, F) + ½R(F, F)."""
 
-
 import numpy as np
 
 import depthkit as dk

@@ -89,15 +89,13 @@ class Halfspace(OneMinusShare):
         return dk.Cost(seconds, 4 * size * self.reference.dimension, setup=rows * 1e-8)
 
     def _tukey_counts(self, points: Array) -> Array:
-        inside = self.frame.holds(points)
-        placed = self.frame.place(points[inside])
-        counts = np.zeros(len(points), dtype=np.int64)
-        if self.frame.rank == 1:
-            outside = np.maximum(*self.frame.sides(placed, self.ordered))
-        else:
-            outside = self._heaviest(self.frame, placed)
-        counts[inside] = self.reference.size - outside
-        return counts
+        def count(placed: Array) -> Array:
+            if self.frame.rank == 1:
+                return np.asarray(rows - np.maximum(*self.frame.sides(placed, self.ordered)))
+            return rows - self._heaviest(self.frame, placed)
+
+        rows = self.reference.size
+        return self.frame.count(points, count)
 
     def _wolfowitz(self, pooled: Frame) -> float:
         """The best halfspace can be shrunk until a point of the pattern is on its boundary."""

@@ -1,0 +1,41 @@
+"""The zonoid depth of Koshevoy and Mosler."""
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+
+from ..geometry import Frame
+from ..shares import WIDE_TABLES, OneMinusShare, counted
+from . import _zonoid
+
+
+class Zonoid(OneMinusShare):
+    """The largest share of the reference, in parts of rows if need be, whose mean is the point.
+
+    Examples
+    --------
+    >>> dk.depth([2, 2.5, 3, 4], [1, 2, 3], "zonoid").round(3)
+    array([1.   , 0.667, 0.333, 0.   ])
+    """
+
+    sizes = (1, 1)
+    remedy = WIDE_TABLES
+
+    def __init__(self, reference: dk.Reference) -> None:
+        self.reference, self.frame = reference, Frame(reference)
+
+    def score(self, patterns: Array) -> dk.Score:
+        return counted(self._weights(patterns[:, 0]), self.reference.size)
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        """A row can always give itself its full weight."""
+        weights = np.maximum(self._weights(self.reference.rows[rows]) - 1, 0)
+        return counted(weights, self.reference.size - 1)
+
+    def cost(self, size: int) -> dk.Cost:
+        rank = self.frame.rank
+        return dk.Cost((self.reference.size + rank) * (rank + 10) * rank * 2e-9, 4 * rank, 5e-5)
+
+    def _weights(self, points: Array) -> Array:
+        return self.frame.count(points, lambda placed: _zonoid.most_weight(self.frame, placed))
