@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find depthkit plugins/depthkit_plugins -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint validate bench clean
+.PHONY: demo test lint validate bench accuracy reproduce clean
 
 demo: $(VENV)/installed
 	$(BIN)/python docs/examples/fertility.py
@@ -22,6 +22,14 @@ validate: $(VENV)/rpy2
 
 bench: $(VENV)/rpy2
 	$(BIN)/python -m validation.benchmarks $(ONLY)
+
+accuracy: $(VENV)/rpy2
+	$(BIN)/python -m validation.accuracy.classification
+	$(BIN)/python -m validation.accuracy.outliers
+
+# Section 5 of Dong and Lee needs a table: make reproduce DATA=path/to/countries.csv
+reproduce: $(VENV)/installed
+	$(BIN)/python -m validation.papers $(DATA)
 
 clean:
 	rm -rf .venv* build dist *.egg-info

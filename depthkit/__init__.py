@@ -15,11 +15,15 @@ from ._driver import Cost, blocks, checkpoint
 from ._errors import StatisticError
 from ._eta import Eta
 from ._functions import projected
+from ._median import median
 from ._mixture import NormalMixture
+from ._rank_test import rank_test
 from ._reference import Reference
+from ._region import Region, region
 from ._registry import etas, register_eta, register_statistic, statistics
 from ._scorer import Scorer, Scores
 from ._statistic import Score, Statistic
+from ._tune import Tuning, tune
 from ._types import Array
 from .hookspecs import hookimpl
 
@@ -32,23 +36,29 @@ __all__ = [
     "Eta",
     "NormalMixture",
     "Reference",
+    "Region",
     "Score",
     "Scorer",
     "Scores",
     "Statistic",
     "StatisticError",
+    "Tuning",
     "blocks",
     "checkpoint",
     "depth",
     "etas",
     "hookimpl",
+    "median",
     "projected",
+    "rank_test",
+    "region",
     "register_eta",
     "register_statistic",
     "statistics",
+    "tune",
 ]
 
-_LOADED_ON_FIRST_USE = ("r", "testing")
+_LOADED_ON_FIRST_USE = ("learn", "plot", "r", "testing")
 
 
 def __getattr__(name: str) -> ModuleType:

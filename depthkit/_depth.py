@@ -135,7 +135,7 @@ class Depth:
             reference, statistic, rng, Driver(n_jobs, progress), options
         )
         self._main = Pipeline(Scorer(self._recipe, prepared), eta, eta_options)
-        self._eta = eta, eta_options and dict(eta_options)
+        self._eta_choice = eta, eta_options and dict(eta_options)
         self._coarser: dict[bytes, Pipeline] = {}
 
     def __call__(self, points: Any) -> Any:
@@ -156,15 +156,33 @@ class Depth:
 
     def leave_one_out(self) -> Any:
         """Return the depth of each reference row among the others."""
-        depths = self._main.depths(self.scorer.leave_one_out())
-        return _shaped(depths, depths.shape, self._labels)
+        depths = self.eta(self.scorer.leave_one_out())
+        return shaped(depths, depths.shape, self._labels)
 
     def coordinates(self, points: Any) -> Array:
         """Return points as a clean (q, d) array, with the columns in the reference's order."""
-        queries = self._reader.points(points)
-        if (queries.epsilon <= self.reference.epsilon).all():
-            return queries.patterns[:, 0]
-        return self._restored(queries.patterns, queries.epsilon)[0][:, 0]
+        return self._clean(self._reader.points(points))[:, 0]
+
+    def pattern_rows(self, pattern: Any) -> Array:
+        """Return one pattern as the clean (n, d) array that the statistic sees."""
+        stacks, shape = self._reader.patterns(pattern)
+        if shape:
+            raise ValueError(f"Expected one set of points, (n, d), but got {shape[0]} sets.")
+        return self._clean(stacks[0])[0]
+
+    def scores(self, patterns: Array) -> Scores:
+        """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
+        stack = self._reader.patterns(patterns)[0][0]
+        return self.scorer.score(self._clean(stack))
+
+    def eta(self, scores: Scores) -> Array:
+        """Turn what `scorer` gives into depths."""
+        return self._main.depths(scores)
+
+    @property
+    def columns(self) -> Any:
+        """The names of the reference's columns, if it was a pandas frame."""
+        return None if self._labels is None else getattr(self._reader, "columns", None)
 
     @property
     def exact(self) -> bool:
@@ -198,7 +216,7 @@ class Depth:
         values = self._evaluate(queries.patterns, queries.epsilon, finish)
         if finish is _depths:
             self._warn_if_level(values, queries.patterns[:, 0])
-        return _shaped(values, queries.shape, queries.labels)
+        return shaped(values, queries.shape, queries.labels)
 
     def _patterns(self, data: Any, finish: _Finish) -> Any:
         stacks, shape = self._reader.patterns(data)
@@ -210,7 +228,7 @@ class Depth:
             patterns = np.concatenate([stacks[k].patterns for k in members])
             found = self._evaluate(patterns, stacks[members[0]].epsilon, finish)
             values[members] = found.reshape(len(members), values.shape[1])
-        return _shaped(values, shape, None)
+        return shaped(values, shape, None)
 
     def _evaluate(self, patterns: Array, epsilon: Array, finish: _Finish) -> Array:
         if (epsilon <= self.reference.epsilon).all():
@@ -222,6 +240,11 @@ class Depth:
             twin = self._twin(epsilon)
             values[~typed] = finish(twin, twin.scorer.score(patterns[~typed]))
         return values
+
+    def _clean(self, queries: Queries) -> Array:
+        if (queries.epsilon <= self.reference.epsilon).all():
+            return queries.patterns
+        return self._restored(queries.patterns, queries.epsilon)[0]
 
     def _restored(self, patterns: Array, epsilon: Array) -> tuple[Array, Array]:
         """Restore the decimals of those float32 patterns that were typed, and say which they are."""
@@ -235,7 +258,7 @@ class Depth:
         epsilon = np.maximum(epsilon, self.reference.epsilon)
         if epsilon.tobytes() not in self._coarser:
             scorer = Scorer(self._recipe, replace(self.reference, epsilon=epsilon))
-            self._coarser[epsilon.tobytes()] = Pipeline(scorer, *self._eta)
+            self._coarser[epsilon.tobytes()] = Pipeline(scorer, *self._eta_choice)
         return self._coarser[epsilon.tobytes()]
 
     def _warn_if_level(self, depths: Array, points: Array) -> None:
@@ -265,7 +288,8 @@ def _totals(pipeline: Pipeline, scores: Scores) -> Array:
     return scores.total
 
 
-def _shaped(values: Array, shape: tuple[int, ...], labels: Any) -> Any:
+def shaped(values: Array, shape: tuple[int, ...], labels: Any) -> Any:
+    """A float, an array, or a Series if the data came from pandas."""
     if not shape:
         return float(values.item())
     if labels is None:

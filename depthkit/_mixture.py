@@ -123,8 +123,10 @@ class NormalMixture:
 
         if self.dimension > 1:
             raise ValueError("cdf, sf and ppf are for a mixture on the line.")
-        standard = (np.asarray(values)[..., None] - self.means[:, 0]) / self.factors[:, 0, 0]
-        return np.asarray(ndtr(sign * standard) @ self.weights)
+        parts = zip(self.weights, self.means[:, 0], sign * self.factors[:, 0, 0], strict=True)
+        return np.asarray(
+            sum(w * ndtr(np.subtract(values, mean) / spread) for w, mean, spread in parts)
+        )
 
     def __repr__(self) -> str:
         parts = self.weights, self.means, self.covariances

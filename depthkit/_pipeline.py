@@ -47,11 +47,13 @@ def assemble(
         if precomputed:
             raise ValueError("metric='precomputed' needs a matrix as the reference.")
         epsilon = np.full(law.dimension, DOUBLE)
-        reference = Reference(None, epsilon, _seed(rng), law, draws, driver, metric_options)
+        reference = Reference(None, epsilon, seed_of(rng), law, draws, driver, metric_options)
         return recipe, reference, CoordinateReader((law.dimension,)), None
     read = read_distances if precomputed else read_objects if callable(metric) else read_coordinates
     table, reader = read(data)
-    reference = Reference(table.values, table.epsilon, _seed(rng), None, 0, driver, metric_options)
+    reference = Reference(
+        table.values, table.epsilon, seed_of(rng), None, 0, driver, metric_options
+    )
     return recipe, reference, reader, table.labels
 
 
@@ -62,7 +64,8 @@ def _detached(value: Any) -> Any:
     return copy.copy(value) if isinstance(value, np.ndarray | dict) else value
 
 
-def _seed(rng: Any) -> int:
+def seed_of(rng: Any) -> int:
+    """The one number from which all of a depth's randomness comes."""
     if isinstance(rng, Integral) and int(rng) >= 0:
         return int(rng)
     try:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +20,9 @@ class Recipe:
     name: str
     kind: type[Statistic]
     options: dict[str, Any]
+
+    def with_options(self, options: Mapping[str, Any]) -> "Recipe":
+        return replace(self, options={**self.options, **options})
 
     def build(self, reference: Reference) -> Statistic:
         return self.kind.prepare(reference, self.options)

@@ -1,7 +1,6 @@
 """Runs a prepared statistic: on patterns, on rows left out, and on splits of a pooled sample."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,8 +9,9 @@ from ._driver import WORK_LIMIT, Cost, Task, checkpoint
 from ._errors import StatisticError
 from ._recipe import Recipe
 from ._reference import Reference
-from ._statistic import QuickLeaveOneOut, QuickSplits, Score, Statistic
+from ._statistic import Score, Statistic
 from ._types import Array
+from .protocols import QuickLeaveOneOut, QuickSplits
 
 _FOLDS = 10
 
@@ -86,7 +86,7 @@ class Scorer:
         self.name, self.reference, self._recipe = recipe.name, reference, recipe
         self.statistic = recipe.build(reference)
         self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
-        self._settled = replace(recipe, options=recipe.options | dict(self.statistic.settled))
+        self._settled = recipe.with_options(self.statistic.settled)
 
     def score(self, patterns: Array) -> Scores:
         """Score a (k, n, d) array of patterns."""
@@ -111,7 +111,7 @@ class Scorer:
         elif folds and self.refits_slowly:
             compute = partial(self._leave_out_folds, rows)
         else:
-            self._check_work(len(rows), cost)
+            self.check_work(len(rows), cost)
             compute = partial(self._run, self._leave_out_each, rows, None, points)
         return Scores(points, compute, partial(self._constants_without, rows), rows)
 
@@ -120,18 +120,28 @@ class Scorer:
 
         The scores are T up to a constant that they all share.
         """
-        size, pooled = len(pattern), self.reference.pooled(pattern)
-        cost, rng = self._cost(size), self.reference.rng("splits", size)
-        given = np.arange(self.reference.size, pooled.size)
-        splits = np.array([given, *(rng.choice(pooled.size, size, False) for _ in range(count))])
-        # Options that come from the data must come from the pool, to favour no split.
-        whole = Scorer(self._recipe, pooled)
+        size = len(pattern)
+        cost, rng, whole = (
+            self._cost(size),
+            self.reference.rng("splits", size),
+            self.pooled(pattern),
+        )
+        total = whole.reference.size
+        given = np.arange(self.reference.size, total)
+        splits = np.array([given, *(rng.choice(total, size, False) for _ in range(count))])
         if isinstance(whole.statistic, QuickSplits) and not self.refits_slowly:
             totals = self._run(whole.statistic.score_splits, splits, None)
         else:
-            self._check_work(count, cost)
+            self.check_work(count, cost)
             totals = self._run(whole._score_splits, splits, None)
         return totals[0], totals[1:]
+
+    def pooled(self, pattern: Array) -> "Scorer":
+        """Return the same statistic, prepared on the reference's rows and then the pattern's.
+
+        Options that come from the data are chosen afresh, so that they favour no split.
+        """
+        return Scorer(self._recipe, self.reference.pooled(pattern))
 
     def without(self, rows: Array) -> "Scorer":
         """Return the same statistic, prepared on the reference less these row numbers."""
@@ -155,7 +165,8 @@ class Scorer:
             raise ValueError(f"Statistic {self.name!r} takes only {takes}, not patterns of {size}.")
         return self.statistic.cost(size)
 
-    def _check_work(self, count: int, cost: Cost | None) -> None:
+    def check_work(self, count: int, cost: Cost | None) -> None:
+        """Refuse work that is past the limit."""
         if cost and count * cost.seconds > WORK_LIMIT:
             raise ValueError(
                 f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} hours "
@@ -168,7 +179,7 @@ class Scorer:
     ) -> Array:
         if not len(items):
             return np.empty((2, 0))
-        self._check_work(len(items), cost)
+        self.check_work(len(items), cost)
         parts = self.reference.driver.run(
             task, items, cost, threaded=self.statistic.threaded, name=self.name
         )

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, Literal, Protocol, TypeAlias, runtime_checkable
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from ._driver import Cost
 from ._reference import Reference
@@ -90,19 +90,3 @@ class Statistic(ABC):
     def prepare(cls, reference: Reference, options: dict[str, Any]) -> "Statistic":
         """Build the statistic from all its options. Override it to hand over to another class."""
         return cls(reference, **options)
-
-
-@runtime_checkable
-class QuickLeaveOneOut(Protocol):
-    """A statistic that need not be prepared again for each row that is left out."""
-
-    def leave_one_out(self, rows: Array) -> Score:
-        """Score the reference rows with these numbers, each against all the others."""
-
-
-@runtime_checkable
-class QuickSplits(Protocol):
-    """A statistic that need not be prepared again for each split of a permutation test."""
-
-    def score_splits(self, splits: Array) -> Array:
-        """Score each (k, n) choice of reference rows against the rest: T, up to one constant."""

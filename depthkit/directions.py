@@ -1,13 +1,11 @@
 """Directions along which to project."""
 
-from collections.abc import Callable
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from . import options
-from ._driver import checkpoint
 from ._reference import Reference
 from ._types import Array
 
@@ -60,47 +58,6 @@ def make_directions(
         angles = (1 if axes else 2) * np.pi * np.arange(count) / count
         return np.column_stack([np.cos(angles), np.sin(angles)]), False
     return _unit(reference.rng("directions").standard_normal((count, dimension))), False
-
-
-def minimise_over_directions(
-    objective: Callable[[Array], Array], guesses: Array, rng: np.random.Generator
-) -> Array:
-    """Minimise k functions of a unit vector at once, by a random search that narrows as it goes.
-
-    Parameters
-    ----------
-    objective : function
-        Maps (k, D, d) directions to (k, D) values.
-    guesses : (k, G, d) array
-        Promising directions, of any length. The best few of these and of random ones are refined.
-    rng : Generator
-
-    Examples
-    --------
-    >>> height = lambda directions: directions @ [3.0, 4.0]
-    >>> minimise_over_directions(height, np.ones((1, 1, 2)), np.random.default_rng(0)).round(9)
-    array([-5.])
-    """
-    count, _, dimension = guesses.shape
-    starts, trials = 3, 16
-    random = np.broadcast_to(rng.standard_normal((200, dimension)), (count, 200, dimension))
-    best = _unit(np.concatenate([guesses + 1e-12 * random[:, :1], random], axis=1))
-    values = objective(best)
-    leaders = np.argsort(values, axis=1)[:, :starts]
-    best, values = np.take_along_axis(best, leaders[..., None], 1), np.sort(values)[:, :starts]
-    radius = np.full((count, starts, 1, 1), 0.2)
-    # Steps of several lengths, so that the radius can follow whichever does best.
-    lengths = np.geomspace(0.4, 2.5, trials)
-    for _ in range(20 * dimension):
-        checkpoint()
-        steps = lengths[:, None] * _unit(rng.standard_normal((trials, dimension)))
-        tried = _unit(best[:, :, None] + radius * steps)
-        found = objective(tried.reshape(count, -1, dimension)).reshape(count, starts, trials)
-        winner, better = found.argmin(axis=2), found.min(axis=2) < values
-        best[better] = np.take_along_axis(tried, winner[..., None, None], 2)[:, :, 0][better]
-        values = np.minimum(values, found.min(axis=2))
-        radius = np.minimum(radius * np.where(better, lengths[winner], 0.5)[..., None, None], 1)
-    return np.asarray(values.min(axis=1))
 
 
 def _given(directions: Any, dimension: int) -> Array:

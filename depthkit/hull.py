@@ -9,21 +9,22 @@ from .rounding import Rounding, power_of_two, rough_median, thinned
 _ARITHMETIC = 4 * np.finfo(float).eps
 
 
-def robust_scale(rows: Array) -> tuple[Array, Array]:
+def robust_scale(rows: Array, rounding: Rounding) -> tuple[Array, Array]:
     """Return a central value and a typical deviation for each column, whatever the outliers.
 
     The deviation is a power of two, and positive also where most values are equal.
 
-    >>> robust_scale(np.array([[1.0], [2.0], [2.0], [2.0], [5.0], [1e30]]))
+    >>> robust_scale(np.array([[1.0], [2.0], [2.0], [2.0], [5.0], [1e30]]), Rounding(1e-15, 1.0))
     (array([2.]), array([4.]))
     """
     centre = rough_median(rows)
+    slack = 2 * rounding(centre)
     deviations = np.sort(np.abs(thinned(rows) - centre), axis=0)
-    middle = (np.count_nonzero(deviations == 0, axis=0) + len(deviations) - 1) // 2
+    middle = (np.count_nonzero(deviations <= slack, axis=0) + len(deviations) - 1) // 2
     typical = deviations[middle, np.arange(rows.shape[1])]
-    if not typical.all():
-        typical = np.where(typical > 0, typical, np.abs(rows - centre).max(axis=0))
-    return centre, power_of_two(np.where(typical > 0, typical, centre))
+    if (typical <= slack).any():
+        typical = np.where(typical > slack, typical, np.abs(rows - centre).max(axis=0))
+    return centre, power_of_two(np.where(typical > slack, typical, centre))
 
 
 class Hull:
@@ -49,7 +50,7 @@ class Hull:
 
     def __init__(self, rows: Array, rounding: Rounding) -> None:
         self._rounding = rounding
-        self._centre, self._scale = robust_scale(rows)
+        self._centre, self._scale = robust_scale(rows, rounding)
         self._varies = (np.abs(rows - self._centre) > 2 * rounding(self._centre)).any(axis=0)
         lifted, noise = self._lift(rows)
         _, sizes, axes = np.linalg.svd(np.linalg.qr(lifted, mode="r"), full_matrices=False)

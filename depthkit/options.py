@@ -90,3 +90,15 @@ def share_of(share: float, total: int) -> int:
     (14, 15)
     """
     return max(1, math.ceil(share * total * (1 - 1e-14)))
+
+
+def round_numbers(low: float, high: float) -> list[float]:
+    """Return candidates between two positive ends, about a fifth apart, that are easy to type.
+
+    >>> round_numbers(0.7, 2)
+    [0.7, 0.8, 1.0, 1.2, 1.5, 1.7, 2.0]
+    """
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    leading = (1, 1.2, 1.5, 1.7, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8)
+    values = (float(f"{digits}e{power}") for power in powers for digits in leading)
+    return [value for value in values if low <= value <= high]

@@ -36,7 +36,7 @@ class Polytope:
         from scipy.spatial import QhullError
 
         self._rounding = rounding
-        self._centre, self._scale = robust_scale(rows)
+        self._centre, self._scale = robust_scale(rows, rounding)
         self._flat: Hull | None = None
         self._columns = np.arange(rows.shape[1])
         try:

@@ -8,8 +8,8 @@ import cloudpickle
 import numpy as np
 
 from ._depth import Depth, StatisticLike
-from ._statistic import QuickLeaveOneOut, QuickSplits
 from ._types import Array
+from .protocols import QuickLeaveOneOut, QuickSplits
 
 __all__ = ["check_statistic"]
 

@@ -40,7 +40,7 @@ class Whitening:
         count, width = rows.shape
         self._rounding = rounding
         self._hull: Hull | None = None
-        self.centre, spread = _moments.centre_and_spread(rows, *robust_scale(rows))
+        self.centre, spread = _moments.centre_and_spread(rows, *robust_scale(rows, rounding))
         self._varies = spread > rounding(self.centre)
         scale = np.where(self._varies, spread, np.inf)
         if not decorrelate:

@@ -205,7 +205,20 @@ def letters_apart(a, b):
 
 @pytest.mark.parametrize("name", ANY_METRIC)
 def test_strings_are_compared_once(name):
-    words = "depth deep steep step stem system sister resist assist asset basset basket".split()
+    words = [
+        "depth",
+        "deep",
+        "steep",
+        "step",
+        "stem",
+        "system",
+        "sister",
+        "resist",
+        "assist",
+        "asset",
+        "basset",
+        "basket",
+    ]
     calls = Counter()
 
     def counted(a, b):

@@ -1,7 +1,8 @@
 """The local simplicial depth of Agostinelli and Romanazzi."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -79,6 +80,13 @@ class LocalSimplicial(SimplexCounts):
                 for block in self._small()
             )
         return counted(self._counts(points) - own, self.total_without(rows))
+
+    def search_space(self) -> dict[str, Sequence[Any]]:
+        return (
+            {"tau": options.round_numbers(self.tau / 10, self.tau * 50)}
+            if self.tau < math.inf
+            else {}
+        )
 
     def cost(self, size: int) -> dk.Cost:
         if self.law:

@@ -55,6 +55,9 @@ class Mahalanobis(dk.Statistic):
         left = share_left(squares, m)
         return refit_where(left, squares * m**2 * (m - 2) / (m - 1) ** 3 / left, self, rows)
 
+    def deepest(self, guess: Array) -> Array:
+        return self.whitening.centre.copy()
+
     def cost(self, size: int) -> dk.Cost:
         values = size * self.reference.dimension
         return dk.Cost(1e-9 * (5 + values + self.whitening.matrix.size / 10), 4 * values)
@@ -71,7 +74,7 @@ def _mcd(reference: dk.Reference, rows: Array) -> tuple[Array, float]:
     if 2 * counts.max() >= len(rows) + hull.rank + 1:
         return values[[counts.argmax()]], 1.0
     # scikit-learn's tolerances are absolute, so it gets standardised columns of full rank.
-    centre, scale = robust_scale(rows)
+    centre, scale = robust_scale(rows, reference.rounding)
     standard = ((rows - centre) / scale)[:, hull.columns()].clip(-1e100, 1e100)
     with warnings.catch_warnings():
         # It warns when most rows lie in a flat, which is handled below.

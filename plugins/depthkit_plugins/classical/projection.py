@@ -32,7 +32,7 @@ class Projection(dk.Statistic):
 
     def __init__(self, reference: dk.Reference, directions: Any = DEFAULT_COUNT) -> None:
         self.rounding, self.hull = reference.rounding, None
-        self.origin = robust_scale(reference.rows)[0]
+        self.origin = robust_scale(reference.rows, reference.rounding)[0]
         if np.ndim(directions):
             self.directions, self.exact = make_directions(directions, reference)
         else:

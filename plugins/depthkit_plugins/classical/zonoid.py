@@ -33,6 +33,9 @@ class Zonoid(OneMinusShare):
         weights = np.maximum(self._weights(self.reference.rows[rows]) - 1, 0)
         return counted(weights, self.reference.size - 1)
 
+    def deepest(self, guess: Array) -> Array:
+        return np.asarray(self.reference.rows.mean(axis=0))
+
     def cost(self, size: int) -> dk.Cost:
         rank = self.frame.rank
         return dk.Cost((self.reference.size + rank) * (rank + 10) * rank * 2e-9, 4 * rank, 5e-5)

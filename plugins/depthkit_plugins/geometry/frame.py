@@ -19,6 +19,7 @@ class Frame:
     ----------
     columns : (r, m) array
         At least one column, transposed.
+    scale : (r,) array
     unit, floor : (r,) arrays
         The reference's `Rounding`, in these coordinates.
     """
@@ -30,16 +31,16 @@ class Frame:
         self._hull = Hull(rows, reference.rounding) if rows.shape[1] > 2 else None
         if self._hull and self._hull.flat:
             self._kept = self._hull.columns() if self._hull.rank else self._kept[:1]
-        self._scale = robust_scale(rows)[1][self._kept]
+        self.scale = robust_scale(rows, reference.rounding)[1][self._kept]
         self.rank = len(self._kept)
         self.columns = np.ascontiguousarray(self.place(rows).T)
         self.unit = reference.rounding.unit[self._kept]
-        self.floor = reference.rounding.floor[self._kept] / self._scale
+        self.floor = reference.rounding.floor[self._kept] / self.scale
 
     def place(self, points: Array) -> Array:
         """Return (q, d) points in these coordinates."""
         with np.errstate(over="ignore"):
-            return np.ascontiguousarray((points[:, self._kept] / self._scale).clip(-_FAR, _FAR))
+            return np.ascontiguousarray((points[:, self._kept] / self.scale).clip(-_FAR, _FAR))
 
     def count(self, points: Array, counter: Callable[[Array], Array]) -> Array:
         """Apply a counter to the placed points. Those off the sample's hull count 0."""

@@ -4,9 +4,9 @@ import depthkit as dk
 
 from .energy import Energy, Likelihood
 from .graphs import CrossMatch, SpanningTree
+from .lens import Lens, Spherical
 from .neighbors import Neighbors
 from .triplet import Triplet
-from .lens import Lens, Spherical
 
 
 @dk.hookimpl

@@ -1,13 +1,15 @@
 """Depth from the distance to the γm-th nearest neighbour."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Euclidean
-from depthkit.laws import least_root
+from depthkit.laws import Law, least_root
 
 _BLOCK_FLOATS = 2**18
 
@@ -29,6 +31,7 @@ class Neighbors(dk.Statistic):
     """
 
     takes = "distances"
+    candidate_option = "gamma"
 
     def __init__(self, reference: dk.Reference, gamma: float | None = None) -> None:
         if gamma is None:
@@ -64,6 +67,24 @@ class Neighbors(dk.Statistic):
         radii = self._radii(points, rank + 1)
         return radii, radii if rank == usual else self._radii(points, usual + 1)
 
+    def search_space(self) -> dict[str, Sequence[Any]]:
+        shares = [*options.round_numbers(0.001, 0.009), *(k / 100 for k in range(1, 101))]
+        return {"gamma": [share for share in shares if share * self.reference.size >= 1]}
+
+    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Array:
+        """One sort of the distances serves every γ."""
+        gammas = [options.number("gamma", gamma, above=0, most=1) for gamma in values]
+        if self.law:
+            return np.array([_radii_of_law(self.law, points[:, 0], gamma) for gamma in gammas])
+        own, size, unit = rows is not None, self.reference.size, self.metric.unit
+        places = [options.share_of(gamma, size - own) - 1 + own for gamma in gammas]
+        squares = np.empty((len(points), len(places)))
+        for block in dk.blocks(len(points), size, _BLOCK_FLOATS):
+            squares[block] = np.sort(self.metric.squares(points[block], self.reference.rows, unit))[
+                :, places
+            ]
+        return np.asarray(np.sqrt(squares.T) * unit)
+
     def cost(self, size: int) -> dk.Cost:
         if self.law:
             return dk.Cost(size * 2e-5, 16 * size)
@@ -82,12 +103,7 @@ class Neighbors(dk.Statistic):
     def _radii(self, points: Array, rank: int) -> Array:
         unit, rows = self.metric.unit, self.reference.rows
         if self.law:
-            law, x = self.law, points[:, 0]
-            ends = law.quantile(
-                np.array([1 - self.gamma, 1 + self.gamma]).clip(2e-16, 2 - 2e-16) / 2
-            )
-            widest = np.abs(x[:, None] - ends).max(axis=1)
-            return least_root(lambda r: law.within(x, r) >= self.gamma * (1 - 1e-14), widest)
+            return _radii_of_law(self.law, points[:, 0], self.gamma)
         if self.ordered is not None:
             return _radii_on_line(self.ordered, points[:, 0], rank)
         if self.tree is not None:
@@ -115,6 +131,12 @@ class Neighbors(dk.Statistic):
 def _smallest(values: Array, rank: int) -> Array:
     values.partition(rank - 1)
     return values[:, rank - 1]
+
+
+def _radii_of_law(law: Law, points: Array, gamma: float) -> Array:
+    ends = law.quantile(np.array([1 - gamma, 1 + gamma]).clip(2e-16, 2 - 2e-16) / 2)
+    widest = np.abs(points[:, None] - ends).max(axis=1)
+    return least_root(lambda radii: law.within(points, radii) >= gamma * (1 - 1e-14), widest)
 
 
 def _radii_on_line(ordered: Array, points: Array, rank: int) -> Array:

@@ -1,6 +1,7 @@
 """The triplet statistic of Bartoszyński, Pearl and Lawrence."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,27 +16,30 @@ from .triangles import triangles
 class _TripletForm(dk.Statistic):
     """The quadratic form νᵀAν, however ν is found."""
 
+    candidate_option = "weights"
+
     def __init__(self, weights: Any) -> None:
         self.matrix = _weight_matrix(weights)
 
     @abstractmethod
-    def chances(self, points: Array) -> Array:
+    def chances(self, points: Array, left_out: bool = False) -> Array:
         """The (2, q) chances that a pair is the shortest side, and the longest."""
 
     def score(self, patterns: Array) -> Array:
         count, size, width = patterns.shape
-        return self.form(
-            self.chances(patterns.reshape(-1, width)).reshape(2, count, size).mean(axis=2)
-        )
+        chances = self.chances(patterns.reshape(-1, width))
+        return _form(self.matrix, chances.reshape(2, count, size).mean(axis=2))
 
-    def form(self, chances: Array) -> Array:
-        """T from the mean chances."""
-        first, third = chances - 1 / 3
-        nu = np.array([first, -first - third, third])
-        return np.asarray(np.maximum(np.einsum("iq,ij,jq->q", nu, self.matrix, nu), 0))
+    def search_space(self) -> dict[str, Sequence[Any]]:
+        steps = [(a, b, 20 - a - b) for a in range(21) for b in range(21 - a)]
+        return {"weights": [(a / 20, b / 20, c / 20) for a, b, c in steps]}
+
+    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Array:
+        matrices = np.array([_weight_matrix(weights) for weights in values])
+        return _form(matrices, self.chances(points, rows is not None))
 
     def bounds(self, size: int) -> tuple[float, float]:
-        return 0.0, float(self.form(np.array([[0, 1, 0], [0, 0, 1]])).max())
+        return 0.0, float(_form(self.matrix, np.array([[0, 1, 0], [0, 0, 1]])).max())
 
 
 class Triplet(_TripletForm):
@@ -68,16 +72,21 @@ class Triplet(_TripletForm):
             return TripletOnLine(reference.law_on_line, options["weights"])
         return super().prepare(reference, options)
 
-    def chances(self, points: Array) -> Array:
-        return self.triangles.count(points, shortest=True) / self.reference.size**2
+    def chances(self, points: Array, left_out: bool = False) -> Array:
+        """A pair that includes the point itself is neither the shortest side nor the longest."""
+        return self.triangles.count(points, shortest=True) / (self.reference.size - left_out) ** 2
 
     def leave_one_out(self, rows: Array) -> Array:
-        """A pair that includes the point itself is neither the shortest side nor the longest."""
-        counts = self.triangles.count(self.reference.rows[rows], shortest=True)
-        return self.form(counts / (self.reference.size - 1) ** 2)
+        return _form(self.matrix, self.chances(self.reference.rows[rows], left_out=True))
 
     def cost(self, size: int) -> dk.Cost:
         return self.triangles.cost(size)
+
+
+def _form(matrices: Array, chances: Array) -> Array:
+    first, third = chances - 1 / 3
+    nu = np.array([first, -first - third, third])
+    return np.asarray(np.maximum(((matrices @ nu) * nu).sum(axis=-2), 0))
 
 
 def _weight_matrix(weights: Any) -> Array:
@@ -107,7 +116,7 @@ class TripletOnLine(_TripletForm):
         super().__init__(weights)
         self.law = law
 
-    def chances(self, points: Array) -> Array:
+    def chances(self, points: Array, left_out: bool = False) -> Array:
         law, x = self.law, points[:, :1]
         below, above = law.below(x[:, 0]), law.above(x[:, 0])
 

@@ -96,5 +96,7 @@ def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> 
     if len(apart):
         spread = np.median(apart) / math.sqrt(4 * gammaincinv(dimension / 2, 0.5))
     else:
-        spread = robust_scale(reference.rows)[1].max() if metric.coordinates else 1.0
+        spread = (
+            robust_scale(reference.rows, reference.rounding)[1].max() if metric.coordinates else 1.0
+        )
     return float(spread * (4 / ((dimension + 2) * reference.size)) ** (1 / (dimension + 4)))

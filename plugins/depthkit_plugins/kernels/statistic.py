@@ -1,9 +1,12 @@
 """The base of statistics of the form ½R(pattern, pattern) − R(pattern, F) + ½R(F, F)."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, options
 from depthkit.distances import Euclidean, Metric
 
 from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally
@@ -67,6 +70,15 @@ class KernelStatistic(dk.Statistic):
         across = to_pool.sum(axis=2) - within
         rest = self.means.pairs()[:, None] - 2 * across - within
         return self._varying(within, across, size) + self._scale(size) * mean(rest) / 2
+
+    def search_space(self) -> dict[str, Sequence[Any]]:
+        if not isinstance(self.kernel, Gaussian):
+            return {}
+        return {
+            "bandwidth": options.round_numbers(
+                self.kernel.bandwidth / 16, self.kernel.bandwidth * 8
+            )
+        }
 
     def cost(self, size: int) -> dk.Cost:
         cost = self.means.cost(size)

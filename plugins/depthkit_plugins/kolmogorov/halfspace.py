@@ -8,6 +8,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.polytope import Polytope
 from depthkit.rounding import Rounding
 from depthkit.whitening import Whitening
 
@@ -16,6 +17,7 @@ from ..shares import WIDE_TABLES, OneMinusShare, counted
 from . import _halfspace
 from .halfspace_of_law import HalfspaceOfMixture, HalfspaceOnLine
 from .line import closeness
+from .regions import TukeyRegions
 
 
 class Halfspace(OneMinusShare):
@@ -87,6 +89,33 @@ class Halfspace(OneMinusShare):
             planes = len(self.directions) * rank // 8
         seconds = size * min(planes, 1e200) * (rows + 30) * 1.5e-9 + (size > 1) * 2e-4
         return dk.Cost(seconds, 4 * size * self.reference.dimension, setup=rows * 1e-8)
+
+    def levels(self) -> dk.Score | None:
+        size = self.reference.size
+        return counted(np.arange(size + 1), size) if self.exact and self.frame.rank <= 3 else None
+
+    def region(self, level: int) -> Array:
+        return TukeyRegions(self.reference).corners(level)
+
+    def deepest(self, guess: Array) -> Array | None:
+        """Gallop up from the guess, then bisect, for the last region that is not empty."""
+        if self.levels() is None:
+            return None
+        regions, rounding = TukeyRegions(self.reference), self.reference.rounding
+        low, high, step = (
+            max(int(self._tukey_counts(guess[None])[0]), 1),
+            self.reference.size + 1,
+            1,
+        )
+        best: Array | None = None
+        while high - low > 1:
+            level = min(low + step, (low + high) // 2)
+            corners = regions.corners(level)
+            if len(corners):
+                best, low, step = corners, level, 2 * step
+            else:
+                high = level
+        return Polytope(regions.corners(low) if best is None else best, rounding).centroid
 
     def _tukey_counts(self, points: Array) -> Array:
         def count(placed: Array) -> Array:

@@ -6,8 +6,8 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
-from depthkit.directions import minimise_over_directions
 from depthkit.laws import Law
+from depthkit.search import minimise
 
 from ..shares import OneMinusShare
 from .line import closeness
@@ -52,8 +52,13 @@ class HalfspaceOfMixture(OneMinusShare):
         # Each component on its own would choose these directions.
         gaps = white.mean(axis=1)[:, None] - self.white.means
         guesses = np.einsum("kij,pkj->pki", np.linalg.inv(self.white.covariances), -gaps)
-        objective = partial(self._log_closeness, white)
-        logs = minimise_over_directions(objective, guesses, self.reference.rng("search"))
+        rng, dimension = self.reference.rng("search"), white.shape[2]
+        random = np.broadcast_to(
+            rng.standard_normal((200, dimension)), (len(white), 200, dimension)
+        )
+        guesses = np.concatenate([guesses + 1e-12 * random[:, :1], random], axis=1)
+        guesses /= np.linalg.norm(guesses, axis=2, keepdims=True)
+        _, logs = minimise(partial(self._log_closeness, white), guesses, np.eye(dimension), rng)
         return -np.exp(logs), -logs
 
     def cost(self, size: int) -> dk.Cost:
@@ -61,7 +66,7 @@ class HalfspaceOfMixture(OneMinusShare):
         if components == size == 1:
             return dk.Cost(1e-7, 4 * dimension)
         work = components * (size + dimension)
-        return dk.Cost(1e-4 * work * dimension, 2000 * work)
+        return dk.Cost(1e-4 * work * dimension, 500 * work)
 
     def _log_closeness(self, white: Array, directions: Array) -> Array:
         """ln(1 − the one-sided distance) for each pattern and each of its (D, d) directions."""

@@ -1,0 +1,63 @@
+"""The deepest location."""
+
+from typing import Any
+
+import numpy as np
+
+from ._depth import Depth, StatisticLike, shaped
+from ._scorer import Scorer
+from ._types import Array
+from .protocols import KnownDeepest
+from .rounding import thinned
+from .search import minimise
+
+
+def median(X: Any, statistic: StatisticLike = "halfspace", **options: Any) -> Any:
+    """Return the deepest location, which need not be a row.
+
+    For halfspace depth in up to three dimensions it is the exact Tukey median, the centroid of
+    the deepest region. Most other depths are searched from their deepest rows.
+
+    Parameters
+    ----------
+    X : array or frame, (m, d), or a distribution
+    statistic, **options
+        As for `Depth`.
+
+    Returns
+    -------
+    (d,) array, or a Series by column for a frame
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> dk.median([[0, 0], [4, 0], [0, 2], [4, 4]]).round(6)
+    array([1.333333, 1.333333])
+    """
+    model = Depth(X, statistic, **options)
+    point = deepest(model.scorer)
+    return shaped(point, point.shape, model.columns)
+
+
+def deepest(scorer: Scorer) -> Array:
+    """The (d,) location with the least T."""
+    reference = scorer.reference
+    if reference.metric.coordinates is None:
+        raise ValueError(
+            "A location needs coordinates. For the deepest object, take the argmax of dk.depth."
+        )
+    rows = thinned(reference.rows)
+    guesses = np.vstack([np.median(reference.rows, axis=0), reference.rows.mean(axis=0), rows])
+    guesses = guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
+    # The deeper half gives the shape of the steps, whatever the outliers.
+    bulk = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
+    basis = np.linalg.qr(bulk, mode="r") / np.sqrt(len(bulk))
+    if isinstance(scorer.statistic, KnownDeepest):
+        known = scorer.statistic.deepest(guesses[0])
+        if known is not None:
+            return known
+
+    def keys(points: Array) -> Array:
+        return scorer.score(points[0, :, None]).key[None]
+
+    return np.asarray(minimise(keys, guesses[None, :3], basis, reference.rng("median"))[0][0])

@@ -1,0 +1,157 @@
+"""The automatic choice of a depth for classification, by cross-validation on the training rows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._depth import Depth
+from .._mixture import NormalMixture
+from .._types import Array
+from ._classes import ClassDepths, Reading
+from ._space import Space, Unskewed, inverse_root, ridged, scatter
+
+_FOLDS = 5
+# The choice is made on at most this many held-out rows.
+_MOST_ROWS_JUDGED = 2000
+
+_Map = Callable[[Array], Array]
+
+
+class Choice(NamedTuple):
+    """A depth, and how the covariance that it measures by is regularised."""
+
+    statistic: str
+    #: The weight of the covariance pooled over classes, against each class's own.
+    pooling: float
+    #: The weight of a sphere.
+    ridge: float
+    #: For "likelihood", as a multiple of Silverman's rule.
+    bandwidth: float | None = None
+    #: Whether lopsided columns are first made even by logarithms.
+    unskewed: bool = False
+
+
+# The simplest come first, and win ties.
+CHOICES = (
+    *(Choice("mahalanobis", p, r) for p in (1, 0.7, 0.3, 0) for r in (1e-4, 0.03, 0.2, 0.6)),
+    *(Choice("likelihood", 1, r, h) for r in (0.03, 1) for h in (2, 1.4, 1, 0.7, 0.45)),
+)
+
+
+class _Groups:
+    """Rows by class, with the scatter that all choices share."""
+
+    def __init__(self, rows: Array, classes: Array, count: int) -> None:
+        self.rows = [rows[classes == k] for k in range(count)]
+        self.scatters = [scatter(group) for group in self.rows]
+        self.pooled = sum(self.scatters) / max(len(rows) - count, 1)
+
+    def depths(self, choice: Choice, space: _Map | None, keywords: dict[str, Any]) -> ClassDepths:
+        if choice.bandwidth is None:
+            return ClassDepths(
+                [Depth(law, choice.statistic, **keywords) for law in self._normals(choice)], space
+            )
+        matrix = inverse_root(ridged(self.pooled, choice.ridge))
+        rule = (4 / (len(matrix) + 2) / np.mean([len(g) for g in self.rows])) ** (
+            1 / (len(matrix) + 4)
+        )
+        options = {"bandwidth": choice.bandwidth * rule, "dimensions": 1, **keywords}
+        models = [Depth(group @ matrix, choice.statistic, **options) for group in self.rows]
+        return ClassDepths(models, partial(_mapped, space, matrix))
+
+    def _normals(self, choice: Choice) -> Iterator[NormalMixture]:
+        size = max(np.trace(self.pooled) / len(self.pooled), 1e-6)
+        for group, own in zip(self.rows, self.scatters, strict=True):
+            mixed = choice.pooling * self.pooled + (1 - choice.pooling) * own / max(
+                len(group) - 1, 1
+            )
+            yield NormalMixture([1], [group.mean(axis=0)], [ridged(mixed, choice.ridge, size)])
+
+
+def _mapped(space: _Map | None, matrix: Array, points: Array) -> Array:
+    return np.asarray((space(points) if space else points) @ matrix)
+
+
+class Automatic:
+    """Picks the `Choice` whose held-out keys best predict the class.
+
+    With `offsets` the prediction may favour some classes, as a fitted separator can. Without
+    `local` it tries no densities, whose range is too wide for most other classifiers.
+    """
+
+    def __init__(
+        self, rows: Array, classes: Array, keywords: dict[str, Any], *, offsets: bool, local: bool
+    ) -> None:
+        self.classes, self.count, self.keywords = classes, classes.max() + 1, keywords
+        spaces: tuple[_Map, _Map] = Space(rows), Unskewed(rows)
+        self.rows = [space(rows) for space in spaces]
+        rng = np.random.default_rng(keywords["rng"])
+        self.folds = stratified_folds(classes, rng)
+        # A class's only row can never be held out.
+        self.folds[np.bincount(classes)[classes] < 2] = -1
+        judged = rng.permutation(np.flatnonzero(self.folds >= 0))[:_MOST_ROWS_JUDGED]
+        self.choice = CHOICES[1]
+        if self.count > 1 and len(judged) > 1:
+            choices = tuple(choice for choice in CHOICES if local or choice.bandwidth is None)
+            plain = {**keywords, "eta": None}
+            losses = {
+                choice._replace(unskewed=unskewed): _brier(reading.keys, classes[judged], offsets)
+                for unskewed in (False, True)
+                for choice, reading in zip(
+                    choices, self._held_out(choices, unskewed, judged, plain), strict=True
+                )
+            }
+            self.choice = min(losses, key=losses.__getitem__)
+        groups = _Groups(self.rows[self.choice.unskewed], classes, self.count)
+        self.depths = groups.depths(self.choice, spaces[self.choice.unskewed], keywords)
+
+    def of_training_rows(self) -> Reading:
+        """Score each row by depths that were built without its fold."""
+        return self._held_out(
+            (self.choice,), self.choice.unskewed, np.arange(len(self.classes)), self.keywords
+        )[0]
+
+    def _held_out(
+        self, choices: tuple[Choice, ...], unskewed: bool, numbers: Array, keywords: dict[str, Any]
+    ) -> list[Reading]:
+        rows = self.rows[unskewed]
+        readings = np.empty((len(choices), 2, len(numbers), self.count))
+        for fold in np.unique(self.folds[numbers]):
+            kept, held = (self.folds != fold) | (fold < 0), self.folds[numbers] == fold
+            groups = _Groups(rows[kept], self.classes[kept], self.count)
+            for reading, choice in zip(readings, choices, strict=True):
+                reading[:, held] = groups.depths(choice, None, keywords)(rows[numbers[held], None])
+        return [Reading(*reading) for reading in readings]
+
+
+def stratified_folds(classes: Array, rng: np.random.Generator) -> Array:
+    """Deal the rows of each class to folds in turn. The names of the classes play no part."""
+    order = rng.permutation(len(classes))
+    first_rows = np.unique(classes, return_index=True)[1]
+    folds = np.empty(len(classes), dtype=int)
+    folds[order[np.argsort(first_rows[classes[order]], kind="stable")]] = (
+        np.arange(len(classes)) % _FOLDS
+    )
+    return folds
+
+
+def _brier(keys: Array, classes: Array, offsets: bool) -> float:
+    """The least Brier score of a softmax of the keys. It is less noisy than a count of errors."""
+    from scipy.optimize import minimize
+
+    gaps = np.minimum(keys - keys.min(axis=1, keepdims=True), 1e100)
+    gaps /= np.median(gaps[gaps > 0]) if gaps.any() else 1
+    truth = np.eye(keys.shape[1])[classes]
+
+    def loss(parameters: Array) -> tuple[float, Array]:
+        logits = -np.exp(parameters[0]) * gaps
+        chances = np.exp(logits + offsets * parameters[1:])
+        chances /= chances.sum(axis=1, keepdims=True)
+        misses = chances - truth
+        slopes = 2 * chances * (misses - (misses * chances).sum(axis=1, keepdims=True))
+        return np.square(misses).sum(), np.r_[(slopes * logits).sum(), offsets * slopes.sum(axis=0)]
+
+    bounds = [(-5, 4)] + [(-15, 15)] * keys.shape[1]
+    return float(minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-5).fun)

@@ -1,0 +1,113 @@
+"""What the estimators share: their parameters, their checks of input and their class depths."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._arrays import read_table
+from .._depth import Depth, EtaLike, StatisticLike
+from .._types import Array
+from ._auto import Automatic
+from ._classes import ClassDepths, Reading
+
+
+class DepthEstimator(BaseEstimator):  # type: ignore[misc]
+    """The parameters that every estimator has."""
+
+    def __init__(
+        self,
+        statistic: StatisticLike = "auto",
+        *,
+        eta: EtaLike = None,
+        options: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.statistic, self.eta, self.options = statistic, eta, options
+        self.random_state, self.n_jobs = random_state, n_jobs
+
+    def _keywords(self) -> dict[str, Any]:
+        """The keywords for `Depth`."""
+        if not isinstance(self.options, Mapping | None):
+            raise TypeError(f"options must be a dict, not {self.options!r}.")
+        options = dict(self.options or {})
+        if self.statistic == "auto" and set(options) - {"eta_options"}:
+            raise ValueError(
+                "statistic='auto' chooses its own options. Name a statistic to set them."
+            )
+        if options.get("metric") == "precomputed":
+            raise ValueError(
+                "The estimators take coordinates. Use dk.Depth for precomputed distances."
+            )
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = int(check_random_state(seed).randint(2**31))
+        return {"eta": self.eta, "rng": seed, "n_jobs": self.n_jobs, **options}
+
+    def _read(self, X: Any, *, fitting: bool = False) -> Array:
+        """Check as scikit-learn does, but match frames by name, and keep float32 for its ties."""
+        if not fitting:
+            check_is_fitted(self)
+            names = list(getattr(self, "feature_names_in_", ()))
+            if names and hasattr(X, "columns") and sorted(map(str, X.columns)) == sorted(names):
+                X = X[names]
+        checked = validate_data(
+            self, X, reset=fitting, dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
+        read_table(X if hasattr(X, "mask") else checked, "X")
+        return np.asarray(checked)
+
+
+class SupervisedEstimator(DepthEstimator):
+    """An estimator with one depth for each class."""
+
+    def _fit_depths(
+        self, X: Any, y: Any, *, offsets: bool, local: bool = True
+    ) -> tuple[Array, Array]:
+        """Set `classes_` and `depths_`, and return the rows and their class numbers."""
+        rows = self._read(X, fitting=True)
+        labels = validate_data(self, y=y, reset=False)
+        check_classification_targets(labels)
+        if len(labels) != len(rows):
+            raise ValueError(f"X has {len(rows)} rows, but y has {len(labels)} labels.")
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        keywords = self._keywords()
+        self._automatic: Automatic | None = None
+        if self.statistic == "auto":
+            self._automatic = Automatic(
+                rows.astype(float), classes, keywords, offsets=offsets, local=local
+            )
+            self._depths, self.choice_ = self._automatic.depths, self._automatic.choice
+        else:
+            self._depths = ClassDepths(
+                [
+                    self._class_depth(rows[classes == k], k, keywords)
+                    for k in range(len(self.classes_))
+                ]
+            )
+        self.depths_ = self._depths.models
+        return rows, classes
+
+    def _class_depth(self, rows: Array, number: int, keywords: dict[str, Any]) -> Depth:
+        try:
+            return Depth(rows, self.statistic, **keywords)
+        except ValueError as error:
+            error.add_note(
+                f"The reference was class {self.classes_.tolist()[number]!r}, with n_samples = {len(rows)}."
+            )
+            raise
+
+    def _training_reading(self, rows: Array, classes: Array) -> Reading:
+        if self._automatic:
+            return self._automatic.of_training_rows()
+        return self._depths.of_training_rows(rows, classes)
+
+    def depth(self, X: Any) -> Array:
+        """Return the (q, classes) depth of each row in each class."""
+        rows = self._read(X)
+        return self._depths(rows[:, None]).depths

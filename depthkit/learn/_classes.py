@@ -1,0 +1,94 @@
+"""One depth for each class, and the rule for the cases that they leave open."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _euclidean
+from .._depth import Depth
+from .._driver import blocks
+from .._types import Array
+from ._space import Space
+
+
+class Reading(NamedTuple):
+    """(q, classes) depths, and the keys that keep their order where they underflow or tie."""
+
+    depths: Array
+    keys: Array
+
+
+class ClassDepths:
+    """A prepared depth for each class, perhaps after a map of the coordinates that they share."""
+
+    def __init__(self, models: list[Depth], place: Callable[[Array], Array] | None = None) -> None:
+        self.models, self.place = models, place
+
+    def __call__(self, patterns: Array) -> Reading:
+        """Score a (q, n, d) array in every class."""
+        patterns = self.place(patterns) if self.place else patterns
+        depths, keys = np.empty((2, len(patterns), len(self.models)))
+        for k, model in enumerate(self.models):
+            scores = model.scores(patterns)
+            depths[:, k], keys[:, k] = model.eta(scores), scores.key
+        return Reading(depths, keys)
+
+    def of_training_rows(self, rows: Array, classes: Array) -> Reading:
+        """Score the rows that the depths were built from, each without itself."""
+        depths, keys = np.empty((2, len(rows), len(self.models)))
+        for k, model in enumerate(self.models):
+            own = classes == k
+            alone = model.reference.size < 3
+            for chosen, scores in (
+                (~own, model.scores(rows[~own, None])),
+                (
+                    own,
+                    model.scores(rows[own, None])
+                    if alone
+                    else model.scorer.leave_one_out(folds=True),
+                ),
+            ):
+                depths[chosen, k], keys[chosen, k] = model.eta(scores), scores.key
+        return Reading(depths, keys)
+
+
+class Nearness:
+    """The mean distance to the three nearest rows of each class, in standardised columns."""
+
+    def __init__(self, rows: Array, classes: Array) -> None:
+        self.space = Space(rows)
+        self.groups = [self.space(rows[classes == k]) for k in range(classes.max() + 1)]
+        self.first_rows = np.unique(classes, return_index=True)[1]
+
+    def __call__(self, patterns: Array, skip: Array | None = None) -> Array:
+        """Return (q, classes) distances. Where `skip` holds, the very nearest row does not count."""
+        points = np.ascontiguousarray(self.space(patterns.reshape(-1, patterns.shape[-1])))
+        distances = np.empty((len(points), len(self.groups)))
+        for k, rows in enumerate(self.groups):
+            for block in blocks(len(points), len(rows), 2**18):
+                squares = _euclidean.squares(points[block], rows, 1.0)
+                squares.partition(min(3, len(rows) - 1))
+                nearest = np.sqrt(np.sort(squares[:, :4]))
+                distances[block, k] = nearest[:, :3].mean(axis=1)
+                if skip is not None and len(rows) > 1:
+                    distances[block, k][skip[block]] = nearest[skip[block], 1:].mean(axis=1)
+        return np.asarray(distances.reshape(*patterns.shape[:2], -1).mean(axis=1))
+
+
+def leaders(merits: Array, among: Array | bool = True) -> Array:
+    """Mark, in each row, the candidates whose merit is greatest to within rounding."""
+    best = np.where(among, merits, -np.inf).max(axis=1, keepdims=True)
+    return np.asarray(among & (merits >= best * np.where(best > 0, 1 - 1e-12, 1 + 1e-12)))
+
+
+def settle(among: Array, reading: Reading, patterns: Array, nearness: Nearness) -> Array:
+    """Choose one of the marked classes for each pattern, never by the order of the classes.
+
+    The least key wins, which is the least T; then the nearest rows; then the earliest row.
+    """
+    among = leaders(-reading.keys, among)
+    open_ = among.sum(axis=1) > 1
+    if open_.any():
+        among[open_] = leaders(-nearness(patterns[open_]), among[open_])
+    return np.asarray(np.where(among, nearness.first_rows, np.inf).argmin(axis=1))

@@ -1,0 +1,213 @@
+"""The maximum-depth classifier and the DD-classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .. import options as check
+from .._depth import EtaLike, StatisticLike
+from .._types import Array
+from ._base import SupervisedEstimator
+from ._classes import Nearness, Reading, leaders, settle
+from ._separator import choose_separator
+
+
+class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[misc]
+    _nearness: Nearness
+
+    @abstractmethod
+    def _leaders(self, reading: Reading) -> Array:
+        """Mark the classes that the depths favour equally."""
+
+    def predict(self, X: Any) -> Array:
+        """Return the class of each row.
+
+        An inconclusive case goes to the tied class with the least T, and if that ties too, to the
+        one whose three nearest rows are closest in standardised columns.
+        """
+        return self._predict(self._read(X)[:, None])
+
+    def inconclusive(self, X: Any) -> Array:
+        """Return whether the depths alone leave each row's class open."""
+        return self._inconclusive(self._read(X)[:, None])
+
+    def _predict(self, patterns: Array) -> Array:
+        reading = self._depths(patterns)
+        return np.asarray(
+            self.classes_[settle(self._leaders(reading), reading, patterns, self._nearness)]
+        )
+
+    def _inconclusive(self, patterns: Array) -> Array:
+        return np.asarray(self._leaders(self._depths(patterns)).sum(axis=1) > 1)
+
+
+class MaxDepthClassifier(_Classifier):
+    """Gives a point, or a set of points, to the class in which it is deepest.
+
+    Parameters
+    ----------
+    statistic : str, function or Statistic subclass
+        "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation.
+    eta : optional
+        "rank" gives rule (18) of Dong and Lee.
+    options : dict, optional
+        The statistic's options, and `eta_options`.
+    priors : (classes,) array, dict or "empirical", optional
+        Weights on the depths, which must then not be negative. By default they are equal.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+
+    Examples
+    --------
+    >>> model = MaxDepthClassifier("halfspace").fit([[1], [2], [3], [7], [8]], list("aaabb"))
+    >>> model.predict([[2], [20]]), model.inconclusive([[2], [20]])
+    (array(['a', 'b'], dtype='<U1'), array([False,  True]))
+    """
+
+    def __init__(
+        self,
+        statistic: StatisticLike = "auto",
+        *,
+        eta: EtaLike = None,
+        options: Mapping[str, Any] | None = None,
+        priors: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
+        )
+        self.priors = priors
+
+    def fit(self, X: Any, y: Any) -> "MaxDepthClassifier":
+        """Prepare a depth for each class."""
+        rows, classes = self._fit_depths(X, y, offsets=False)
+        self._nearness = Nearness(rows, classes)
+        self.priors_ = self._read_priors(np.bincount(classes))
+        return self
+
+    def predict_pattern(self, patterns: Any) -> Any:
+        """Return the class of one (n, d) set of points that share a class, or of each of many."""
+        return self._each_pattern(patterns, self._predict)
+
+    def inconclusive_pattern(self, patterns: Any) -> Any:
+        """Return whether the depths alone leave each pattern's class open."""
+        return self._each_pattern(patterns, self._inconclusive)
+
+    def _each_pattern(self, patterns: Any, judge: Any) -> Any:
+        check_is_fitted(self)
+        listed = isinstance(patterns, list | tuple) and (not patterns or np.ndim(patterns[0]) == 2)
+        if not listed and np.ndim(patterns) != 3:
+            return judge(self._read(patterns)[None])[0]
+        read = [self._read(pattern) for pattern in patterns]
+        sizes = np.array([len(pattern) for pattern in read])
+        groups = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
+        found = [judge(np.array([read[k] for k in group])) for group in groups]
+        return (
+            np.concatenate(found)[np.argsort(np.concatenate(groups))] if read else self.classes_[:0]
+        )
+
+    def _leaders(self, reading: Reading) -> Array:
+        if self.priors is None:
+            return leaders(reading.depths)
+        if (reading.depths < 0).any():
+            raise ValueError("priors cannot weigh negative depths. Use eta='rank'.")
+        return leaders(
+            reading.depths * self.priors_, np.broadcast_to(self.priors_ > 0, reading.depths.shape)
+        )
+
+    def _read_priors(self, counts: Array) -> Array:
+        priors = self.priors
+        if isinstance(priors, str):
+            check.choice("priors", priors, ["empirical"])
+            priors = counts
+        elif isinstance(priors, Mapping):
+            priors = [priors.get(label, -1) for label in self.classes_.tolist()]
+        weights = np.ones(len(counts)) if priors is None else check.numbers("priors", priors)
+        if weights.shape != counts.shape or (weights < 0).any() or not weights.any():
+            raise ValueError(
+                f"priors must be one weight ≥ 0 for each of {self.classes_}, not {self.priors!r}."
+            )
+        return np.asarray(weights / weights.sum())
+
+
+class DDClassifier(_Classifier):
+    """Separates each two classes by a polynomial through the origin of their DD-plot, then votes.
+
+    Parameters
+    ----------
+    statistic : str, function or Statistic subclass
+        "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation.
+    eta : optional
+    options : dict, optional
+        The statistic's options, and `eta_options`.
+    degree : int, optional
+        By default cross-validation picks 1, 2 or 3.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+
+    Attributes
+    ----------
+    separators_ : dict
+        For each pair of class numbers, the polynomial, with `.degree`, `.argument` and `.curve`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> DDClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95
+    True
+    """
+
+    def __init__(
+        self,
+        statistic: StatisticLike = "auto",
+        *,
+        eta: EtaLike = None,
+        options: Mapping[str, Any] | None = None,
+        degree: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
+        )
+        self.degree = degree
+
+    def fit(self, X: Any, y: Any) -> "DDClassifier":
+        """Prepare a depth for each class, and separate the rows, each scored without itself."""
+        top = 3 if self.degree is None else check.count("degree", self.degree, most=10)
+        rows, classes = self._fit_depths(X, y, offsets=True)
+        self._nearness = Nearness(rows, classes)
+        depths, seed = self._training_reading(rows, classes).depths, self._keywords()["rng"]
+        if (depths < 0).any():
+            raise ValueError("A separator through the origin needs depths ≥ 0. Use eta='rank'.")
+        self.separators_ = {}
+        # Pairs are ordered by their first rows, so that renaming the classes changes nothing.
+        for first, second in combinations(np.argsort(self._nearness.first_rows).tolist(), 2):
+            chosen = (classes == first) | (classes == second)
+            plot, rng = depths[chosen][:, [first, second]], np.random.default_rng(seed)
+            separator = choose_separator(
+                plot, classes[chosen] == second, range(self.degree or 1, top + 1), rng
+            )
+            if first > second:
+                first, second, separator = (
+                    second,
+                    first,
+                    separator._replace(argument=1 - separator.argument),
+                )
+            self.separators_[first, second] = separator
+        return self
+
+    def _leaders(self, reading: Reading) -> Array:
+        votes = np.zeros(reading.depths.shape)
+        for (first, second), separator in self.separators_.items():
+            side = separator.side(reading.depths[:, [first, second]])
+            votes[:, first] -= side
+            votes[:, second] += side
+        return leaders(votes)

@@ -1,0 +1,122 @@
+"""The leave-n-out error of the maximum-depth rule, and the choice of options by it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from .. import options as check
+from .._depth import Depth, EtaLike, StatisticLike
+from .._driver import checkpoint
+from .._pipeline import seed_of
+from .._readers import read_coordinates
+from .._tune import Tuning, candidates_of, check_apart, search_space
+from .._types import Array
+from ._classes import leaders
+
+
+def leave_n_out_error(
+    X: Any,
+    y: Any,
+    statistic: StatisticLike = "neighbors",
+    *,
+    n: int = 1,
+    eta: EtaLike = "rank",
+    subsets: int = 10_000,
+    rng: Any = 0,
+    **options: Any,
+) -> float:
+    """Estimate the error of the maximum-depth rule on sets of n points: (19) of Dong and Lee.
+
+    Each set of n rows of one class is left out, and then classified. A tie between the right class
+    and one other counts as half an error.
+
+    Parameters
+    ----------
+    X : array or frame, (m, d)
+    y : (m,) labels
+    statistic, eta, rng, **options
+        As for `Depth`.
+    n : int
+    subsets : int
+        If there are more sets than this, about this many are drawn.
+
+    Examples
+    --------
+    >>> leave_n_out_error([1, 2, 3, 7, 8, 9], list("aaabbb"), "halfspace", eta=None)
+    0.3333333333333333
+    """
+    n, subsets, seed = check.count("n", n), check.count("subsets", subsets), seed_of(rng)
+    groups = _by_class(X, y, n)
+    totals = [math.comb(len(group), n) for group in groups]
+    keywords = {"eta": eta, "rng": seed, **options}
+    models = [Depth(group, statistic, **keywords) for group in groups]
+    error, draw = 0.0, np.random.default_rng(seed)
+    for k, (group, total) in enumerate(zip(groups, totals, strict=True)):
+        share = total / sum(totals)
+        if sum(totals) <= subsets:
+            sets = np.array(list(combinations(range(len(group)), n)))
+        else:
+            sets = np.array(
+                [draw.choice(len(group), n, False) for _ in range(math.ceil(subsets * share))]
+            )
+        depths = np.zeros((len(sets), len(groups)))
+        for other in set(range(len(groups))) - {k}:
+            depths[:, other] = models[other].pattern(group[sets])
+        for row, chosen in enumerate(sets):
+            checkpoint()
+            depths[row, k] = Depth(np.delete(group, chosen, axis=0), statistic, **keywords).pattern(
+                group[chosen]
+            )
+        best = leaders(depths)
+        error += share * (1 - best[:, k] / best.sum(axis=1)).mean()
+    return float(error)
+
+
+def choose_options(
+    X: Any,
+    y: Any,
+    statistic: StatisticLike = "neighbors",
+    *,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    n: int = 1,
+    eta: EtaLike = "rank",
+    subsets: int = 10_000,
+    rng: Any = 0,
+    **options: Any,
+) -> Tuning:
+    """Choose a statistic's options by the least `leave_n_out_error`, which is the result's score.
+
+    `grid` maps option names to candidates. By default about twenty of the statistic's own are tried.
+
+    Examples
+    --------
+    >>> X, y = [0, 1, 2, 20, 21, 22, 9, 10, 11, 12], list("aaaaaabbbb")
+    >>> choose_options(X, y, "likelihood", eta=None, grid={"bandwidth": [1, 30]}).options
+    {'bandwidth': 1}
+    """
+    if grid is None:
+        space = search_space(Depth(_by_class(X, y, n)[0], statistic, **options).scorer, options)
+        grid = {option: values[:: -(-len(values) // 20)] for option, values in space.items()}
+    candidates = candidates_of(grid)
+    check_apart(candidates[0], options)
+    shared = {"n": n, "eta": eta, "subsets": subsets, "rng": seed_of(rng), **options}
+    errors = [leave_n_out_error(X, y, statistic, **shared, **candidate) for candidate in candidates]
+    return Tuning.of(candidates, errors, options, sign=-1)
+
+
+def _by_class(X: Any, y: Any, n: int) -> list[Array]:
+    from sklearn.utils.multiclass import check_classification_targets
+
+    rows, labels = read_coordinates(X)[0].values, np.asarray(y)
+    if labels.shape != rows.shape[:1]:
+        raise ValueError(f"X has {len(rows)} rows, but y has shape {labels.shape}.")
+    check_classification_targets(labels)
+    names, counts = np.unique(labels, return_counts=True)
+    if len(names) < 2 or counts.min() <= n:
+        raise ValueError(
+            f"y needs two or more classes of over n = {n} rows each, but has sizes {counts}."
+        )
+    return [rows[labels == name] for name in names]

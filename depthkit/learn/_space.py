@@ -1,0 +1,72 @@
+"""Standardised coordinates, in which the automatic depths and the rules for ties measure distance."""
+
+import numpy as np
+
+from .._types import Array
+from ..hull import robust_scale
+from ..rounding import Rounding
+
+_FAR = 1e100
+_BENDS = np.array([0.001, 0.1, 0.3, 1, 3, 10])
+
+
+class Space:
+    """Standardises the columns, and turns a table with more columns than rows into a square one."""
+
+    def __init__(self, rows: Array) -> None:
+        rounding = Rounding.of(rows, np.finfo(float).eps)
+        self.centre, self.scale = robust_scale(rows, rounding)
+        self.axes: Array | None = None
+        # Winsorised, so that one wild value does not flatten the rest of its column.
+        spread = self(rows).clip(-10, 10).std(axis=0) * self.scale
+        self.scale = np.where(spread > rounding(self.centre), spread, np.inf)
+        if rows.shape[1] > len(rows):
+            self.axes = np.linalg.svd(self(rows), full_matrices=False)[2].T
+
+    def __call__(self, points: Array) -> Array:
+        with np.errstate(over="ignore"):
+            standard = ((points - self.centre) / self.scale).clip(-_FAR, _FAR)
+        return np.asarray(standard if self.axes is None else standard @ self.axes)
+
+
+class Unskewed:
+    """A `Space` after each lopsided column is bent by whichever shifted logarithm makes it even."""
+
+    def __init__(self, rows: Array) -> None:
+        centre, self.scale = robust_scale(rows, Rounding.of(rows, np.finfo(float).eps))
+        skew = _skewness(((rows - centre) / self.scale).clip(-_FAR, _FAR))
+        self.scale *= np.where(skew < 0, -1, 1)
+        self.start = np.where(skew < 0, rows.max(axis=0), rows.min(axis=0))
+        trials = [np.abs(_skewness(self._bent(rows, bend))) for bend in _BENDS]
+        self.bend = _BENDS[np.argmin(np.round(trials, 6), axis=0)]
+        self.space = Space(self._bent(rows, self.bend))
+
+    def __call__(self, points: Array) -> Array:
+        return self.space(self._bent(points, self.bend))
+
+    def _bent(self, points: Array, bend: Array) -> Array:
+        with np.errstate(over="ignore"):
+            heights = ((points - self.start) / self.scale).clip(-_FAR, _FAR) * bend
+        return np.asarray(np.sign(heights) * np.log1p(np.abs(heights)))
+
+
+def _skewness(rows: Array) -> Array:
+    centred = rows - rows.mean(axis=0)
+    return np.asarray(((centred / np.maximum(centred.std(axis=0), 1e-30)) ** 3).mean(axis=0))
+
+
+def scatter(rows: Array) -> Array:
+    """The sums of squares and products about the mean."""
+    centred = rows - rows.mean(axis=0)
+    return np.asarray(centred.T @ centred)
+
+
+def ridged(covariance: Array, share: float, size: float | None = None) -> Array:
+    """Move a covariance some way towards a sphere, by default one of the same mean variance."""
+    size = size or max(np.trace(covariance) / len(covariance), 1e-6)
+    return np.asarray((1 - share) * covariance + share * size * np.eye(len(covariance)))
+
+
+def inverse_root(covariance: Array) -> Array:
+    """A matrix that whitens rows with this covariance."""
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)).T)

@@ -1,0 +1,63 @@
+"""Optional methods of a `Statistic`. Each replaces a generic path by a quicker or an exact one."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from ._statistic import Score
+from ._types import Array
+
+
+@runtime_checkable
+class QuickLeaveOneOut(Protocol):
+    """It need not be prepared again for each row that is left out."""
+
+    def leave_one_out(self, rows: Array) -> Score:
+        """Score the reference rows with these numbers, each against all the others."""
+
+
+@runtime_checkable
+class QuickSplits(Protocol):
+    """It need not be prepared again for each split of a permutation test."""
+
+    def score_splits(self, splits: Array) -> Array:
+        """Score each (k, n) choice of reference rows against the rest: T, up to one constant."""
+
+
+@runtime_checkable
+class Tunable(Protocol):
+    """It knows which values of its options `tune` should try."""
+
+    def search_space(self) -> dict[str, Sequence[Any]]:
+        """Return the candidates for each option, or nothing if these options leave none."""
+
+
+@runtime_checkable
+class QuickCandidates(Protocol):
+    """It shares work between the values of the one option that `candidate_option` names."""
+
+    candidate_option: str
+
+    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Array:
+        """Return T less its constant for each value and point, (C, q).
+
+        If `rows` is given, the points are those reference rows, and each is left out.
+        """
+
+
+@runtime_checkable
+class KnownDeepest(Protocol):
+    """It can give its deepest location exactly."""
+
+    def deepest(self, guess: Array) -> Array | None:
+        """Return that location, or None if it cannot. `guess` is the deepest reference row."""
+
+
+@runtime_checkable
+class ConvexRegions(Protocol):
+    """It has a few levels, and the region at each is a polytope."""
+
+    def levels(self) -> Score | None:
+        """Return each possible score, from the worst fit up, or None if it cannot do regions."""
+
+    def region(self, level: int) -> Array:
+        """Return points whose convex hull is the region at that place in `levels`."""

@@ -1,0 +1,217 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_moons
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import depthkit as dk
+from depthkit.learn import (
+    DDClassifier,
+    DepthOutlierDetector,
+    DepthTransformer,
+    MaxDepthClassifier,
+    choose_options,
+    leave_n_out_error,
+)
+from depthkit.learn._separator import fit_separators
+
+KINDS = DepthTransformer, MaxDepthClassifier, DDClassifier, DepthOutlierDetector
+X, Y = make_moons(120, noise=0.2, random_state=0)
+
+
+@parametrize_with_checks([kind(name) for kind in KINDS for name in ("auto", "likelihood")])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("load", [load_wine, load_breast_cancer, load_digits])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        DDClassifier(),
+        MaxDepthClassifier(),
+        make_pipeline(DepthTransformer(), StandardScaler(), LogisticRegression()),
+    ],
+    ids=["dd", "max", "features"],
+)
+def test_the_defaults_on_ordinary_tables(load, estimator):
+    X, y = load(return_X_y=True)
+    assert estimator.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.93
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("shape", [(40, 500), (12, 1)])
+def test_any_width(kind, shape, rng):
+    y = np.arange(shape[0]) % 2
+    rows = rng.standard_normal(shape) + 9 * y[:, None]
+    model = kind().fit(rows, y)
+    if kind is DepthOutlierDetector:
+        assert_array_equal(model.predict(rows + 30), -1)
+    else:
+        assert_array_equal(model.depth(rows + 0.1).argmax(axis=1), y)
+
+
+def test_frames_labels_and_pipelines():
+    frame, labels = (
+        pd.DataFrame(X, columns=["a", "b"], index=range(5, 125)),
+        np.array(["up", "down"])[Y],
+    )
+    features = (
+        DepthTransformer("halfspace")
+        .set_output(transform="pandas")
+        .fit(frame, labels)
+        .transform(frame[["b", "a"]])
+    )
+    assert list(features.columns) == ["depth_down", "depth_up"]
+    pd.testing.assert_series_equal(
+        features["depth_up"], dk.depth(frame, frame[Y == 0]), check_names=False
+    )
+    grid = {"ddclassifier__options": [{"bandwidth": 30}, {"bandwidth": 0.3}]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), DDClassifier("likelihood")), grid).fit(
+        frame, labels
+    )
+    assert search.best_params_ == {"ddclassifier__options": {"bandwidth": 0.3}}
+    with pytest.raises(ValueError, match=r"NaN at row 0 \(5\), column 'b'"):
+        MaxDepthClassifier().fit(frame.assign(b=np.nan), labels)
+
+
+def test_cross_fitted_features():
+    found = DepthTransformer("likelihood", cross_fit=True).fit_transform(X, Y)
+    assert_allclose(found[Y == 0, 0], dk.Depth(X[Y == 0], "likelihood").leave_one_out())
+    assert_allclose(found[Y == 1, 0], dk.depth(X[Y == 1], X[Y == 0], "likelihood"))
+
+
+def test_rule_18_and_priors():
+    ranks = np.transpose([dk.depth(X + 0.05, X[Y == k], "triplet", eta="rank") for k in (0, 1)])
+    model, clear = MaxDepthClassifier("triplet", eta="rank").fit(X, Y), ranks[:, 0] != ranks[:, 1]
+    assert_array_equal(model.inconclusive(X + 0.05), ~clear)
+    assert_array_equal(model.predict(X + 0.05)[clear], ranks.argmax(axis=1)[clear])
+    densities = DepthTransformer("likelihood").fit_transform(X, Y)
+    weighted = MaxDepthClassifier("likelihood", priors={0: 1, 1: 9}).fit(X, Y)
+    assert_array_equal(weighted.predict(X), (densities * [1, 9]).argmax(axis=1))
+
+
+@pytest.mark.parametrize("kind", [MaxDepthClassifier, DDClassifier])
+@pytest.mark.parametrize(
+    "statistic", ["halfspace", "auto", lambda p, r: np.abs(p - r).sum(axis=1).min()]
+)
+def test_renaming_the_classes_changes_nothing(kind, statistic, rng):
+    y, points = Y + (X[:, 0] > 1.2), rng.uniform(-4, 4, (200, 2))
+    plain, renamed = (kind(statistic).fit(X, labels).predict(points) for labels in (y, 2 - y))
+    assert_array_equal(plain, 2 - renamed)
+
+
+@pytest.mark.parametrize("kind", [MaxDepthClassifier, DDClassifier])
+@pytest.mark.parametrize("statistic", ["halfspace", "likelihood"])
+def test_far_points_go_to_the_nearer_class(kind, statistic):
+    model, far = kind(statistic).fit(X, Y), [[-90, 0], [90, 0]]
+    assert model.inconclusive(far).all()
+    assert_array_equal(model.predict(far), [0, 1])
+
+
+@pytest.mark.parametrize("statistic", ["auto", "energy", "triplet"])
+def test_patterns(statistic):
+    model = MaxDepthClassifier(statistic).fit(X[:80], Y[:80])
+    first, second = X[80:][Y[80:] == 0], X[80:][Y[80:] == 1]
+    assert model.predict_pattern(second) == 1
+    assert_array_equal(model.predict_pattern([second[:9], first, second[:12]]), [1, 0, 1])
+    assert not model.inconclusive_pattern(np.array([first[:9], second[:9]])).any()
+
+
+def test_separators_find_the_fewest_errors(rng):
+    depths = rng.random((300, 2))
+    noisy = (depths[:, 1] > 0.7 * depths[:, 0]) ^ (rng.random(300) < 0.2)
+    least = min(
+        ((depths[:, 1] > slope * depths[:, 0]) != noisy).sum()
+        for slope in depths[:, 1] / depths[:, 0] + 1e-12
+    )
+    line = fit_separators(depths, noisy, 1, rng)[0]
+    assert ((line.side(depths) > 0) != noisy).sum() == least
+    for argument in (0, 1):
+        x, y = depths[:, argument], depths[:, 1 - argument]
+        second = (y > 4 * x - 9 * x**2 + 6 * x**3) != argument
+        cubic = fit_separators(depths, second, 3, rng)[-1]
+        assert cubic.argument == argument
+        assert ((cubic.side(depths) > 0) != second).mean() <= 0.02
+
+
+def test_the_degree_rises_only_when_it_helps(rng):
+    y = np.arange(1000) % 2
+    rows = rng.standard_normal((1000, 2))
+    assert DDClassifier("mahalanobis").fit(rows + y[:, None], y).separators_[0, 1].degree == 1
+    ring = rows * np.where(y, 3, 1)[:, None]
+    assert DDClassifier("halfspace").fit(ring, y).separators_[0, 1].degree > 1
+
+
+def test_leave_n_out_error_is_equation_19():
+    from itertools import combinations
+
+    rows, labels = X[:16], Y[:16]
+    errors = []
+    for k in (0, 1):
+        own, other = rows[labels == k], rows[labels != k]
+        for pair in map(list, combinations(range(len(own)), 2)):
+            mine, theirs = (
+                dk.Depth(r, "energy", eta="rank").pattern(own[pair])
+                for r in (np.delete(own, pair, 0), other)
+            )
+            errors.append((mine < theirs) + (mine == theirs) / 2)
+    assert leave_n_out_error(rows, labels, "energy", n=2) == pytest.approx(np.mean(errors))
+    chosen = choose_options(X[:50], Y[:50], "neighbors")
+    assert (
+        chosen.score
+        == min(row["score"] for row in chosen.table)
+        == leave_n_out_error(X[:50], Y[:50], **chosen.options)
+    )
+
+
+@pytest.mark.parametrize("statistic", ["auto", "halfspace", "likelihood", "mahalanobis"])
+@pytest.mark.parametrize("planted", [0, 1, 6])
+def test_planted_outliers_are_found_even_when_depths_tie(statistic, planted, rng):
+    rows = rng.standard_normal((60, 4))
+    rows[:planted] += 9 * rng.choice([-1, 1], (planted, 4))
+    flags = DepthOutlierDetector(statistic).fit_predict(rows)
+    assert (flags == -1).sum() == 6
+    assert_array_equal(flags[:planted], -1)
+
+
+@pytest.mark.parametrize("statistic", ["auto", "halfspace", "spatial"])
+def test_false_alarms_are_calibrated(statistic, rng):
+    def rate():
+        model = DepthOutlierDetector(statistic, alpha=0.05).fit(rng.standard_normal((99, 3)))
+        fresh = rng.standard_normal((200, 3))
+        assert_array_equal(model.predict(fresh) == -1, model.pvalues(fresh) <= 0.05)
+        return (model.predict(fresh) == -1).mean()
+
+    rates = [rate() for _ in range(60)]
+    assert abs(np.mean(rates) - 0.05) < 3 * stats.sem(rates)
+
+
+def test_false_discoveries(rng):
+    model = DepthOutlierDetector(alpha=0.1, fdr=True).fit(rng.standard_normal((2000, 2)))
+    fresh = rng.standard_normal((200, 2)) + 8 * (np.arange(200) < 20)[:, None]
+    expected = stats.false_discovery_control(model.pvalues(fresh)) <= 0.1
+    assert_array_equal(model.predict(fresh) == -1, expected)
+    assert expected[:20].all()
+    assert expected[20:].sum() <= 6
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"),
+    [
+        (DDClassifier(options={"gamma": 0.1}), "Name a statistic"),
+        (DDClassifier("energy", options={"kernel": "log"}, eta="negative"), "depths ≥ 0"),
+        (MaxDepthClassifier(priors=[1, 2, 3]), "one weight"),
+        (DepthOutlierDetector(fdr=True), "needs alpha"),
+        (DepthOutlierDetector(contamination=0.9), "contamination"),
+    ],
+)
+def test_bad_parameters(estimator, message):
+    with pytest.raises(ValueError, match=message):
+        estimator.fit(X, Y)

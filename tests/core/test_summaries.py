@@ -1,0 +1,153 @@
+"""Medians, regions and the rank test."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import optimize, stats
+from scipy.spatial import ConvexHull
+
+import depthkit as dk
+from depthkit.polytope import Polytope
+from tests import brute
+
+
+@pytest.mark.parametrize(("size", "dimension"), [(12, 2), (400, 2), (15, 3), (70, 3)])
+@pytest.mark.parametrize("places", [0, 1, 12])
+def test_the_depth_steps_across_every_face(rng, size, dimension, places):
+    rows = (rng.gamma(3, size=(size, dimension)) @ np.triu(np.ones(dimension))).round(places)
+    for count in (1, 2, size // 5):
+        region = dk.region(rows, count / size)
+        assert region.exact
+        if region.volume:
+            hull = ConvexHull(region.vertices)
+            assert region.volume == pytest.approx(hull.volume)
+            faces, nudge = (
+                region.vertices[hull.simplices].mean(axis=1),
+                1e-7 * hull.equations[:, :-1],
+            )
+            assert not region.contains(faces + nudge).any()
+            centre = region.vertices.mean(axis=0)
+            assert region.contains(
+                centre + (1 - 1e-7) * (np.vstack([faces, region.vertices]) - centre)
+            ).all()
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+def test_flat_and_empty_regions_on_degenerate_grids(rng, dimension):
+    for _ in range(25):
+        size = rng.integers(2, 12)
+        rows, points = (
+            part / 10 + 3 for part in brute.degenerate_sample(rng, size, dimension, extra=30)
+        )
+        model = dk.Depth(rows)
+        counts, top = np.round(model(points) * size), 0
+        for count in range(1, size + 1):
+            vertices = dk.Region(model, count / size).vertices
+            if not len(vertices):
+                assert counts.max() < count
+                break
+            top, polytope = (
+                count,
+                Polytope(
+                    vertices, model.reference.rounding._replace(unit=np.full(dimension, 1e-12))
+                ),
+            )
+            assert_array_equal(polytope.contains(points), counts >= count)
+        assert (
+            round(
+                model(dk.median(rows)).item() * size
+                if dimension == 1
+                else model(dk.median(rows)) * size
+            )
+            == top
+        )
+
+
+def test_the_tukey_median_is_the_centroid_of_the_deepest_region(rng):
+    assert_allclose(dk.median([[0, 0], [3, 0], [0, 6]]), [1, 2])
+    assert dk.median([1, 2, 4, 9]) == 3
+    for dimension in (2, 3):
+        rows = rng.exponential(size=(60, dimension))
+        centre = dk.median(rows)
+        level = dk.depth(centre, rows)
+        assert dk.region(rows, level + 1 / 60).vertices.shape == (0, dimension)
+        vertices = dk.region(rows, level).vertices
+        cloud = rng.uniform(vertices.min(axis=0), vertices.max(axis=0), (20_000, dimension))
+        inside = cloud[dk.depth(cloud, rows) >= level]
+        assert (abs(inside.mean(axis=0) - centre) < 4 * stats.sem(inside)).all()
+        moved = np.vstack([rows, [1e6] * dimension]), np.vstack([rows, [1e30] * dimension])
+        assert_allclose(*map(dk.median, moved), atol=1e-5)
+
+
+def test_other_medians(rng):
+    rows = rng.exponential(size=(50, 4))
+    frame = pd.DataFrame(rows, columns=list("abcd"))
+    for name in ("mahalanobis", "zonoid"):
+        pd.testing.assert_series_equal(dk.median(frame, name), frame.mean())
+    geometric = optimize.minimize(
+        lambda x: np.linalg.norm(rows - x, axis=1).sum(), rows.mean(0), tol=1e-12
+    ).x
+    for name, options in (("spatial", {"whiten": False}), ("energy", {})):
+        assert_allclose(dk.median(rows, name, **options), geometric, atol=1e-4)
+    assert dk.depth(dk.median(rows), rows) > dk.depth(rows).max()
+    assert dk.median(stats.gamma(2)) == pytest.approx(stats.gamma(2).median())
+    humps = dk.NormalMixture([0.3, 0.7], [[-5, 0], [5, 1]], [1, 1])
+    assert_allclose(dk.median(humps, "likelihood"), [5, 1], atol=1e-5)
+
+
+@pytest.mark.parametrize(("dimension", "tolerance"), [(1, 1e-6), (2, 1e-3), (3, 5e-3), (5, 0.05)])
+def test_a_level_set_against_the_ellipsoid(rng, dimension, tolerance):
+    from scipy.special import gamma
+
+    rows = rng.standard_normal((200, dimension)) @ rng.standard_normal((dimension, dimension)) + 100
+    region = dk.region(rows, 0.2, "mahalanobis")
+    ball = (4 * np.pi) ** (dimension / 2) / gamma(dimension / 2 + 1)
+    assert region.volume == pytest.approx(
+        ball * np.linalg.det(np.atleast_2d(np.cov(rows.T))) ** 0.5, rel=tolerance
+    )
+    assert_allclose(region.depth(region.vertices), 0.2, rtol=1e-4)
+
+
+def test_a_level_set_keeps_its_parts():
+    humps = dk.NormalMixture([0.5, 0.5], [[-6, 0], [6, 0]], [0.75, 0.75])
+    region = dk.region(
+        humps, 0.5 * stats.multivariate_normal([0, 0]).pdf([1, 0]), "likelihood", bandwidth=0.5
+    )
+    assert len(region.parts) == 2
+    assert region.volume == pytest.approx(2 * np.pi, rel=0.01)
+    assert_array_equal(region.contains([[6, 0], [0, 0]]), [True, False])
+
+
+@pytest.mark.parametrize("name", ["halfspace", "mahalanobis"])
+def test_unbounded_empty_and_flat_regions(rng, name):
+    rows = rng.standard_normal((30, 2))
+    assert [dk.region(rows, level, name).volume for level in (0, 2)] == [np.inf, 0]
+    flat = dk.region(np.column_stack([rows, rows.sum(axis=1)]), 0.2, name)
+    assert flat.volume == 0
+    assert ConvexHull(flat.vertices[:, :2]).volume == pytest.approx(
+        dk.region(rows, 0.2, name).volume, rel=2e-3
+    )
+
+
+def test_exact_regions_under_another_eta(rng):
+    rows = rng.standard_normal((50, 2))
+    assert dk.region(rows, 0.7, eta="majority").volume == dk.region(rows, 0.2).volume
+
+
+def test_the_rank_statistic(rng):
+    first, second = rng.standard_normal((30, 2)), 2 * rng.standard_normal((20, 2))
+    expected = (dk.depth(first)[:, None] <= dk.depth(second, first)).mean()
+    assert dk.rank_test(first, second, "halfspace", resamples=9).statistic == pytest.approx(
+        expected
+    )
+
+
+def test_the_rank_test_has_level_and_power(rng):
+    def rejects(scale, shift):
+        first, second = rng.standard_normal((2, 25, 2))
+        return dk.rank_test(first, scale * second + shift, resamples=39, rng=rng).pvalue <= 0.05
+
+    assert stats.binomtest(sum(rejects(1, 0) for _ in range(150)), 150, 0.05).pvalue > 0.01
+    for change in ((2.5, 0), (0.3, 0), (1, 2)):
+        assert sum(rejects(*change) for _ in range(15)) >= 12
