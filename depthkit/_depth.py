@@ -4,6 +4,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from ._arrays import as_typed
 from ._driver import Driver
 from ._eta import Eta
 from ._functions import Projected
+from ._lazy import is_lazy, lazily
 from ._pipeline import Pipeline, assemble
 from ._readers import Queries
 from ._reference import Reference
@@ -41,7 +43,7 @@ def depth(
     Parameters
     ----------
     points : array or frame, (..., d)
-        When d = 1, (q,) is q points.
+        When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
     reference : array or frame, (m, d), or a distribution; optional
         By default the points themselves.
     statistic, eta, eta_options, rng, n_jobs, progress, **options
@@ -78,8 +80,7 @@ def depth(
     )
     if reference is None and model.reference.law:
         raise TypeError("points must be data. Call dk.depth(points, distribution).")
-    own = reference is None or reference is points
-    return model._points(model._own_rows() if own else model._reader.points(points), _depths)
+    return model._points(points, _depths, own=reference is None or reference is points)
 
 
 def _is_function(candidate: object) -> bool:
@@ -140,11 +141,11 @@ class Depth:
 
     def __call__(self, points: Any) -> Any:
         """Return the depth of each point of a (..., d) array or a frame."""
-        return self._points(self._reader.points(points), _depths)
+        return self._points(points, _depths)
 
     def statistic(self, points: Any) -> Any:
         """Return T, before η, for each point."""
-        return self._points(self._reader.points(points), _totals)
+        return self._points(points, _totals)
 
     def pattern(self, patterns: Any) -> Any:
         """Return the depth of one (n, d) set of points, or of each of a list or array of them."""
@@ -180,6 +181,11 @@ class Depth:
         return self._main.depths(scores)
 
     @property
+    def labels(self) -> Any:
+        """The reference's index, if it came from pandas."""
+        return self._labels
+
+    @property
     def columns(self) -> Any:
         """The names of the reference's columns, if it was a pandas frame."""
         return None if self._labels is None else getattr(self._reader, "columns", None)
@@ -212,7 +218,12 @@ class Depth:
         reference = self.reference
         return Queries(reference.rows[:, None], (reference.size,), reference.epsilon, self._labels)
 
-    def _points(self, queries: Queries, finish: _Finish) -> Any:
+    def _points(self, points: Any, finish: _Finish, own: bool = False) -> Any:
+        if is_lazy(points):
+            return lazily(
+                partial(self._points, finish=finish), points, self.reference.rows.shape[1] > 1
+            )
+        queries = self._own_rows() if own else self._reader.points(points)
         values = self._evaluate(queries.patterns, queries.epsilon, finish)
         if finish is _depths:
             self._warn_if_level(values, queries.patterns[:, 0])

@@ -5,10 +5,13 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,11 +26,15 @@ _CACHE_FLOATS = 2**16
 # joblib takes about 10 ms to start and collect a pool.
 _POOL_SECONDS = 0.03
 _BAR_SECONDS = 2.0
+_ATTEMPTS = 5
 
+T = TypeVar("T")
 Task = Callable[[Array], Array]
 
 _worker = threading.local()
 _received: dict[str, Task] = {}
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
 
 
 class Cost(NamedTuple):
@@ -93,15 +100,16 @@ class Driver:
     ) -> Array:
         """Apply a task to chunks of the items, and join the results along their last axis."""
         results = []
-        with _Bar(len(items), name, self.progress) as bar:
-            for result in self._results(task, items, cost, threaded):
+        stream = self._results(task, items, cost, threaded)
+        with _Bar(len(items), name, self.progress) as bar, closing(stream):
+            for result in stream:
                 results.append(result)
                 bar.advance(result.shape[-1])
         return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
 
     def _results(
         self, task: Task, items: Array, cost: Cost | None, threaded: bool
-    ) -> Iterator[Array]:
+    ) -> Generator[Array, None, None]:
         done, size = 0, 1
         while cost is None and done < len(items):
             started = time.perf_counter()
@@ -157,20 +165,56 @@ def _in_threads(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[A
     stop = threading.Event()
     pool = joblib.Parallel(workers, prefer="threads", batch_size=1, return_as="generator")
     try:
-        yield from pool(joblib.delayed(_as_worker)(task, chunk, stop) for chunk in chunks)
+        with _one_blas_thread():
+            yield from pool(joblib.delayed(as_worker)(task, chunk, stop) for chunk in chunks)
     finally:
         stop.set()
 
 
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Keep BLAS from starting threads under ours. Of overlapping calls, the last restores it."""
+    with _blas_lock:
+        _blas_limits.append(_blas_limits[0] if _blas_limits else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            limit = _blas_limits.pop()
+            if not _blas_limits:
+                limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 def _in_processes(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[Array]:
+    from concurrent.futures import CancelledError
+
     import cloudpickle
     import joblib
 
     # joblib sends a large array to each worker once, by a memory map or Dask's scatter.
     parcel = np.frombuffer(cloudpickle.dumps(task), np.uint8)
-    label = uuid.uuid4().hex
-    pool = joblib.Parallel(workers, batch_size=1, return_as="generator")
-    yield from pool(joblib.delayed(_unpack_and_run)(parcel, label, chunk) for chunk in chunks)
+    label, waiting = uuid.uuid4().hex, deque(chunks)
+    for attempt in range(_ATTEMPTS):
+        pool = joblib.Parallel(workers, batch_size=1, return_as="generator")
+        try:
+            for result in pool(
+                [joblib.delayed(_unpack_and_run)(parcel, label, c) for c in waiting]
+            ):
+                waiting.popleft()
+                yield result
+        except CancelledError:
+            # Dask cannot recover what was scattered to a worker that has died, so send it again.
+            if attempt == _ATTEMPTS - 1:
+                raise
+        else:
+            return
 
 
 def _unpack_and_run(parcel: Array, label: str, chunk: Array) -> Array:
@@ -180,10 +224,11 @@ def _unpack_and_run(parcel: Array, label: str, chunk: Array) -> Array:
     if task is None:
         _received.clear()
         task = _received[label] = cloudpickle.loads(parcel.data)
-    return _as_worker(task, chunk, threading.Event())
+    return as_worker(task, chunk)
 
 
-def _as_worker(task: Task, chunk: Array, stop: threading.Event) -> Array:
+def as_worker(task: Callable[[Any], T], chunk: Any, stop: threading.Event | None = None) -> T:
+    """Run a task that is one of many at once, so that it starts no pool or bar of its own."""
     _worker.stop = stop
     try:
         checkpoint()

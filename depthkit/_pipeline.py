@@ -13,6 +13,7 @@ from ._driver import Driver
 from ._errors import StatisticError
 from ._eta import Eta
 from ._functions import FunctionEta, function_recipe
+from ._lazy import is_lazy
 from ._readers import CoordinateReader, Reader, read_coordinates, read_distances, read_objects
 from ._recipe import Recipe, check_options
 from ._reference import Reference
@@ -30,6 +31,10 @@ def assemble(
     """Return the recipe, the reference, the reader of queries and the reference's row labels."""
     name, target = resolve_statistic(statistic)
     kind: type[Statistic] = target if isinstance(target, type) else Statistic
+    if is_lazy(data):
+        raise TypeError(
+            "The reference must fit in memory: pass reference.compute(), or a sample of it."
+        )
     law = Law(data) if is_distribution(data) else None
     shared = ["draws"] * (law is not None) + list(METRIC_OPTIONS) * (kind.takes == "distances")
     own = {key: _detached(value) for key, value in options.items()}

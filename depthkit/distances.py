@@ -55,6 +55,10 @@ class Metric(ABC):
             squares: Array = np.square(self.between(points, rows) / unit)
         return squares
 
+    def squares_within(self, patterns: Array, unit: float) -> Array:
+        """Return the (k, n, n) `squares` among the points of each pattern."""
+        return np.array([self.squares(pattern, pattern, unit) for pattern in patterns])
+
     def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
         """Return (low, high) around each distance. Two distances tie if their ranges overlap.
 
@@ -131,6 +135,14 @@ class Euclidean(Metric):
         return _euclidean.squares(
             np.ascontiguousarray(points), np.ascontiguousarray(rows), 1 / unit
         )
+
+    def squares_within(self, patterns: Array, unit: float) -> Array:
+        _, size, dimension = patterns.shape
+        if size * size * dimension > 1000:
+            return super().squares_within(patterns, unit)
+        with np.errstate(over="ignore"):
+            gaps = (patterns[:, :, None] - patterns[:, None]) / unit
+            return np.asarray(np.einsum("kijd,kijd->kij", gaps, gaps))
 
     def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
         return _euclidean.square_bounds(*self._with_errors(points), *self._with_errors(rows))

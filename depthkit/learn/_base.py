@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from .._arrays import read_table
 from .._depth import Depth, EtaLike, StatisticLike
@@ -71,10 +71,8 @@ class SupervisedEstimator(DepthEstimator):
     ) -> tuple[Array, Array]:
         """Set `classes_` and `depths_`, and return the rows and their class numbers."""
         rows = self._read(X, fitting=True)
-        labels = validate_data(self, y=y, reset=False)
+        labels = check_X_y(rows, y, estimator=self)[1]
         check_classification_targets(labels)
-        if len(labels) != len(rows):
-            raise ValueError(f"X has {len(rows)} rows, but y has {len(labels)} labels.")
         self.classes_, classes = np.unique(labels, return_inverse=True)
         keywords = self._keywords()
         self._automatic: Automatic | None = None

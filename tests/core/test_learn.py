@@ -19,7 +19,7 @@ from depthkit.learn import (
     choose_options,
     leave_n_out_error,
 )
-from depthkit.learn._separator import fit_separators
+from depthkit.learn._separator import choose_separator, fit_separators
 
 KINDS = DepthTransformer, MaxDepthClassifier, DDClassifier, DepthOutlierDetector
 X, Y = make_moons(120, noise=0.2, random_state=0)
@@ -108,9 +108,11 @@ def test_renaming_the_classes_changes_nothing(kind, statistic, rng):
 
 
 @pytest.mark.parametrize("kind", [MaxDepthClassifier, DDClassifier])
-@pytest.mark.parametrize("statistic", ["halfspace", "likelihood"])
-def test_far_points_go_to_the_nearer_class(kind, statistic):
-    model, far = kind(statistic).fit(X, Y), [[-90, 0], [90, 0]]
+@pytest.mark.parametrize(
+    ("statistic", "options"), [("halfspace", {}), ("likelihood", {"bandwidth": 0.3})]
+)
+def test_far_points_go_to_the_nearer_class(kind, statistic, options):
+    model, far = kind(statistic, options=options).fit(X, Y), [[-90, 0], [90, 0]]
     assert model.inconclusive(far).all()
     assert_array_equal(model.predict(far), [0, 1])
 
@@ -145,8 +147,13 @@ def test_the_degree_rises_only_when_it_helps(rng):
     y = np.arange(1000) % 2
     rows = rng.standard_normal((1000, 2))
     assert DDClassifier("mahalanobis").fit(rows + y[:, None], y).separators_[0, 1].degree == 1
-    ring = rows * np.where(y, 3, 1)[:, None]
-    assert DDClassifier("halfspace").fit(ring, y).separators_[0, 1].degree > 1
+    depths = rng.random((1000, 2))
+    assert (
+        choose_separator(
+            depths, depths[:, 1] > 3 * depths[:, 0] * (1 - depths[:, 0]), range(1, 4), rng
+        ).degree
+        == 2
+    )
 
 
 def test_leave_n_out_error_is_equation_19():

@@ -1,17 +1,38 @@
-"""Prints the tables of docs/performance.md. Arguments pick the rows whose name holds any of them."""
+"""Prints the tables of docs/performance.md.
+
+Arguments pick sections, and then the rows whose name holds any of the other words.
+"""
 
 import sys
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from types import ModuleType
 
-from . import ddalpha
+from . import baselines, ddalpha, grids, tools
 from .harness import HEADER
 
-short = 0
-for section in (ddalpha,):
-    header = f"\n{section.__doc__}\n\n{HEADER}\n"
-    for row in section.rows():
-        name = f"{section.__name__} {row.work}"
-        if any(word in name for word in sys.argv[1:] or [""]):
-            line, reached = row.run()
-            print(header + line, flush=True)
-            header, short = "", short + (not reached)
-print(f"\n{short} rows fall short of their target.")
+
+def beside_peers(module: ModuleType, words: list[str]) -> Iterator[str]:
+    yield HEADER
+    for row in module.rows():
+        if any(word in row.work for word in words or [""]):
+            yield row.run()
+
+
+SECTIONS = {
+    **{
+        m.__name__.rpartition(".")[2]: partial(beside_peers, m) for m in (ddalpha, baselines, tools)
+    },
+    **{
+        table.__name__: table
+        for table in (grids.interfaces, grids.shapes, grids.scaling, grids.large)
+    },
+}
+
+warnings.filterwarnings("ignore", ".*share the least depth")
+chosen = [name for name in SECTIONS if name in sys.argv] or SECTIONS
+for name in chosen:
+    print(f"\n{name}\n")
+    for line in SECTIONS[name]([word for word in sys.argv[1:] if word not in SECTIONS]):
+        print(line, flush=True)

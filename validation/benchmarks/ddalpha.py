@@ -25,6 +25,13 @@ TARGETS = [
     ("simplicial", 4, 30, 10, 20, 100),
     ("mahalanobis", 10, 200_000, None, 15, 40),
     ("lens", 5, 1000, 200, 60, 200),
+    ("spherical", 5, 1000, 200, None, None),
+    ("spatial", 10, 5000, 500, 20, 60),
+    ("l2", 10, 5000, 500, None, None),
+    ("zonoid", 5, 1000, 1000, 3, 20),
+    ("oja", 2, 200, 100, 20, 100),
+    ("oja", 3, 80, 30, None, None),
+    ("peeling", 2, 1000, None, 5, 20),
 ]
 RANDOM_HALFSPACE = (
     "function(x, data) ddalpha::depth.halfspace(x, data, num.directions = 1000, seed = 1)"
@@ -50,6 +57,15 @@ def rows() -> Iterator[Row]:
         f"`triplet` {label}", ours, "ddalpha's lens", in_r("lens", points, data), 60, 200, check
     )
 
+    points, data, label = normal(10_000, 1000, 10)
+    ours = partial(dk.depth, points, data, "random_projection", n_jobs=1)
+    theirs = partial(dk.r.RFunction(RANDOM_HALFSPACE), points, data)
+    yield Row(f"`random_projection` {label}", ours, "ddalpha's default", theirs, 25, 60, roughly)
+    ours = partial(dk.depth, points, data, "projection", n_jobs=1)
+    yield Row(
+        f"`projection` {label}", ours, "ddalpha", in_r("projection", points, data), 2, 5, roughly
+    )
+
     for dimension, size in ((3, 1000), (5, 100)):
         points, data, label = normal(size, 40, dimension)
         ours = partial(dk.depth, points, data, exact=False, n_jobs=1)
@@ -58,6 +74,13 @@ def rows() -> Iterator[Row]:
         yield Row(
             f"`halfspace`, `exact=False`, {label}", ours, "ddalpha's default", theirs, check=check
         )
+
+
+def roughly(ours: Array, theirs: Array) -> str:
+    """The two sides draw different directions."""
+    np.testing.assert_allclose(ours.mean(), theirs.mean(), rtol=0.05)
+    assert np.corrcoef(ours, theirs)[0, 1] > 0.9
+    return "agree in the mean"
 
 
 def by_angles(points: Array, data: Array, ours: Array, theirs: Array) -> str:

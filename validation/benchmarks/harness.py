@@ -15,9 +15,9 @@ HEADER = (
 )
 
 
-def close(ours: Any, theirs: Any) -> str:
+def close(ours: Any, theirs: Any, atol: float = 1e-10) -> str:
     """The usual check of the answers. A check returns its verdict, or raises."""
-    np.testing.assert_allclose(ours, np.reshape(theirs, np.shape(ours)), rtol=1e-9, atol=1e-10)
+    np.testing.assert_allclose(ours, np.reshape(theirs, np.shape(ours)), rtol=1e-9, atol=atol)
     return "agree"
 
 
@@ -33,8 +33,8 @@ class Row:
     aim: float | None = None
     check: Callable[[Any, Any], str] = close
 
-    def run(self) -> tuple[str, bool]:
-        """Return the line, and whether the ratio reaches its `must`."""
+    def run(self) -> str:
+        """Return the line."""
         with threadpool_limits(1):
             (ours, our_time), (theirs, their_time) = best_time(self.ours), best_time(self.theirs)
             tracemalloc.start()
@@ -50,13 +50,13 @@ class Row:
             *(shown if reached else f"**{shown}, short**", *targets),
             *(f"{peak:.0f}" if peak >= 1 else "<1", self.check(ours, theirs)),
         )
-        return f"| {' | '.join(cells)} |", reached
+        return f"| {' | '.join(cells)} |"
 
 
-def best_time(work: Callable[[], Any]) -> tuple[Any, float]:
+def best_time(work: Callable[[], Any], budget: float = 0.5) -> tuple[Any, float]:
     """The result, and the least time of two to fifty runs. Work of over 5 s runs once."""
     times: list[float] = []
-    while len(times) < 50 and sum(times) < (0.5 if len(times) >= 2 else 5):
+    while len(times) < 50 and sum(times) < (budget if len(times) >= 2 else 5):
         started = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - started)

@@ -27,20 +27,42 @@ def tally(
     sums, terms = totals = np.zeros((2, len(points)))
     terms += len(rows) - (skip is not None and not kernel.singular)
     for block in dk.blocks(len(points), 1, _TILE_POINTS):
-        near = metric.resolution(points[block])[:, None] / kernel.unit if kernel.singular else 0
         for columns in dk.blocks(len(rows), block.stop - block.start):
             squares = metric.squares(points[block], rows[columns], kernel.unit)
-            with np.errstate(all="ignore"):
-                together = squares <= np.square(near) if kernel.singular else None
-                values = kernel.shape(squares)
-            if together is not None and together.any():
-                values[together] = 0
-                terms[block] -= together.sum(axis=1)
+            values, together = _shaped(kernel, metric, points[block], squares)
+            terms[block] -= together
             if skip is not None:
                 own = np.flatnonzero((skip[block] >= columns.start) & (skip[block] < columns.stop))
                 values[own, skip[block][own] - columns.start] = 0
             sums[block] += values.sum(axis=1)
     return totals
+
+
+def tally_within(kernel: Kernel, metric: Metric, patterns: Array) -> Array:
+    """Return the (2, k) sums and numbers of terms over all ordered pairs in each pattern."""
+    count, size, width = patterns.shape
+    if size > 4 * _TILE_POINTS:
+        return np.transpose([tally(kernel, metric, p, p).sum(axis=1) for p in patterns])
+    totals = np.empty((2, count))
+    for block in dk.blocks(count, size * size):
+        squares = metric.squares_within(patterns[block], kernel.unit).reshape(-1, size)
+        values, together = _shaped(kernel, metric, patterns[block].reshape(-1, width), squares)
+        totals[0, block] = values.reshape(-1, size * size).sum(axis=1)
+        totals[1, block] = (size - together).reshape(-1, size).sum(axis=1)
+    return totals
+
+
+def _shaped(kernel: Kernel, metric: Metric, points: Array, squares: Array) -> tuple[Array, Array]:
+    """The shape's values, with 0 where it is infinite, and the number of those for each point."""
+    with np.errstate(all="ignore"):
+        if not kernel.singular:
+            return kernel.shape(squares), np.zeros(len(points))
+        together = squares <= np.square(metric.resolution(points)[:, None] / kernel.unit)
+        values = kernel.shape(squares)
+    if not together.any():
+        return values, np.zeros(len(points))
+    values[together] = 0
+    return values, together.sum(axis=1)
 
 
 def mean(totals: Array) -> Array:

@@ -9,7 +9,7 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Euclidean, Metric
 
-from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally
+from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally, tally_within
 from .shapes import Gaussian, Kernel
 
 
@@ -48,7 +48,7 @@ class KernelStatistic(dk.Statistic):
         if size == 1:
             return self._of_points(patterns[:, 0], None)
         across = self.means.tally(patterns.reshape(-1, width)).reshape(2, count, size).sum(axis=2)
-        return self._varying(self._within(patterns), across, size)
+        return self._varying(tally_within(self.kernel, self.metric, patterns), across, size)
 
     def constant(self, size: int, without: Array | None = None) -> float | Array:
         pairs = self.means.pairs()[:, None]
@@ -66,7 +66,8 @@ class KernelStatistic(dk.Statistic):
     def score_splits(self, splits: Array) -> Array:
         members, places = np.unique(splits, return_inverse=True)
         to_pool = self.means.tally(self.reference.rows[members])[:, places.reshape(splits.shape)]
-        within, size = self._within(self.reference.rows[splits]), splits.shape[1]
+        size = splits.shape[1]
+        within = tally_within(self.kernel, self.metric, self.reference.rows[splits])
         across = to_pool.sum(axis=2) - within
         rest = self.means.pairs()[:, None] - 2 * across - within
         return self._varying(within, across, size) + self._scale(size) * mean(rest) / 2
@@ -83,7 +84,7 @@ class KernelStatistic(dk.Statistic):
     def cost(self, size: int) -> dk.Cost:
         cost = self.means.cost(size)
         return cost._replace(
-            seconds=cost.seconds + (size > 1) * (3e-5 + size**2 * self.metric.seconds)
+            seconds=cost.seconds + (size > 1) * (1e-6 + size**2 * self.metric.seconds)
         )
 
     def _scale(self, size: int) -> float:
@@ -94,9 +95,6 @@ class KernelStatistic(dk.Statistic):
             return -self._scale(1) * mean(self.means.tally(points, skip))
         logs = self.means.log_mean(points, skip)
         return -self.factor(1) * np.exp(np.minimum(logs + self.kernel.log_height, 700)), -logs
-
-    def _within(self, patterns: Array) -> Array:
-        return np.transpose([tally(self.kernel, self.metric, p, p).sum(axis=1) for p in patterns])
 
     def _varying(self, within: Array, across: Array, size: int) -> Array:
         if not self.with_diagonal:

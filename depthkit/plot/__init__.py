@@ -1,0 +1,23 @@
+"""Matplotlib figures. Each takes ``ax=`` and returns it. They need the extra ``plot``."""
+
+from importlib.util import find_spec
+
+if find_spec("matplotlib") is None:
+    raise ImportError("dk.plot needs Matplotlib. Run: pip install matplotlib")
+
+from ._bagplot import Bag, bag, bagplot
+from ._comparisons import dd_plot, scale_curve, tuning
+from ._fields import contours, curves, scatter, surface
+
+__all__ = [
+    "Bag",
+    "bag",
+    "bagplot",
+    "contours",
+    "curves",
+    "dd_plot",
+    "scale_curve",
+    "scatter",
+    "surface",
+    "tuning",
+]

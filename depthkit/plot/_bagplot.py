@@ -1,0 +1,107 @@
+"""The bagplot of Rousseeuw, Ruts and Tukey."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import options as check
+from .._depth import Depth
+from .._median import deepest
+from .._region import Region
+from .._types import Array
+from ..laws import least_root
+from ..polytope import Polytope
+from . import _canvas as canvas
+from ._fields import name_points
+
+
+class Bag(NamedTuple):
+    """The parts of a bagplot. The polygons are (V, 2) arrays, anticlockwise."""
+
+    median: Array
+    bag: Array
+    #: The hull of the bag and of the rows that are not outliers.
+    loop: Array
+    #: Whether each row is outside the fence.
+    outliers: Array
+
+
+def bag(X: Any, factor: float = 3) -> Bag:
+    """Compute a bagplot's parts.
+
+    The bag holds half of the rows, and lies between two Tukey regions. The fence is the bag,
+    inflated about the Tukey median by `factor`.
+
+    Examples
+    --------
+    >>> rows = np.vstack([np.random.default_rng(0).random((40, 2)), [5, 5]])
+    >>> np.flatnonzero(bag(rows).outliers)
+    array([40])
+    """
+    return _bag(Depth(X), factor)
+
+
+def _bag(model: Depth, factor: float) -> Bag:
+    canvas.need_columns(model, 2)
+    factor = check.number("factor", factor, above=1)
+    rows, size = model.reference.rows, model.reference.size
+    # The corners come from a linear program, so they are looser than typed numbers.
+    rounding = model.reference.rounding._replace(
+        unit=np.maximum(model.reference.rounding.unit, 1e-12)
+    )
+    centre, counts = deepest(model.scorer), np.round(model(rows) * size)
+    outer_count = np.sort(counts)[::-1][size // 2]
+    inner_size, outer_size = (counts > outer_count).sum(), (counts >= outer_count).sum()
+    regions = [
+        np.vstack([centre, Region(model, k / size).vertices])
+        for k in (outer_count + 1, outer_count)
+    ]
+    inner, outer = (Polytope(vertices, rounding) for vertices in regions)
+    rays = np.vstack(regions) - centre
+    rays = rays[rays.any(axis=1)] if rays.any() else rays
+    far = np.ptp(regions[1], axis=0).max() / np.maximum(np.abs(rays).max(axis=1), 1e-300) * 2
+
+    def reach(polytope: Polytope) -> Array:
+        return least_root(lambda t: ~polytope.contains(centre + t[:, None] * rays), far)[:, None]
+
+    share = (size // 2 - inner_size) / (outer_size - inner_size)
+    spokes = ((1 - share) * reach(inner) + share * reach(outer)) * rays
+    half, fence = (
+        Polytope(np.vstack([centre, centre + scale * spokes]), rounding) for scale in (1, factor)
+    )
+    outliers = ~fence.contains(rows)
+    return Bag(
+        centre,
+        half.vertices,
+        Polytope(np.vstack([half.vertices, rows[~outliers]]), rounding).vertices,
+        outliers,
+    )
+
+
+def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:
+    """Draw the box plot of the plane: the Tukey median, the bag, the loop and the outliers.
+
+    `name` labels up to that many of the outliers, from the farthest. See `bag` for the parts.
+
+    Examples
+    --------
+    >>> len(bagplot(np.random.default_rng(0).random((40, 2))).patches)
+    2
+    """
+    model = Depth(X)
+    parts, rows, ax = _bag(model, factor), model.reference.rows, canvas.axes(ax)
+    blue, red = canvas.COLOURS[0], canvas.COLOURS[5]
+    ax.fill(*parts.loop.T, facecolor=(blue, 0.15), edgecolor=(blue, 0.5), label="loop")
+    ax.fill(*parts.bag.T, facecolor=(blue, 0.5), edgecolor=blue, label="bag")
+    ax.scatter(*rows[~parts.outliers].T, s=8, c="black")
+    ax.scatter(*rows[parts.outliers].T, s=60, c=red, marker="*", label="outliers")
+    ax.scatter(*parts.median, s=90, c="white", marker="P", edgecolors="black", label="Tukey median")
+    farthest = np.argsort(
+        -np.abs((rows - parts.median) / (np.ptp(parts.loop, axis=0) + 1e-300)).max(axis=1)
+    )
+    name_points(
+        ax, model, rows, farthest[parts.outliers[farthest]][: check.count("name", name, least=0)]
+    )
+    canvas.label_axes(ax, model)
+    ax.legend()
+    return ax

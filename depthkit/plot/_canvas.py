@@ -1,0 +1,81 @@
+"""What all the figures share: axes, labels and colours."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.colors import FuncNorm, Normalize
+from matplotlib.ticker import FuncFormatter
+
+from .._depth import Depth, StatisticLike
+from .._types import Array
+
+COLORMAP = "viridis"
+#: Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+MARKERS = ("o", "^", "s", "D", "v", "P", "X")
+
+
+def axes(ax: Any, projection: str | None = None) -> Any:
+    """The user's axes, or those of a new figure."""
+    return plt.figure(layout="constrained").add_subplot(projection=projection) if ax is None else ax
+
+
+def prepared(
+    X: Any, statistic: StatisticLike | None, options: dict[str, Any], default: str = "halfspace"
+) -> Depth:
+    """The user's `Depth`, or one of their data."""
+    if not isinstance(X, Depth):
+        return Depth(X, default if statistic is None else statistic, **options)
+    if statistic is not None or options:
+        raise TypeError("A Depth has its statistic and options already. Pass it alone.")
+    return X
+
+
+def need_columns(model: Depth, *allowed: int) -> None:
+    """Refuse data that the figure cannot show."""
+    if model.reference.metric.coordinates not in allowed:
+        raise ValueError(
+            f"This figure takes {' or '.join(map(str, allowed))} columns of coordinates, not "
+            f"{model.reference.metric.coordinates}. Select some, or use dk.plot.scatter."
+        )
+
+
+def literal(text: object) -> str:
+    """The user's text, with no dollar sign left for Matplotlib to read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def label_axes(ax: Any, model: Depth, columns: Sequence[int] = (0, 1)) -> None:
+    """Name the axes after a frame's columns."""
+    for setter, column in zip((ax.set_xlabel, ax.set_ylabel), columns, strict=False):
+        setter(literal(model.columns[column]) if model.columns else f"column {column}")
+
+
+def title(model: Depth) -> str:
+    """What the depth is called in labels."""
+    return literal(f"{model.scorer.name} depth")
+
+
+def quantile_levels(depths: Array, count: int) -> Array:
+    """Distinct depths with equal shares of the rows between them. Many depths are flat on top."""
+    finite = depths[np.isfinite(depths)]
+    return np.unique(np.quantile(finite if len(finite) else [0], np.linspace(0, 1, count + 1)))
+
+
+def quantile_norm(depths: Array) -> Normalize:
+    """Colours that are spread evenly over the rows."""
+    levels = quantile_levels(depths, 20)
+    if len(levels) < 2:
+        return Normalize(levels[0] - 1, levels[0] + 1)
+    places = np.linspace(0, 1, len(levels))
+    maps = (lambda v: np.interp(v, levels, places), lambda v: np.interp(v, places, levels))
+    return FuncNorm(maps, levels[0], levels[-1])
+
+
+def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -> None:
+    """Add a bar whose ticks have just enough digits to differ."""
+    digits = next((d for d in range(2, 12) if len({f"{t:.{d}g}" for t in ticks}) == len(ticks)), 12)
+    formatter = FuncFormatter(lambda value, _: f"{value:.{digits}g}")
+    ax.figure.colorbar(artist, ax=ax, label=title(model), ticks=ticks, format=formatter, **style)

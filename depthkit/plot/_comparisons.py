@@ -1,0 +1,156 @@
+"""Figures that compare samples, classes or options."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import options as check
+from .._depth import StatisticLike
+from .._region import Region
+from .._tune import Tuning
+from .._types import Array
+from . import _canvas as canvas
+
+
+def dd_plot(
+    X: Any,
+    y: Any,
+    statistic: Any = "halfspace",
+    *,
+    classes: Any = None,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw each row's depth in one class against its depth in another.
+
+    Parameters
+    ----------
+    X : array or frame, (m, d)
+    y : (m,) labels
+    statistic : statistic, or a fitted estimator of `depthkit.learn`
+        A `DDClassifier` adds its separator.
+    classes : pair of labels, optional
+        Needed if there are more than two.
+    ax : Axes, optional
+    **options
+        The statistic's options.
+
+    Examples
+    --------
+    >>> dd_plot([[1], [2], [3], [4]], list("abab")).get_xlabel()
+    'depth in a'
+    """
+    from ..learn import DepthTransformer
+
+    fitted = statistic
+    if not hasattr(statistic, "fit"):
+        shared = {key: options.pop(key) for key in ("eta", "n_jobs") if key in options}
+        fitted = DepthTransformer(statistic, options=options, **shared).fit(X, y)
+    elif options:
+        raise TypeError("A fitted estimator has its options already. Pass it alone.")
+    depths, labels, known = fitted.depth(X), np.asarray(y), fitted.classes_.tolist()
+    classes = known if classes is None else list(classes)
+    if len(set(classes)) != 2 or not set(classes) <= set(known):
+        raise ValueError(f"A DD-plot shows two classes. Pass classes= two of {known}.")
+    pair, ax = sorted(map(known.index, classes)), canvas.axes(ax)
+    for k in pair:
+        style = {"c": canvas.COLOURS[k % 7], "marker": canvas.MARKERS[k % 7], "alpha": 0.7, "s": 20}
+        ax.scatter(*depths[labels == known[k]][:, pair].T, label=canvas.literal(known[k]), **style)
+    ends = np.min([ax.get_xlim(), ax.get_ylim()]), np.max([ax.get_xlim(), ax.get_ylim()])
+    ax.plot(ends, ends, ":", color="grey")
+    separator = getattr(fitted, "separators_", {}).get(tuple(pair))
+    if separator:
+        along = np.linspace(0, ends[1], 400)
+        line = (along, separator.curve(along))[:: 1 - 2 * separator.argument]
+        ax.plot(*line, color="black", label=f"separator of degree {separator.degree}")
+    xlabel, ylabel = (canvas.literal(f"depth in {known[k]}") for k in pair)
+    ax.set(xlim=ends, ylim=ends, xlabel=xlabel, ylabel=ylabel, aspect="equal")
+    ax.legend(loc="upper right")
+    return ax
+
+
+def scale_curve(
+    X: Any,
+    statistic: StatisticLike | None = None,
+    *,
+    label: str | None = None,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw the volume of the depth region that holds each share of the rows.
+
+    Call it again with the same `ax` and a `label` to compare the spreads of samples.
+
+    Examples
+    --------
+    >>> scale_curve([1, 2, 3, 4, 5]).lines[0].get_ydata()
+    array([0., 2., 4.])
+    """
+    model = canvas.prepared(X, statistic, options)
+    depths = np.asarray(model(model.reference.rows))
+    levels = np.unique(np.quantile(depths, np.linspace(0, 1, 16), method="lower"))[::-1]
+    shares = [(depths >= level).mean() for level in levels]
+    volumes, ax = [Region(model, level).volume for level in levels], canvas.axes(ax)
+    k = len(ax.lines) % 7
+    name = None if label is None else canvas.literal(label)
+    ax.plot(
+        shares, volumes, color=canvas.COLOURS[k], marker=canvas.MARKERS[k], markersize=4, label=name
+    )
+    ax.set(xlabel="share of the rows", ylabel=f"volume of the region of {canvas.title(model)}")
+    if label is not None:
+        ax.legend()
+    return ax
+
+
+def tuning(result: Tuning, *, ax: Any = None) -> Any:
+    """Draw the score of each candidate of `tune` or `choose_options`, and mark the best.
+
+    With several options it is a profile along the first, at the best values of the others.
+    Triplet weights are drawn on their triangle.
+
+    Examples
+    --------
+    >>> tuning(Tuning.of([{"k": 1}, {"k": 2}], [0.1, 0.3], fixed={})).get_xlabel()
+    'k'
+    """
+    option, *others = (name for name in result.table[0] if name != "score")
+    rows = [
+        row for row in result.table if all(row[name] is result.options[name] for name in others)
+    ]
+    values, scores = [row[option] for row in rows], np.array([row["score"] for row in rows])
+    best = next(k for k, value in enumerate(values) if value is result.options[option])
+    ax, name = canvas.axes(ax), canvas.literal(option)
+    if all(np.shape(value) == (3,) for value in values):
+        places = _on_triangle(ax, np.array(values, dtype=float), scores, name)
+    else:
+        numeric = all(isinstance(value, int | float | np.number) for value in values)
+        places = np.column_stack([values if numeric else range(len(values)), scores]).astype(float)
+        ax.plot(
+            *places[places[:, 0].argsort()].T, ".-" if numeric else "o", color=canvas.COLOURS[0]
+        )
+        if not numeric:
+            ax.set_xticks(places[:, 0], [canvas.literal(value) for value in values])
+        elif 0 < 30 * min(values) < max(values):
+            ax.set_xscale("log")
+        ax.set(xlabel=name, ylabel="score")
+    chosen = canvas.literal(f"best: {values[best]}")
+    ax.scatter(
+        *places[best],
+        s=160,
+        marker="*",
+        c=canvas.COLOURS[5],
+        edgecolors="white",
+        zorder=3,
+        label=chosen,
+    )
+    ax.legend()
+    return ax
+
+
+def _on_triangle(ax: Any, weights: Array, scores: Array, name: str) -> Array:
+    places: Array = weights[:, :2] / weights.sum(axis=1, keepdims=True)
+    ax.figure.colorbar(
+        ax.scatter(*places.T, c=scores, cmap=canvas.COLORMAP, marker="s"), ax=ax, label="score"
+    )
+    ax.set(xlabel=f"{name}[0]", ylabel=f"{name}[1]", aspect="equal")
+    return places

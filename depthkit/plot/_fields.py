@@ -1,0 +1,233 @@
+"""Figures of one depth over space, or over the rows."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import BoundaryNorm
+
+from .. import options as check
+from .._depth import Depth, StatisticLike
+from .._nodes import Box, read_weight
+from .._types import Array
+from . import _canvas as canvas
+
+
+def contours(
+    X: Any,
+    statistic: StatisticLike | None = None,
+    *,
+    levels: Any = 8,
+    box: Any = None,
+    resolution: int = 150,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw a depth's contours in the plane, or its graph on the line, with the rows.
+
+    Parameters
+    ----------
+    X : array, frame, distribution or Depth
+    statistic, **options
+        As for `Depth`.
+    levels : int or array
+        A count of bands that hold equal shares of the rows, or the depths to draw.
+    box : (d, 2) array, optional
+        Each column's (low, high). By default the padded range.
+    resolution : int
+        Grid points along each axis.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> contours(np.random.default_rng(0).normal(size=(50, 2)), "triplet").get_xlabel()
+    'column 0'
+    """
+    model = canvas.prepared(X, statistic, options)
+    canvas.need_columns(model, 1, 2)
+    grid, depths = _field(model, box, resolution)
+    rows = model.reference.rows[: 0 if model.reference.law else None]
+    if len(grid) == 1:
+        ax = canvas.axes(ax)
+        ax.plot(
+            grid[0], depths, color=canvas.COLOURS[len(ax.lines) // 2 % 7], label=canvas.title(model)
+        )
+        ax.plot(
+            rows[:, 0], np.zeros(len(rows)), "k|", transform=ax.get_xaxis_transform(), alpha=0.5
+        )
+        canvas.label_axes(ax, model, [0])
+        ax.set_ylabel(canvas.title(model))
+        return ax
+    if np.ndim(levels):
+        cuts = np.unique(check.numbers("levels", levels))
+    else:
+        cuts = canvas.quantile_levels(
+            _typical_depths(model), check.count("levels", levels, most=100)
+        )[:-1]
+    # The last band ends at the summit, and a band includes its lower end.
+    edges = np.append(cuts[cuts < depths.max()], depths.max())
+    ax = canvas.axes(ax)
+    if len(edges) > 1:
+        lifted = depths + 1e-9 * np.diff(edges).min()
+        norm = BoundaryNorm(edges, 256)
+        bands = ax.contourf(
+            *grid, np.minimum(lifted, edges[-1]), edges, cmap=canvas.COLORMAP, norm=norm
+        )
+        canvas.colour_bar(ax, bands, model, edges)
+    ax.scatter(*rows.T, s=_dot_size(len(rows)) / 2, c="white", edgecolors="black", linewidths=0.5)
+    ax.set(xlim=grid[0][0, [0, -1]], ylim=grid[1][[0, -1], 0])
+    canvas.label_axes(ax, model)
+    return ax
+
+
+def surface(
+    X: Any,
+    statistic: StatisticLike | None = None,
+    *,
+    box: Any = None,
+    resolution: int = 80,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw a depth in the plane as a surface, on 3-D axes. The arguments are those of `contours`.
+
+    Examples
+    --------
+    >>> surface([[0, 0], [1, 0], [0, 1]], "mahalanobis", resolution=9).get_zlabel()
+    'mahalanobis depth'
+    """
+    if ax is not None and ax.name != "3d":
+        raise ValueError("A surface needs 3-D axes, as from add_subplot(projection='3d').")
+    model = canvas.prepared(X, statistic, options)
+    canvas.need_columns(model, 2)
+    grid, depths = _field(model, box, resolution)
+    ax = canvas.axes(ax, "3d")
+    ax.plot_surface(*grid, depths, cmap=canvas.COLORMAP, rcount=resolution, ccount=resolution)
+    canvas.label_axes(ax, model)
+    ax.set_zlabel(canvas.title(model))
+    ax.set_box_aspect(None, zoom=0.88)
+    return ax
+
+
+def scatter(
+    X: Any,
+    statistic: StatisticLike | None = None,
+    *,
+    columns: Any = (0, 1),
+    name: int = 0,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw two columns of the rows, coloured by their depth in all the columns.
+
+    Parameters
+    ----------
+    X : array, frame or Depth
+    statistic, **options
+        As for `Depth`.
+    columns : pair of names or numbers
+    name : int
+        How many of the least deep rows to label.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> len(scatter([[0, 0], [1, 0], [0, 1], [9, 9]], "mahalanobis", name=1).texts)
+    1
+    """
+    model = canvas.prepared(X, statistic, options)
+    names = list(model.columns or ())
+    shown = [names.index(column) if column in names else column for column in columns]
+    if len(shown) != 2 or not set(shown) <= set(range(model.reference.metric.coordinates or 0)):
+        raise ValueError(f"columns must be two of the data's columns, not {columns!r}.")
+    depths, order = _own_depths(model)
+    points, ax = model.reference.rows[:, shown], canvas.axes(ax)
+    style = {
+        "cmap": canvas.COLORMAP,
+        "norm": canvas.quantile_norm(depths),
+        "s": _dot_size(len(points)),
+    }
+    dots = ax.scatter(
+        *points[order].T, c=depths[order], edgecolors="black", linewidths=0.3, **style
+    )
+    canvas.colour_bar(ax, dots, model, canvas.quantile_levels(depths, 4))
+    name_points(ax, model, points, order[: check.count("name", name, least=0)])
+    canvas.label_axes(ax, model, shown)
+    return ax
+
+
+def curves(
+    X: Any, statistic: StatisticLike | None = None, *, name: int = 0, ax: Any = None, **options: Any
+) -> Any:
+    """Draw each row as a curve, coloured by its depth: by default "random_projection".
+
+    The option `times` also places the columns. `name` labels that many of the least deep curves.
+
+    Examples
+    --------
+    >>> curves([[0, 1, 2], [1, 2, 3], [2, 3, 5]], times=[0, 1, 4]).get_xlabel()
+    'time'
+    """
+    model = canvas.prepared(X, statistic, options, default="random_projection")
+    rows, (depths, order) = model.reference.rows, _own_depths(model)
+    times = np.asarray(options.get("times", np.arange(rows.shape[1])), dtype=float)
+    paths, ax = np.stack(np.broadcast_arrays(times, rows), axis=-1), canvas.axes(ax)
+    lines = LineCollection(
+        paths[order], array=depths[order], cmap=canvas.COLORMAP, norm=canvas.quantile_norm(depths)
+    )
+    ax.add_collection(lines)
+    ax.autoscale_view()
+    canvas.colour_bar(ax, lines, model, canvas.quantile_levels(depths, 4))
+    farthest = np.abs(rows - np.median(rows, axis=0)).argmax(axis=1)
+    name_points(
+        ax,
+        model,
+        paths[np.arange(len(rows)), farthest],
+        order[: check.count("name", name, least=0)],
+    )
+    if model.columns and len(times) <= 15:
+        ax.set_xticks(times, [canvas.literal(column) for column in model.columns])
+    ax.set_xlabel("time")
+    return ax
+
+
+def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
+    """Label some rows by the frame's index or their numbers, on the side that faces the middle."""
+    middle = (points[:, 0].min() + points[:, 0].max()) / 2
+    for row in rows:
+        text = canvas.literal(row if model.labels is None else model.labels[row])
+        side, shift = ("right", -5) if points[row, 0] > middle else ("left", 5)
+        ax.annotate(
+            text, points[row], (shift, 3), textcoords="offset points", ha=side, fontsize="small"
+        )
+
+
+def _own_depths(model: Depth) -> tuple[Array, Array]:
+    """The rows' depths, and their order from the least deep."""
+    depths = np.asarray(model(model.reference.rows))
+    return depths, np.argsort(depths, kind="stable")
+
+
+def _typical_depths(model: Depth) -> Array:
+    rows = model.reference.rows
+    return np.asarray(model(rows[:: -(-len(rows) // 2000)]))
+
+
+def _field(model: Depth, box: Any, resolution: int) -> tuple[list[Array], Array]:
+    resolution = check.count("resolution", resolution, least=2, most=3000)
+    rows = model.reference.rows
+    if box is None and (model.reference.law or not np.ptp(rows, axis=0).all()):
+        low, high = np.quantile(rows, [0.001, 0.999], axis=0)
+        margin = np.where(high > low, (high - low) / 10, 1)
+        box = np.column_stack([low - margin, high + margin])
+    ends = read_weight(box, model.reference)
+    if not isinstance(ends, Box):
+        raise TypeError("box must be each column's (low, high).")
+    count = resolution * (4 if rows.shape[1] == 1 else 1)
+    grid = list(np.meshgrid(*np.linspace(ends.low, ends.high, count).T))
+    depths = model(np.stack(grid, axis=-1))
+    return grid, np.maximum(depths, depths[np.isfinite(depths)].min(initial=np.inf))
+
+
+def _dot_size(count: int) -> float:
+    return float(np.clip(6000 / max(count, 1), 4, 36))

@@ -1,0 +1,151 @@
+"""Every statistic through every interface, on awkward data, at ten times the size and on two threads."""
+
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import depthkit as dk
+from depthkit import Array
+
+from .harness import best_time, close, seconds
+
+# The statistic, its options, and the usual d and m.
+CASES: list[tuple[str, dict[str, Any], int, int]] = [
+    ("halfspace", {}, 2, 3000),
+    ("halfspace", {}, 3, 300),
+    ("halfspace", {"exact": False}, 6, 300),
+    ("simplicial", {}, 2, 2000),
+    ("simplicial", {}, 3, 200),
+    ("local_simplicial", {}, 2, 60),
+    *((name, {}, 5, 3000) for name in ("neighbors", "energy", "likelihood", "baringhaus_franz")),
+    *((name, {}, 5, 3000) for name in ("characteristic_function", "spatial", "l2")),
+    *(
+        (name, {}, 5, 1000)
+        for name in ("random_projection", "cramer_von_mises", "cabana", "zonoid")
+    ),
+    *((name, {}, 5, 300) for name in ("directional", "projection")),
+    *((name, {}, 5, 500) for name in ("triplet", "lens", "spherical")),
+    *((name, {}, 5, 50_000) for name in ("mahalanobis", "cressie_read")),
+    ("function_class", {"functions": np.tanh}, 5, 50_000),
+    ("oja", {}, 2, 700),
+    ("peeling", {}, 2, 300),
+]
+SHAPES: dict[str, Callable[[Array], Array]] = {
+    "Cauchy": lambda z: z / z[::-1, :1],
+    "Tight clusters": lambda z: z / 1000 + np.sign(z[::-1]) * (np.arange(z.shape[1]) < 2),
+    "Lattice": lambda z: np.round(2 * z) / 10,
+    "Sorted": lambda z: z[z[:, 0].argsort()],
+    "Thin": lambda z: z / 100 + z[:, :1],
+}
+
+
+def _table(columns: list[str], cells: Callable[..., list[str]], words: list[str]) -> Iterator[str]:
+    yield f"| Statistic | {' | '.join(columns)} |\n| --- |" + " --: |" * len(columns)
+    for name, options, dimension, size in CASES:
+        label = f"`{name}`{', searched' * ('exact' in options)} d={dimension}, m={size:,}"
+        if any(word in label for word in words or [""]):
+            data = np.random.default_rng(size).standard_normal((size, dimension))
+            with threadpool_limits(1):
+                found = cells(partial(dk.Depth, statistic=name, **({"n_jobs": 1} | options)), data)
+            yield f"| {label} | {' | '.join(found)} |"
+
+
+def _quick(work: Callable[[], Any]) -> tuple[Any, float]:
+    return best_time(work, budget=0.1)
+
+
+def interfaces(words: list[str]) -> Iterator[str]:
+    """Each interface, as a multiple of the depth of the sample within itself."""
+
+    def cells(prepare: Any, data: Array) -> list[str]:
+        (depths, base), model = _quick(lambda: prepare(data)(data)), prepare(data)
+        again, prepared = _quick(lambda: model(data))
+        one, single = _quick(lambda: model(data[0]))
+        left, leaving = _quick(lambda: prepare(data).leave_one_out())
+        ranks, ranking = _quick(lambda: prepare(data, eta="rank")(data))
+        _, testing = _quick(lambda: prepare(data, eta="pvalue")(data))
+        close(again, depths)
+        close(one, depths[0])
+        assert ranks[depths.argmax()] == ranks.max()
+        if model.exact and "scaled" not in model.scorer.statistic.default_eta(1):
+            close(left[0], prepare(data[1:], **model.settled)(data[0]))
+        sets = ["", ""]
+        if model.scorer.statistic.sizes[1] > 1:
+            patterns = data[:200].reshape(10, 20, -1) + 0.01
+            sets[0] = seconds(_quick(lambda: model.pattern(patterns))[1] / 10)
+            sets[1] = seconds(
+                _quick(lambda: prepare(data[:200], eta="pvalue").pattern(patterns[0]))[1]
+            )
+        ratios = (f"{time / base:.1f}×" for time in (prepared, leaving, ranking, testing))
+        return [seconds(base), *ratios, seconds(single), *sets]
+
+    columns = ["Self", "Prepared", "`leave_one_out`", "`rank`", "`pvalue`", "One point"]
+    return _table([*columns, "Pattern of 20", "Its p-value, m=200"], cells, words)
+
+
+def shapes(words: list[str]) -> Iterator[str]:
+    """The time on awkward data, as a multiple of that on normal data."""
+
+    def cells(prepare: Any, data: Array) -> list[str]:
+        pairs = [
+            (data, data),
+            *((shape(data),) * 2 for shape in SHAPES.values()),
+            (data + 1e6, data),
+        ]
+        times = [_quick(lambda p=points, r=rows: prepare(r)(p))[1] for points, rows in pairs]
+        return [f"{time / times[0]:.1f}×" for time in times[1:]]
+
+    return _table([*SHAPES, "Far queries"], cells, words)
+
+
+def scaling(words: list[str]) -> Iterator[str]:
+    """Ten times the rows, ten times the queries, and two threads on about half a second of work."""
+
+    def cells(prepare: Any, data: Array) -> list[str]:
+        rng, (size, dimension) = np.random.default_rng(1), data.shape
+        more, few = rng.standard_normal((10 * size, dimension)), data[: max(size // 10, 10)] / 2
+        base, rows, queries = (
+            _quick(lambda r=r, p=p: prepare(r)(p))[1]
+            for r, p in ((data, few), (more, few), (data, more[: 10 * len(few)] / 2))
+        )
+        tracemalloc.start()
+        prepare(more)(few)
+        peak = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        model = prepare(data)
+        many = (
+            rng.standard_normal((int(0.5 * size / _quick(lambda: model(data / 2))[1]), dimension))[
+                : 10**7
+            ]
+            / 2
+        )
+        with threadpool_limits(2):
+            two, parallel = best_time(lambda: prepare(data, n_jobs=2)(many))
+        one, serial = best_time(lambda: prepare(data)(many))
+        close(two, one)
+        return [
+            f"{rows / base:.1f}×",
+            f"{peak:.0f}",
+            f"{queries / base:.1f}×",
+            f"{serial / parallel:.1f}×",
+        ]
+
+    return _table(["10 m", "Its peak MB", "10 q", "Gain from two threads"], cells, words)
+
+
+def large(words: list[str]) -> Iterator[str]:
+    """Large jobs on every core."""
+    yield "| Work | Seconds |\n| --- | --: |"
+    jobs = [
+        ("halfspace", 2, 100_000),
+        ("halfspace", 3, 2000),
+        ("simplicial", 3, 1000),
+        ("triplet", 5, 5000),
+    ]
+    for name, dimension, size in jobs:
+        data = np.random.default_rng(0).standard_normal((size, dimension))
+        yield f"| `{name}` d={dimension}, m={size:,}, self | {best_time(partial(dk.depth, data, statistic=name))[1]:.2g} |"
