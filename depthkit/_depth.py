@@ -224,7 +224,10 @@ class Depth:
                 partial(self._points, finish=finish), points, self.reference.rows.shape[1] > 1
             )
         queries = self._own_rows() if own else self._reader.points(points)
-        values = self._evaluate(queries.patterns, queries.epsilon, finish)
+        if own:
+            values = finish(self._main, self.scorer.score(queries.patterns, own=True))
+        else:
+            values = self._evaluate(queries.patterns, queries.epsilon, finish)
         if finish is _depths:
             self._warn_if_level(values, queries.patterns[:, 0])
         return shaped(values, queries.shape, queries.labels)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from libc.math cimport fabs, frexp
+from libc.math cimport fabs, frexp, sqrt
+from libc.stdint cimport int64_t
 
 from depthkit.dispatch cimport doubles_in, doubles_out, vectorised
 
@@ -92,6 +93,55 @@ cdef vectorised fill_bounds(
                 slack[i] = total_of_lane + 2 * slack[i]
             store(total, count, &low[p, start])
             store(slack, count, &high[p, start])
+
+
+cdef vectorised count_below(doubles_in values, Py_ssize_t count, double limit, int64_t* found) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int64_t total = 0
+    for i in range(count):
+        total += values[i] < limit
+    found[0] = total
+
+
+cdef vectorised take_roots(doubles_out values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        values[i] = sqrt(values[i])
+
+
+def roots(values):
+    """Take square roots in place. NumPy's own loop does not use wide vectors."""
+    cdef double[::1] flat = values.reshape(-1)
+    if flat.shape[0]:
+        with nogil:
+            take_roots(&flat[0], flat.shape[0])
+    return values
+
+
+def mend(
+    double[:, ::1] rough, const double[::1] limits, const double[:, ::1] points,
+    const double[:, ::1] rows, double scale,
+):
+    """Compute again each square below its point's limit. Give up, with False, if they are many."""
+    cdef Py_ssize_t p, block, i, j, count = rows.shape[0]
+    cdef int64_t found = 0, spare = points.shape[0] * count // 32
+    cdef double gap, total
+    with nogil:
+        for p in range(points.shape[0]):
+            count_below(&rough[p, 0], count, limits[p], &found)
+            spare -= found
+            if spare < 0:
+                break
+            for block in range((count + 63) // 64 if found else 0):
+                count_below(&rough[p, 64 * block], min(64, count - 64 * block), limits[p], &found)
+                for i in range(64 * block, min(64 * block + 64, count) if found else 0):
+                    if rough[p, i] < limits[p]:
+                        total = 0
+                        for j in range(rows.shape[1]):
+                            gap = (points[p, j] - rows[i, j]) * scale
+                            total += gap * gap
+                        rough[p, i] = total
+    return spare >= 0
 
 
 def squares(const double[:, ::1] points, const double[:, ::1] rows, double scale):

@@ -11,7 +11,7 @@ from ._recipe import Recipe
 from ._reference import Reference
 from ._statistic import Score, Statistic
 from ._types import Array
-from .protocols import QuickLeaveOneOut, QuickSplits
+from .protocols import QuickLeaveOneOut, QuickOwnRows, QuickSplits
 
 _FOLDS = 10
 
@@ -88,11 +88,14 @@ class Scorer:
         self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
         self._settled = recipe.with_options(self.statistic.settled)
 
-    def score(self, patterns: Array) -> Scores:
-        """Score a (k, n, d) array of patterns."""
+    def score(self, patterns: Array, *, own: bool = False) -> Scores:
+        """Score a (k, n, d) array of patterns. `own` says that they are the reference's rows."""
         cost = self._cost(patterns.shape[1])
         task = partial(self._apply, self.statistic)
         compute = partial(self._run, task, patterns, cost, patterns)
+        if own and isinstance(self.statistic, QuickOwnRows):
+            self.check_work(len(patterns), cost)
+            compute = partial(self._run, self._score_own_rows, patterns, Cost(0), patterns)
         return Scores(patterns, compute, partial(self.statistic.constant, patterns.shape[1]))
 
     def leave_one_out(self, rows: Array | None = None, *, folds: bool = False) -> Scores:
@@ -213,6 +216,10 @@ class Scorer:
         if self.refits_slowly and np.ndim(constants):
             return np.array([self.without(row).statistic.constant(1) for row in rows[:, None]])
         return constants
+
+    def _score_own_rows(self, patterns: Array) -> Array:
+        assert isinstance(self.statistic, QuickOwnRows)
+        return self._as_parts(self.statistic.score_own_rows(), len(patterns))
 
     def _leave_out_quickly(self, rows: Array) -> Array:
         assert isinstance(self.statistic, QuickLeaveOneOut)

@@ -16,6 +16,14 @@ class QuickLeaveOneOut(Protocol):
 
 
 @runtime_checkable
+class QuickOwnRows(Protocol):
+    """It saves work when the points are all the reference's own rows."""
+
+    def score_own_rows(self) -> Score:
+        """Score every reference row. Spread the work with ``reference.map``."""
+
+
+@runtime_checkable
 class QuickSplits(Protocol):
     """It need not be prepared again for each split of a permutation test."""
 

@@ -76,6 +76,9 @@ def _repeats(trial: _Trial) -> None:
     """The same call must give the same T. Take random numbers from reference.rng, once."""
     trial.gives_same(trial.model.pattern_statistic)
     trial.gives_same(trial.prepare(trial.rows).pattern_statistic)
+    if trial.statistic.sizes[0] == 1:
+        own, points = trial.prepare(trial.rows).scorer, trial.rows[:, None]
+        _assert_close(own.score(points, own=True).total, trial.model.scorer.score(points).total)
 
 
 def _ignores_company(trial: _Trial) -> None:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .. import options as check
 from .._depth import StatisticLike
 from .._region import Region
 from .._tune import Tuning

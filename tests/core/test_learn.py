@@ -88,7 +88,7 @@ def test_cross_fitted_features():
 
 
 def test_rule_18_and_priors():
-    ranks = np.transpose([dk.depth(X + 0.05, X[Y == k], "triplet", eta="rank") for k in (0, 1)])
+    ranks = np.transpose([dk.depth(X + 0.05, X[k == Y], "triplet", eta="rank") for k in (0, 1)])
     model, clear = MaxDepthClassifier("triplet", eta="rank").fit(X, Y), ranks[:, 0] != ranks[:, 1]
     assert_array_equal(model.inconclusive(X + 0.05), ~clear)
     assert_array_equal(model.predict(X + 0.05)[clear], ranks.argmax(axis=1)[clear])

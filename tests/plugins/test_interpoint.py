@@ -269,3 +269,10 @@ def test_memory_is_bounded(name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40e6
+
+
+@pytest.mark.parametrize("spread", [1, 1e-2, 1e-9])
+def test_matrix_products_keep_small_distances(spread):
+    rows = spread * rng.standard_normal((2000, 8)) + rng.integers(2, size=(2000, 8)) + 1e3
+    targets = dk.Depth(rows, "energy").reference.metric.targets(rows, 0.7)
+    assert_allclose(targets(rows[:50]), cdist(rows[:50], rows, "sqeuclidean") / 0.49, rtol=1e-13)

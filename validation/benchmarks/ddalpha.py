@@ -9,6 +9,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
+from validation.r.arbiters import zonoid
 
 from .harness import Row, close, normal
 
@@ -47,6 +48,7 @@ def rows() -> Iterator[Row]:
         points, data, label = normal(size, queries, dimension)
         overflows = (name, dimension) == ("simplicial", 2)
         check = partial(by_angles, points, data) if overflows else close
+        check = partial(by_linear_program, points, data) if name == "zonoid" else check
         ours = partial(dk.depth, points, data, name, n_jobs=1)
         yield Row(f"`{name}` {label}", ours, "ddalpha", in_r(name, points, data), must, aim, check)
 
@@ -81,6 +83,13 @@ def roughly(ours: Array, theirs: Array) -> str:
     np.testing.assert_allclose(ours.mean(), theirs.mean(), rtol=0.05)
     assert np.corrcoef(ours, theirs)[0, 1] > 0.9
     return "agree in the mean"
+
+
+def by_linear_program(points: Array, data: Array, ours: Array, theirs: Array) -> str:
+    """ddalpha stops short of the optimum, so the points where it differs most are solved again."""
+    for k in np.argsort(np.abs(ours - theirs))[-10:]:
+        close(ours[k], zonoid(points[k], data))
+    return f"ours right; ddalpha within {np.abs(ours - theirs).max():.0e}"
 
 
 def by_angles(points: Array, data: Array, ours: Array, theirs: Array) -> str:

@@ -63,15 +63,16 @@ def rows() -> Iterator[Row]:
     )
 
     _, data, _ = normal(500, None, 2)
-    for name in ("neighbors", "triplet", "likelihood"):
+    grids: dict[str, dict[str, Any]] = {
+        "neighbors": {"gamma": np.arange(1, 21) / 40},
+        "triplet": {"weights": [(k, 10 - k, 0) for k in range(11)]},
+        "likelihood": {"bandwidth": np.geomspace(0.1, 2, 20)},
+    }
+    for name, grid in grids.items():
         tuned = partial(dk.tune, data, name, n_jobs=1)
-        yield Row(
-            f"`tune` {name}, d=2, m=500",
-            tuned,
-            "no shared work",
-            partial(unshared, tuned, name),
-            check=same_choice,
-        )
+        # A second option, even with one value, takes the generic path.
+        ours, theirs = (partial(tuned, grid=grid | more) for more in ({}, {"metric": ["euclidean"]}))
+        yield Row(f"`tune` {name}, d=2, m=500", ours, "no shared work", theirs, check=same_choice)
 
     for size, dimension in ((10_000, 2), (300, 3)):
         _, data, _ = normal(size, None, dimension)
@@ -96,14 +97,6 @@ def rows() -> Iterator[Row]:
         )
     yield from estimators()
     yield from plots()
-
-
-def unshared(tuned: Any, name: str, known: dict[str, Any] = {}) -> Any:  # noqa: B006
-    """A grid of two options, one of them fixed, takes the generic path."""
-    if name not in known:
-        table = tuned().table
-        known[name] = {key: [row[key] for row in table] for key in table[0] if key != "score"}
-    return tuned(grid={**known[name], "metric": ["euclidean"]})
 
 
 def same_choice(ours: Any, theirs: Any) -> str:

@@ -6,6 +6,9 @@ from itertools import combinations
 from math import comb
 from typing import Any
 
+import numpy as np
+from scipy.optimize import linprog
+
 from depthkit import Array
 from tests import brute
 
@@ -53,6 +56,19 @@ def mahalanobis(point: Array, rows: Array) -> Fraction:
     return Fraction(0)
 
 
+def spherical(point: Array, rows: Array) -> Fraction:
+    gaps = (rows - point).astype(object)
+    return Fraction(int((gaps @ gaps.T < 0).sum()), len(rows) * (len(rows) - 1))
+
+
+def zonoid(point: Array, rows: Array) -> float:
+    """The one arbiter in floating point: HiGHS, at its tightest tolerances."""
+    gaps = (rows - point).T / (np.abs(rows - point).max(axis=0)[:, None] + 1e-300)
+    tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+    program = linprog(-np.ones(len(rows)), A_eq=gaps, b_eq=0 * point, bounds=(0, 1), options=tight)
+    return float(-program.fun / len(rows))
+
+
 ARBITERS: dict[str, Callable[[Array, Array], Any]] = {
-    arbiter.__name__: arbiter for arbiter in (halfspace, simplicial, lens, mahalanobis)
+    arbiter.__name__: arbiter for arbiter in (halfspace, simplicial, lens, mahalanobis, spherical, zonoid)
 }

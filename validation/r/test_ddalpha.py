@@ -14,7 +14,7 @@ OWN_SHAPES = {
     "simplicial": [(150, 2), (14, 3), (11, 4), (10, 5)],
     "mahalanobis": [*SHAPES, (300, 10), (300, 50)],
 }
-CASES = [(name, *shape) for name in dk.r.COUNTERPARTS for shape in OWN_SHAPES.get(name, SHAPES)]
+CASES = [(name, *shape) for name, row in dk.r.COUNTERPARTS.items() if not row.sampled for shape in OWN_SHAPES.get(name, SHAPES)]
 
 
 @pytest.fixture
@@ -101,6 +101,43 @@ def test_lens_depth_of_tied_decimals(settle):
 def test_one_column(settle):
     iris = whole_table("iris", 10, [0])
     settle("halfspace", iris.rows, iris)
+
+
+@pytest.mark.parametrize("kind", KINDS[:4])
+def test_projection_depth(settle, kind):
+    """On a line every direction is alike. In the plane, many directions come close to all."""
+    data = sample(kind, 61, 2)
+    line = Sample(data.rows[:, [0]] * [1, 2], data.new[:, [0]] * [1, 2], data.scale)
+    assert settle("projection", np.vstack([line.rows, line.new]), line).agrees
+    rows, new = data.typed(data.rows), data.typed(data.new)
+    assert dk.r.compare(new, rows, "projection", directions=100_000, tolerance=1e-3).agrees
+
+
+def test_projection_depth_of_an_even_number_of_rows():
+    x = np.random.default_rng(0).standard_normal(30)
+    result = dk.r.compare(np.outer(x, [1, 2]), statistic="projection")
+    gaps = np.abs(x - np.median(x))
+    np.testing.assert_allclose(result.ours, 1 / (1 + gaps / np.median(gaps)))
+    assert result.agrees or "even number" in result.summary()
+
+
+@pytest.mark.parametrize("dimension", [2, 5])
+@pytest.mark.parametrize("whiten", [False, True])
+def test_likelihood_is_potential_depth_over_m(dimension, whiten):
+    potential = """function(x, data, bandwidth, whiten) ddalpha::depth.potential(
+      x, data, if (whiten) "1Mom", kernel.bandwidth = bandwidth^2) / nrow(data)"""
+    data = sample("skewed", 80, dimension)
+    rows, new = data.typed(data.rows), data.typed(data.new)
+    assert dk.r.compare(new, rows, "likelihood", against=potential, bandwidth=0.8, whiten=whiten).agrees
+
+
+@pytest.mark.parametrize("dimension", [1, 4])
+def test_the_energy_package(dimension):
+    data = sample("heavy-tailed", 80, dimension)
+    rows, new = data.typed(data.rows), data.typed(data.new)
+    in_r = dk.r.statistic("function(x, y) energy::eqdist.e(rbind(x, y), c(nrow(x), nrow(y)))")
+    ours, theirs = (dk.Depth(rows, s).pattern_statistic(new) for s in ("baringhaus_franz", in_r))
+    assert 2 * 80 / (80 + len(new)) * ours == pytest.approx(theirs, rel=1e-10)
 
 
 def test_the_robust_centre_resists_outliers():

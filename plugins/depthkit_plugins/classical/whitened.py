@@ -7,7 +7,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.distances import Euclidean
+from depthkit.distances import Euclidean, roots
 from depthkit.whitening import Whitening
 
 from ..shares import OneMinusShare
@@ -28,6 +28,7 @@ class _Whitened(dk.Statistic):
         self.rows = self._place(reference.rows)
         self.metric = Euclidean(self.rows, reference.epsilon[:1])
         self.unit = 1.0 if whiten else self.metric.unit
+        self.targets = self.metric.targets(self.rows, self.unit)
 
     @abstractmethod
     def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
@@ -75,7 +76,7 @@ class _Whitened(dk.Statistic):
         )
         near = np.square(errors.sum(axis=1, keepdims=True) / self.unit)
         for block in dk.blocks(len(points), len(self.rows), 2**17):
-            squares = self.metric.squares(placed[block], self.rows, self.unit)
+            squares = self.targets(placed[block])
             np.copyto(squares, 0, where=squares <= np.minimum(near[block], 1))
             if stretch.any():
                 along = placed[block] @ self.rows.T - np.square(placed[block]).sum(
@@ -104,8 +105,8 @@ class Spatial(_Whitened, OneMinusShare):
     remedy = "Use whiten=False."
 
     def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
-        np.sqrt(squares, out=squares)
-        weights = np.divide(1 / self.unit, squares, out=squares, where=squares > 0)
+        squares[squares == 0] = np.inf
+        weights = np.divide(1 / self.unit, roots(squares), out=squares)
         pull = (weights.sum(axis=1, keepdims=True) * points - weights @ self.rows) / count
         squared = np.square(pull).sum(axis=1)
         if stretch.any():
@@ -134,7 +135,7 @@ class L2(_Whitened):
         return 0.0, math.inf
 
     def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
-        return np.asarray(np.sqrt(squares, out=squares).sum(axis=1) * self.unit / count)
+        return np.asarray(roots(squares).sum(axis=1) * self.unit / count)
 
     def _rescaled(self, scores: Array, factor: float) -> Array:
         return scores * math.sqrt(factor)

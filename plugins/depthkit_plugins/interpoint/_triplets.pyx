@@ -7,10 +7,6 @@ from libc.stdint cimport int64_t
 from depthkit.dispatch cimport vectorised
 
 
-cdef inline double joined(double first, double second, bint adds) noexcept nogil:
-    return first + second if adds else max(first, second)
-
-
 cdef vectorised count_tile(
     const double[:, ::1] pairs, const double[:, :] to_rows, const double[:, :] to_columns,
     bint adds, int64_t* counts,
@@ -28,19 +24,25 @@ cdef vectorised count_tile(
             sides = &to_columns[p, 0]
             a, b, c, d = to_rows[p, j], to_rows[p, j + 1], to_rows[p, j + 2], to_rows[p, j + 3]
             first = second = third = fourth = 0
-            for k in range(width):
+            for k in range(width if adds else 0):
                 side = sides[k]
-                first += row[k] > joined(side, a, adds)
-                second += row[width + k] > joined(side, b, adds)
-                third += row[2 * width + k] > joined(side, c, adds)
-                fourth += row[3 * width + k] > joined(side, d, adds)
+                first += row[k] > side + a
+                second += row[width + k] > side + b
+                third += row[2 * width + k] > side + c
+                fourth += row[3 * width + k] > side + d
+            for k in range(0 if adds else width):
+                side = sides[k]
+                first += row[k] > max(side, a)
+                second += row[width + k] > max(side, b)
+                third += row[2 * width + k] > max(side, c)
+                fourth += row[3 * width + k] > max(side, d)
             counts[p] += first + second + third + fourth
     for j in range(4 * whole, pairs.shape[0]):
         row = &pairs[j, 0]
         for p in range(to_rows.shape[0]):
             sides, a, first = &to_columns[p, 0], to_rows[p, j], 0
             for k in range(width):
-                first += row[k] > joined(sides[k], a, adds)
+                first += row[k] > (sides[k] + a if adds else max(sides[k], a))
             counts[p] += first
 
 

@@ -41,6 +41,7 @@ class Neighbors(dk.Statistic):
         self.gamma = options.number("gamma", gamma, above=0, most=1)
         self.rank = options.share_of(self.gamma, reference.size)
         self.uses_law = self.law is not None
+        self.targets = self.metric.targets(reference.rows, self.metric.unit)
         self.ordered = self.tree = None
         if isinstance(self.metric, Euclidean) and reference.dimension == 1:
             self.ordered = np.sort(reference.rows[:, 0])
@@ -112,7 +113,7 @@ class Neighbors(dk.Statistic):
             )
         squares = np.empty(len(points))
         for block in dk.blocks(len(points), len(rows), _BLOCK_FLOATS):
-            squares[block] = _smallest(self.metric.squares(points[block], rows, unit), rank)
+            squares[block] = _smallest(self.targets(points[block]), rank)
         return np.asarray(np.sqrt(squares) * unit)
 
     def _close_pairs(self, pattern: Array) -> int:

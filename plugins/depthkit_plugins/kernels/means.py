@@ -7,34 +7,36 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
-from depthkit.distances import Metric
+from depthkit.distances import Metric, Targets
 from depthkit.laws import Law
 
 from .shapes import Distance, Gaussian, Kernel
 
-_TILE_POINTS = 64
+_TILE_POINTS, _TILE_FLOATS = 64, 100_000
 # Below this, a sum of Gaussian terms has lost digits to underflow.
 _FAINT = 1e-280
 
 
 def tally(
-    kernel: Kernel, metric: Metric, points: Array, rows: Array, skip: Array | None = None
+    kernel: Kernel, targets: Targets, points: Array, skip: Array | None = None, start: int = 0
 ) -> Array:
     """Return the (2, q) sums of the kernel's shape over the rows, and the numbers of terms.
 
-    Point i leaves out row ``skip[i]``, which is itself.
+    The rows before `start` do not count. Point i leaves out row ``skip[i]``, which is itself.
     """
     sums, terms = totals = np.zeros((2, len(points)))
-    terms += len(rows) - (skip is not None and not kernel.singular)
+    count = max(len(targets.rows) - start, 0)
+    terms += count - (skip is not None and not kernel.singular)
     for block in dk.blocks(len(points), 1, _TILE_POINTS):
-        for columns in dk.blocks(len(rows), block.stop - block.start):
-            squares = metric.squares(points[block], rows[columns], kernel.unit)
-            values, together = _shaped(kernel, metric, points[block], squares)
+        for part in dk.blocks(count, block.stop - block.start, _TILE_FLOATS):
+            columns = slice(start + part.start, start + part.stop)
+            squares = targets(points[block], columns)
+            values, together = _shaped(kernel, targets.metric, points[block], squares)
             terms[block] -= together
             if skip is not None:
                 own = np.flatnonzero((skip[block] >= columns.start) & (skip[block] < columns.stop))
                 values[own, skip[block][own] - columns.start] = 0
-            sums[block] += values.sum(axis=1)
+            sums[block] += np.einsum("ij->i", values)
     return totals
 
 
@@ -42,7 +44,7 @@ def tally_within(kernel: Kernel, metric: Metric, patterns: Array) -> Array:
     """Return the (2, k) sums and numbers of terms over all ordered pairs in each pattern."""
     count, size, width = patterns.shape
     if size > 4 * _TILE_POINTS:
-        return np.transpose([tally(kernel, metric, p, p).sum(axis=1) for p in patterns])
+        return np.transpose([tally(kernel, metric.targets(p, kernel.unit), p).sum(axis=1) for p in patterns])
     totals = np.empty((2, count))
     for block in dk.blocks(count, size * size):
         squares = metric.squares_within(patterns[block], kernel.unit).reshape(-1, size)
@@ -92,6 +94,10 @@ class Means(ABC):
             self._pairs = self._tally_pairs()
         return self._pairs
 
+    def remember_pairs(self, totals: Array) -> None:
+        """Keep a result of `pairs` that was found some other way."""
+        self._pairs = totals
+
     def log_mean(self, points: Array, skip: Array | None = None) -> Array:
         """Return the logarithm of a Gaussian mean."""
         with np.errstate(divide="ignore"):
@@ -108,6 +114,7 @@ class SampleMeans(Means):
             metric,
             kernel,
         )
+        self.targets = metric.targets(self.rows, kernel.unit)
 
     def log_mean(self, points: Array, skip: Array | None = None) -> Array:
         means = mean(self.tally(points, skip))
@@ -125,7 +132,7 @@ class SampleMeans(Means):
         return logs
 
     def tally(self, points: Array, skip: Array | None = None) -> Array:
-        return tally(self.kernel, self.metric, points, self.rows, skip)
+        return tally(self.kernel, self.targets, points, skip)
 
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost(size * len(self.rows) * (self.metric.seconds + 5e-10), 8 * size)
@@ -139,9 +146,10 @@ class SampleMeans(Means):
         """Each strip of rows with itself, and twice with all later rows."""
         totals = np.empty((2, len(starts)))
         for k, start in enumerate(starts):
-            strip, later = np.split(self.rows[start:], [_TILE_POINTS])
-            own, rest = (tally(self.kernel, self.metric, strip, rows) for rows in (strip, later))
-            totals[:, k] = (own + 2 * rest).sum(axis=1)
+            end = start + _TILE_POINTS
+            strip = self.rows[start:end]
+            later = tally(self.kernel, self.targets, strip, start=end).sum(axis=1)
+            totals[:, k] = tally_within(self.kernel, self.metric, strip[None])[:, 0] + 2 * later
         return totals
 
 

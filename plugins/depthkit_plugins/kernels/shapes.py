@@ -9,7 +9,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
-from depthkit.distances import Metric
+from depthkit.distances import Metric, roots
 from depthkit.hull import robust_scale
 
 
@@ -33,7 +33,7 @@ class Distance(Kernel):
         self.unit, self.height = unit, -unit
 
     def shape(self, squares: Array) -> Array:
-        return np.sqrt(squares, out=squares)
+        return roots(squares)
 
 
 class Power(Kernel):
@@ -73,7 +73,7 @@ class UserKernel(Kernel):
             self.singular = not np.isfinite(self._values(np.zeros((1, 2)))).all()
 
     def shape(self, squares: Array) -> Array:
-        return self._values(np.sqrt(squares, out=squares) * self.unit)
+        return self._values(roots(squares) * self.unit)
 
     def _values(self, distances: Array) -> Array:
         try:

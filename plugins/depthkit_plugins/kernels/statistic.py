@@ -9,7 +9,7 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Euclidean, Metric
 
-from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally, tally_within
+from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally_within
 from .shapes import Gaussian, Kernel
 
 
@@ -37,7 +37,7 @@ class KernelStatistic(dk.Statistic):
                 "This kernel is infinite at 0, so it needs two reference rows that differ."
             )
         # One point with itself: 0 for a kernel that is infinite there.
-        self._itself = tally(kernel, self.metric, reference.rows[:1], reference.rows[:1])
+        self._itself = tally_within(kernel, self.metric, reference.rows[None, :1])
 
     def factor(self, size: int) -> float:
         """Return the multiple of the form that is T."""
@@ -49,6 +49,13 @@ class KernelStatistic(dk.Statistic):
             return self._of_points(patterns[:, 0], None)
         across = self.means.tally(patterns.reshape(-1, width)).reshape(2, count, size).sum(axis=2)
         return self._varying(tally_within(self.kernel, self.metric, patterns), across, size)
+
+    def score_own_rows(self) -> dk.Score:
+        """The rows' own means add up to the constant, which then costs nothing more."""
+        totals = self.reference.map(self.means.tally, self.reference.rows, self.means.cost(1))
+        self.means.remember_pairs(totals.sum(axis=1))
+        varying = -self._scale(1) * mean(totals)
+        return (varying, -np.log(mean(totals))) if isinstance(self.kernel, Gaussian) else varying
 
     def constant(self, size: int, without: Array | None = None) -> float | Array:
         pairs = self.means.pairs()[:, None]

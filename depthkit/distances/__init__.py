@@ -1,0 +1,46 @@
+"""Distances between points, under any metric that a user may choose."""
+
+from typing import Any
+
+from .. import options
+from .._euclidean import roots
+from .._types import Array
+from ._euclid import Euclidean, Whitened
+from ._given import FunctionMetric, Precomputed
+from ._metric import Metric, Targets
+from ._scipy import NORMS, OTHERS, SciPyMetric
+
+__all__ = ["METRIC_OPTIONS", "Euclidean", "Metric", "Targets", "Whitened", "make_metric", "roots"]
+
+METRIC_OPTIONS = ("metric", "p", "w", "V", "VI")
+
+
+def make_metric(
+    rows: Array, epsilon: Array, metric: Any = "euclidean", **parameters: Any
+) -> Metric:
+    """Return the metric that the user's options name, fitted to the reference's rows.
+
+    >>> import numpy as np
+    >>> rows = np.array([[0.0], [2.0]])
+    >>> make_metric(rows, np.array([1e-16]), "sqeuclidean").between(rows[:1], rows)
+    array([[0., 4.]])
+    """
+    if not callable(metric):
+        options.choice("metric", metric, (*NORMS, *OTHERS, "precomputed"))
+    if callable(metric) or metric == "precomputed":
+        if parameters:
+            raise TypeError(
+                f"Only SciPy's metrics take {' and '.join(parameters)}. Bind the parameters of "
+                "your own with functools.partial."
+            )
+        return (
+            FunctionMetric(rows, epsilon, metric)
+            if callable(metric)
+            else Precomputed(rows, epsilon)
+        )
+    if metric == "euclidean" and not parameters:
+        return Euclidean(rows, epsilon)
+    if metric in ("mahalanobis", "seuclidean") and not parameters:
+        # Left to cdist, these would be estimated from the queries too.
+        return Whitened(rows, epsilon, decorrelate=metric == "mahalanobis")
+    return SciPyMetric(rows, epsilon, metric, parameters)

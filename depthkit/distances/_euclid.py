@@ -1,0 +1,113 @@
+"""Euclidean distance, plain and after whitening."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .. import _euclidean
+from .._types import Array
+from ..rounding import power_of_two, rough_median
+from ..whitening import Whitening
+from ._metric import Metric, Targets
+
+
+class Euclidean(Metric):
+    """The default metric, on compiled kernels. Its `bounds` are on squared distances."""
+
+    @property
+    def seconds(self) -> float:
+        return 1e-10 * (5 + len(self.rows[0]))
+
+    def between(self, points: Array, rows: Array) -> Array:
+        distances = _euclidean.roots(self.squares(points, rows, self.unit))
+        distances *= self.unit
+        return distances
+
+    def squares(self, points: Array, rows: Array, unit: float) -> Array:
+        return _euclidean.squares(
+            np.ascontiguousarray(points), np.ascontiguousarray(rows), 1 / unit
+        )
+
+    def targets(self, rows: Array, unit: float) -> Targets:
+        pays = rows.shape[1] > 4 and len(rows) > 500
+        return (_Products if pays else Targets)(self, rows, unit)
+
+    def squares_within(self, patterns: Array, unit: float) -> Array:
+        _, size, dimension = patterns.shape
+        if size * size * dimension > 1000:
+            return super().squares_within(patterns, unit)
+        with np.errstate(over="ignore"):
+            gaps = (patterns[:, :, None] - patterns[:, None]) / unit
+            return np.asarray(np.einsum("kijd,kijd->kij", gaps, gaps))
+
+    def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
+        return _euclidean.square_bounds(*self._with_errors(points), *self._with_errors(rows))
+
+    def _radius(self, points: Array) -> Array:
+        return np.asarray(self._rounding(points) @ self._varies)
+
+    @cached_property
+    def _varies(self) -> Array:
+        return np.asarray(
+            (self.rows != self.rows[0]).any(axis=0) | (self.rows == self.rows[0]).all()
+        )
+
+    def _with_errors(self, points: Array) -> tuple[Array, Array]:
+        # Points past this limit are too far for rounding to tell apart, and would overflow.
+        limit = 1e150 * self.unit
+        points = np.ascontiguousarray(np.clip(points, -limit, limit))
+        return points / self.unit, self._rounding(points) / self.unit
+
+    @cached_property
+    def unit(self) -> float:
+        """A power of two between the typical and the largest size, so that squares stay in range."""
+        largest = max(self.rows.max(), -self.rows.min())
+        return float(
+            power_of_two(np.sqrt(largest) * np.sqrt(self._rounding.floor.max() or largest))
+        )
+
+
+class Whitened(Metric):
+    """Euclidean distance after whitening. A point off the reference's hull is infinitely far."""
+
+    fitted = True
+
+    def __init__(self, rows: Array, epsilon: Array, *, decorrelate: bool = True) -> None:
+        super().__init__(rows, epsilon)
+        self.whitening = Whitening(rows, self._rounding, decorrelate=decorrelate)
+
+    def between(self, points: Array, rows: Array) -> Array:
+        return np.sqrt(self.squares(points, rows, 1.0))
+
+    def squares(self, points: Array, rows: Array, unit: float) -> Array:
+        squares = _euclidean.squares(self.whitening(points), self.whitening(rows), 1 / unit)
+        squares[self.whitening.excludes(points)] = np.inf
+        return squares
+
+    def _radius(self, points: Array) -> Array:
+        return np.asarray(self._rounding(points) @ np.abs(self.whitening.matrix).sum(axis=1))
+
+
+class _Products(Targets):
+    """Squares as |a|² − 2a·b + |b|², in one matrix product. Those that cancel are computed again."""
+
+    def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
+        super().__init__(metric, np.ascontiguousarray(rows), unit)
+        self.centre = rough_median(rows)
+        centred, lengths = self._centred(rows)
+        self.tame = lengths.max() < 1e300
+        self.columns = np.vstack([-2 * centred.T, lengths, np.ones(len(rows))]) if self.tame else centred
+
+    def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
+        centred, lengths = self._centred(points)
+        if self.tame and lengths.max() < 1e300:
+            rough = np.column_stack([centred, np.ones(len(points)), lengths]) @ self.columns[:, columns]
+            points = np.ascontiguousarray(points)
+            if _euclidean.mend(rough, lengths / 32, points, self.rows[columns], 1 / self.unit):
+                return np.asarray(rough)
+        return super().__call__(points, columns)
+
+    def _centred(self, points: Array) -> tuple[Array, Array]:
+        with np.errstate(over="ignore"):
+            centred = (points - self.centre) / self.unit
+            return centred, np.einsum("ij,ij->i", centred, centred)

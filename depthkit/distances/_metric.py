@@ -1,0 +1,124 @@
+"""What every metric can do."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from .._types import Array
+from ..rounding import UNITS_IN_THE_LAST_PLACE, Rounding, power_of_two, rough_median
+
+# A finished distance carries the rounding of many coordinates, each larger than it may be.
+_ULPS_OF_A_DISTANCE = 8 * UNITS_IN_THE_LAST_PLACE
+
+
+class Metric(ABC):
+    """A distance, with any parameters fixed from the reference. See `Reference.metric`.
+
+    >>> import depthkit as dk
+    >>> reference = dk.Depth([[0, 0], [3, 4]], "lens", metric="cityblock").reference
+    >>> reference.metric.between(reference.rows[:1], reference.rows)
+    array([[0., 7.]])
+    """
+
+    #: Whether its parameters were estimated from the reference.
+    fitted = False
+
+    def __init__(self, rows: Array, epsilon: Array) -> None:
+        self.rows, self.epsilon = rows, epsilon
+
+    @abstractmethod
+    def between(self, points: Array, rows: Array) -> Array:
+        """Return the distances from each point to each reference row, in a new array."""
+
+    @property
+    def seconds(self) -> float:
+        """The rough time that one distance takes."""
+        return 1e-9 * (2 + len(self.rows[0]))
+
+    def squares(self, points: Array, rows: Array, unit: float) -> Array:
+        """Return the squares of the distances measured in the given unit, in a new array."""
+        with np.errstate(over="ignore"):
+            squares: Array = np.square(self.between(points, rows) / unit)
+        return squares
+
+    def targets(self, rows: Array, unit: float) -> "Targets":
+        """Prepare rows for many calls of `squares`."""
+        return Targets(self, rows, unit)
+
+    def squares_within(self, patterns: Array, unit: float) -> Array:
+        """Return the (k, n, n) `squares` among the points of each pattern."""
+        return np.array([self.squares(pattern, pattern, unit) for pattern in patterns])
+
+    def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
+        """Return (low, high) around each distance. Two distances tie if their ranges overlap.
+
+        The bounds are on a scale that rises with distance, so use them only to compare.
+        """
+        distances = self.between(points, rows)
+        slack = self._radius(points)[:, None] + self._radius(rows)
+        relative = _ULPS_OF_A_DISTANCE * self.epsilon.max()
+        return distances * (1 - relative) - slack, distances * (1 + relative) + slack
+
+    def resolution(self, points: Array) -> Array:
+        """Return, for each point, the distance within which a row coincides with it."""
+        return 2 * self._radius(points)
+
+    @cached_property
+    def unit(self) -> float:
+        """A power of two in which to measure distances, so that their squares stay in range."""
+        return float(power_of_two(self._typical))
+
+    @property
+    def coordinates(self) -> int | None:
+        """The number of coordinates, or None for objects and precomputed distances."""
+        return None if self.rows.dtype == object else self.rows.shape[1]
+
+    def pool(self, rows: Array, pattern: Array) -> tuple[Array, "Metric"]:
+        """Return the rows followed by a pattern's, and a metric that covers them all."""
+        return np.concatenate([rows, pattern]), self
+
+    def identities(self, rows: Array, size: int) -> Array:
+        """Return a numeric row for each point, such that equal points get equal rows."""
+        return rows
+
+    @cached_property
+    def _rounding(self) -> Rounding:
+        return Rounding.of(self.rows, self.epsilon)
+
+    @cached_property
+    def _typical(self) -> float:
+        """A typical distance, from few evaluations."""
+        some = self.rows[:: -(-len(self.rows) // 32)]
+        distances = self.between(some, some)
+        return float(np.median(distances[distances > 0])) if distances.any() else 0.0
+
+    @cached_property
+    def _stretch(self) -> Array:
+        """Typical distance for each unit of typical displacement, in the columns that vary."""
+        spread = rough_median(np.abs(self.rows - rough_median(self.rows)))
+        return np.asarray(self._typical / (spread.sum() or np.inf) * (spread > 0))
+
+    def _radius(self, points: Array) -> Array:
+        """How far rounding may have moved each point."""
+        if points.dtype == object:
+            return self._uniform_radius(points)
+        return np.asarray((self._rounding(points) * self._stretch).sum(axis=1))
+
+    def _uniform_radius(self, points: Array) -> Array:
+        return np.full(len(points), _ULPS_OF_A_DISTANCE * self.epsilon.max() * self._typical / 2)
+
+
+class Targets:
+    """Rows that are ready for many calls of `Metric.squares` in one unit.
+
+    The squares may be off by some tens of units in the last place, so use them for sums and
+    order statistics, not to find ties. A distance of 0 is exact.
+    """
+
+    def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
+        self.metric, self.rows, self.unit = metric, rows, unit
+
+    def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
+        """Return the squares from each point to those rows, in a new array."""
+        return self.metric.squares(points, self.rows[columns], self.unit)
