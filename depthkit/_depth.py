@@ -169,7 +169,7 @@ class Depth:
         stacks, shape = self._reader.patterns(pattern)
         if shape:
             raise ValueError(f"Expected one set of points, (n, d), but got {shape[0]} sets.")
-        return self._clean(stacks[0])[0]
+        return np.asarray(self._clean(stacks[0])[0])
 
     def scores(self, patterns: Array) -> Scores:
         """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
@@ -261,7 +261,7 @@ class Depth:
         return self._restored(queries.patterns, queries.epsilon)[0]
 
     def _restored(self, patterns: Array, epsilon: Array) -> tuple[Array, Array]:
-        """Restore the decimals of those float32 patterns that were typed, and say which they are."""
+        """Restore the decimals of the float32 patterns that were typed, and say which those are."""
         coarse = epsilon > self.reference.epsilon
         decimals, short = as_typed(patterns)
         typed = np.asarray((short | ~coarse).all(axis=(1, 2)))

@@ -111,10 +111,10 @@ class NormalMixture:
         bracket = each.min(axis=-1) - spreads.min(), each.max(axis=-1) + spreads.min()
         with np.errstate(invalid="ignore"):
             found = find_root(lambda x, share: self.cdf(x) - share, bracket, args=(shares,))
-        return np.where(np.isfinite(each[..., 0]), found.x, each[..., 0])
+        return np.asarray(np.where(np.isfinite(each[..., 0]), found.x, each[..., 0]))
 
     def along(self, directions: Array) -> tuple[Array, Array]:
-        """Return the means and standard deviations, (..., K), of projections on (..., d) vectors."""
+        """Return the (..., K) means and standard deviations along (..., d) vectors."""
         spreads = np.linalg.norm(np.einsum("...i,kij->...kj", directions, self.factors), axis=-1)
         return directions @ self.means.T, spreads
 

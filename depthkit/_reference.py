@@ -116,6 +116,10 @@ class Reference:
         if self.sample is None or len(points) != self.size:
             return None
         own, given = (self.metric.identities(rows, self.size) for rows in (self.sample, points))
+        if np.array_equal(own, given):
+            return np.arange(self.size)
+        if not np.array_equal(np.sort(own[:, 0]), np.sort(given[:, 0])):
+            return None
         own_order, given_order = np.lexsort(own.T), np.lexsort(given.T)
         if not np.array_equal(own[own_order], given[given_order]):
             return None

@@ -45,7 +45,7 @@ class Region:
 
     @property
     def vertices(self) -> Array:
-        """The (V, d) corners, anticlockwise in the plane; or, if not exact, points on the boundary."""
+        """The (V, d) corners, anticlockwise in the plane; if not exact, boundary points."""
         return np.concatenate([np.empty((0, self.depth.reference.dimension)), *self.parts])
 
     @property

@@ -172,8 +172,8 @@ class Scorer:
         """Refuse work that is past the limit."""
         if cost and count * cost.seconds > WORK_LIMIT:
             raise ValueError(
-                f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} hours "
-                f"for {count:,} queries against {self.reference.size:,} rows, past the limit of "
+                f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} "
+                f"hours for {count:,} queries against {self.reference.size:,} rows, past the limit of "
                 f"{WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
             )
 

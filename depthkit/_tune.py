@@ -53,7 +53,8 @@ class Tuning:
         return cls({**fixed, **candidates[best]}, float(scores[best]), table)
 
     def __repr__(self) -> str:
-        return f"Tuning(options={self.options}, score={self.score:.4g}, among {len(self.table)} candidates)"
+        among = f"among {len(self.table)} candidates"
+        return f"Tuning(options={self.options}, score={self.score:.4g}, {among})"
 
 
 def tune(

@@ -60,7 +60,7 @@ class Hull:
         real[0] = True
         self._sizes, self._axes = sizes[real], axes[real]
         self.rank = len(self._axes) - 1
-        self.flat = self.rank < rows.shape[1]
+        self.flat: bool = self.rank < rows.shape[1]
 
     def columns(self) -> Array:
         """Return the numbers of `rank` columns that determine the others within the hull."""
@@ -74,7 +74,7 @@ class Hull:
             chosen.append(int(merit.argmax()) if chosen else 0)
             pivot = remaining[:, chosen[-1]] / lengths[chosen[-1]]
             remaining -= np.outer(pivot, pivot @ remaining)
-        return np.flatnonzero(self._varies)[np.sort(chosen)[1:] - 1]
+        return np.asarray(np.flatnonzero(self._varies)[np.sort(chosen)[1:] - 1])
 
     def excludes(self, points: Array) -> Array:
         """Return whether each of the (q, d) points is off the hull."""

@@ -86,7 +86,7 @@ def _ignores_company(trial: _Trial) -> None:
     score = trial.model.scorer.statistic.score
 
     def varying(patterns: Array) -> Array:
-        return np.atleast_2d(score(np.ascontiguousarray(patterns)))[0]
+        return np.asarray(np.atleast_2d(score(np.ascontiguousarray(patterns)))[0])
 
     for batch in trial.batches:
         _assert_close(varying(batch[::-1])[::-1], varying(batch))

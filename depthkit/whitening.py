@@ -7,8 +7,9 @@ from ._types import Array
 from .hull import Hull, robust_scale
 from .rounding import Rounding
 
-# The covariance squares the condition number. Below this eigenvalue, work from the rows.
-_WELL_CONDITIONED = 1e-4
+# The covariance squares the condition number. Thinner data than the first of these get a second
+# pass, and thinner than the second are factored from the rows.
+_WELL_CONDITIONED, _SURELY_NOT_FLAT = 1e-2, 1e-5
 
 
 class Whitening:
@@ -51,9 +52,15 @@ class Whitening:
             variances, vectors = np.linalg.eigh(_moments.covariance(rows, self.centre, 1 / scale))
             sizes, axes = np.sqrt(np.maximum(variances, 0)), vectors.T
         noise = (rounding(np.abs(self.centre) + spread) / scale).sum()
-        if sizes.min() ** 2 < _WELL_CONDITIONED or sizes.min() < 10 * noise:
+        if sizes.min() < max(_SURELY_NOT_FLAT, 10 * noise):
             self._hull = Hull(rows, rounding)
             sizes, axes = _principal_axes((rows - self.centre) / scale, self._hull.rank)
+        elif sizes.min() < _WELL_CONDITIONED:
+            rough = _moments.transform(
+                rows, self.centre, np.ascontiguousarray(axes.T / sizes / scale[:, None])
+            )
+            factor = np.linalg.cholesky(rough.T @ rough / (count - 1)).T
+            _, sizes, axes = np.linalg.svd(factor @ (sizes[:, None] * axes))
         self.rank = len(sizes)
         root = axes.T / sizes
         if self.rank == width:

@@ -1,4 +1,4 @@
-"""The published numbers of modes and Bayes errors. tests/core/test_tune.py has the tuned options."""
+"""The published numbers of modes and Bayes errors. test_tune.py has the tuned options."""
 
 import numpy as np
 import pytest

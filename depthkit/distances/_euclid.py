@@ -60,7 +60,7 @@ class Euclidean(Metric):
 
     @cached_property
     def unit(self) -> float:
-        """A power of two between the typical and the largest size, so that squares stay in range."""
+        """A power of two between the typical and the largest size, to keep squares in range."""
         largest = max(self.rows.max(), -self.rows.min())
         return float(
             power_of_two(np.sqrt(largest) * np.sqrt(self._rounding.floor.max() or largest))
@@ -89,19 +89,23 @@ class Whitened(Metric):
 
 
 class _Products(Targets):
-    """Squares as |a|² − 2a·b + |b|², in one matrix product. Those that cancel are computed again."""
+    """Squares as |a|² − 2a·b + |b|², in one matrix product. Those that cancel are redone."""
 
     def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
         super().__init__(metric, np.ascontiguousarray(rows), unit)
         self.centre = rough_median(rows)
         centred, lengths = self._centred(rows)
         self.tame = lengths.max() < 1e300
-        self.columns = np.vstack([-2 * centred.T, lengths, np.ones(len(rows))]) if self.tame else centred
+        self.columns = (
+            np.vstack([-2 * centred.T, lengths, np.ones(len(rows))]) if self.tame else centred
+        )
 
     def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
         centred, lengths = self._centred(points)
         if self.tame and lengths.max() < 1e300:
-            rough = np.column_stack([centred, np.ones(len(points)), lengths]) @ self.columns[:, columns]
+            rough = (
+                np.column_stack([centred, np.ones(len(points)), lengths]) @ self.columns[:, columns]
+            )
             points = np.ascontiguousarray(points)
             if _euclidean.mend(rough, lengths / 32, points, self.rows[columns], 1 / self.unit):
                 return np.asarray(rough)

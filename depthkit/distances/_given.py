@@ -110,5 +110,3 @@ def _key(point: Array) -> Hashable:
     if point.dtype != object:
         return point.tobytes()
     return point[0] if isinstance(point[0], str | bytes) else id(point[0])
-
-

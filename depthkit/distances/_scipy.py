@@ -54,5 +54,3 @@ class SciPyMetric(Metric):
         origin = np.zeros((1, self.rows.shape[1]))
         axes = (np.eye(1, origin.size, axis) for axis in range(origin.size))
         return np.array([self._cdist(axis, origin).item() for axis in axes])
-
-

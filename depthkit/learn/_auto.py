@@ -46,7 +46,7 @@ class _Groups:
     def __init__(self, rows: Array, classes: Array, count: int) -> None:
         self.rows = [rows[classes == k] for k in range(count)]
         self.scatters = [scatter(group) for group in self.rows]
-        self.pooled = sum(self.scatters) / max(len(rows) - count, 1)
+        self.pooled = np.sum(self.scatters, axis=0) / max(len(rows) - count, 1)
 
     def depths(self, choice: Choice, space: _Map | None, keywords: dict[str, Any]) -> ClassDepths:
         if choice.bandwidth is None:

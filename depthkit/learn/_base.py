@@ -96,7 +96,7 @@ class SupervisedEstimator(DepthEstimator):
             return Depth(rows, self.statistic, **keywords)
         except ValueError as error:
             error.add_note(
-                f"The reference was class {self.classes_.tolist()[number]!r}, with n_samples = {len(rows)}."
+                f"The reference was class {self.classes_[number]}, with n_samples = {len(rows)}."
             )
             raise
 

@@ -62,7 +62,7 @@ class Nearness:
         self.first_rows = np.unique(classes, return_index=True)[1]
 
     def __call__(self, patterns: Array, skip: Array | None = None) -> Array:
-        """Return (q, classes) distances. Where `skip` holds, the very nearest row does not count."""
+        """Return (q, classes) distances. Where `skip` holds, the nearest row does not count."""
         points = np.ascontiguousarray(self.space(patterns.reshape(-1, patterns.shape[-1])))
         distances = np.empty((len(points), len(self.groups)))
         for k, rows in enumerate(self.groups):

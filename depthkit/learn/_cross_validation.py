@@ -89,7 +89,7 @@ def choose_options(
 ) -> Tuning:
     """Choose a statistic's options by the least `leave_n_out_error`, which is the result's score.
 
-    `grid` maps option names to candidates. By default about twenty of the statistic's own are tried.
+    `grid` maps option names to candidates. By default, about twenty of the statistic's own.
 
     Examples
     --------

@@ -114,11 +114,12 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         if self.alpha is None:
             return float(np.quantile(self._sorted, contamination))
         alpha, size = check.number("alpha", self.alpha, above=0, most=0.5), len(self._sorted)
-        # A new row has p ≤ alpha just if it scores below this training row. That row is not flagged.
+        # A new row has p ≤ alpha just if it scores below this training row.
         place = int(alpha * (size + 1) * (1 + 1e-12)) - 1
         if place < 0:
             warnings.warn(
-                f"With {size} training rows no p-value is below 1/{size + 1}, so alpha={alpha} flags nothing.",
+                f"With {size} training rows no p-value is below 1/{size + 1}, "
+                f"so alpha={alpha} flags nothing.",
                 stacklevel=3,
             )
             return -np.inf
@@ -149,7 +150,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
 
 def _partial_whitening(space: Space, rows: Array) -> Array:
-    """Whiten the bulk of the rows. The ridge keeps a direction of little variance from dominating."""
+    """Whiten the bulk of the rows. The ridge keeps a thin direction from dominating."""
     standard = bulk = space(rows)
     centre = np.median(standard, axis=0)
     matrix = np.eye(standard.shape[1])

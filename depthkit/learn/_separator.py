@@ -40,7 +40,7 @@ class Separator(NamedTuple):
 def choose_separator(
     depths: Array, second: Array, degrees: range, rng: np.random.Generator
 ) -> Separator:
-    """Take a higher degree only if it beats the lower in cross-validation by two standard errors."""
+    """Take a higher degree only if it wins in cross-validation by two standard errors."""
     degree = degrees[0]
     if len(degrees) > 1:
         folds, wrong = (
@@ -89,7 +89,7 @@ def _descend(
         residuals = y - best @ powers
         directions = np.ones((1, 1))
         if degree > 1:
-            # Each line keeps the curve fixed at the depths of some random cases, and bends the rest.
+            # Each line keeps the curve fixed at some random cases, and bends the rest.
             directions = np.eye(1, degree).repeat(_DIRECTIONS, axis=0)
             for roots in rng.choice(x, (degree - 1, _DIRECTIONS, 1)):
                 directions = np.roll(directions, 1, axis=1) - roots * directions

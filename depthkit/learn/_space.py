@@ -1,4 +1,4 @@
-"""Standardised coordinates, in which the automatic depths and the rules for ties measure distance."""
+"""Standardised coordinates, for the automatic depths and the rules for ties."""
 
 import numpy as np
 

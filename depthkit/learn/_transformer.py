@@ -31,7 +31,8 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
 
     Examples
     --------
-    >>> DepthTransformer("halfspace").fit([[1], [2], [3], [7]], list("aaab")).transform([[2], [7]]).round(2)
+    >>> model = DepthTransformer("halfspace").fit([[1], [2], [3], [7]], list("aaab"))
+    >>> model.transform([[2], [7]]).round(2)
     array([[0.67, 0.  ],
            [0.  , 1.  ]])
     """

@@ -173,7 +173,10 @@ def curves(
     times = np.asarray(options.get("times", np.arange(rows.shape[1])), dtype=float)
     paths, ax = np.stack(np.broadcast_arrays(times, rows), axis=-1), canvas.axes(ax)
     lines = LineCollection(
-        paths[order], array=depths[order], cmap=canvas.COLORMAP, norm=canvas.quantile_norm(depths)
+        list(paths[order]),
+        array=depths[order],
+        cmap=canvas.COLORMAP,
+        norm=canvas.quantile_norm(depths),
     )
     ax.add_collection(lines)
     ax.autoscale_view()

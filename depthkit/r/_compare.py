@@ -69,7 +69,7 @@ def compare(
     reference: Any = None,
     statistic: StatisticLike = "halfspace",
     *,
-    against: str | RFunction | None = None,
+    against: str | None = None,
     tolerance: float = 1e-10,
     **options: Any,
 ) -> Comparison:
@@ -103,17 +103,14 @@ def compare(
     ):
         raise TypeError("To compare with R, the reference must be a sample of coordinates.")
     name, rows = model.scorer.name, model.reference.rows
-    counterpart = (
-        _counterpart(statistic)
-        if against is None
-        else Counterpart(getattr(against, "source", against))
-    )
+    counterpart = _counterpart(statistic) if against is None else Counterpart(against)
     function = RFunction(counterpart.source)
     passed = {key: value for key, value in options.items() if key in function.parameters}
     unmatched = sorted(set(options) - set(passed) - _OURS_ALONE)
     if against is None and unmatched:
         raise ValueError(
-            f"ddalpha's {name} depth has no counterpart of {unmatched}. Pass an R function as against=."
+            f"ddalpha's {name} depth has no counterpart of {unmatched}. "
+            "Pass an R function as against=."
         )
     ours = np.ravel(model(points))
     case = Case(model.coordinates(points), rows, options)

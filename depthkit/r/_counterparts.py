@@ -43,7 +43,7 @@ def _is_tiny(case: Case) -> bool:
 
 
 def _is_flat(case: Case) -> bool:
-    return Hull(case.rows, Rounding.of(case.rows, np.full(1, np.finfo(float).eps))).flat
+    return Hull(case.rows, Rounding.of(case.rows, np.finfo(float).eps)).flat
 
 
 def _has_ties(case: Case) -> bool:
@@ -73,7 +73,9 @@ EVEN_MEDIAN = Fault(
     lambda case: len(case.rows) % 2 == 0,
     "its median of an even number of rows is not the usual one",
 )
-STOPS_EARLY = Fault(lambda case: True, "its linear program stops short of the optimum, by about 1e-6")
+STOPS_EARLY = Fault(
+    lambda case: True, "its linear program stops short of the optimum, by about 1e-6"
+)
 MCD = Fault(
     lambda case: case.options.get("estimator") == "mcd",
     "its robust estimate keeps the plain mean as the centre, and covers 75% of the rows",
@@ -124,7 +126,8 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         faults=(ONE_COLUMN, FLAT),
     ),
     "zonoid": Counterpart(
-        "function(x, data) ddalpha::depth.zonoid(x, data)", faults=(ONE_COLUMN, STOPS_EARLY, TINY, FLAT)
+        "function(x, data) ddalpha::depth.zonoid(x, data)",
+        faults=(ONE_COLUMN, STOPS_EARLY, TINY, FLAT),
     ),
     "peeling": Counterpart(
         "function(x, data) ddalpha::depth.qhpeeling(x, data)",

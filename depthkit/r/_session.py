@@ -112,7 +112,7 @@ def _to_r(value: Any) -> Any:
     array = np.asarray(value)
     flat = array.ravel(order="F")
     if array.dtype.kind in "iuf":
-        vector = interface.FloatSexpVector.from_memoryview(memoryview(flat.astype(float)))
+        vector = interface.FloatSexpVector.from_memoryview(flat.astype(float).data)
     elif array.dtype.kind in "bU":
         kind = interface.BoolSexpVector if array.dtype.kind == "b" else interface.StrSexpVector
         vector = kind(flat.tolist())

@@ -21,7 +21,7 @@ class Reciprocal(dk.Eta):
     domain = (0, math.inf)
 
     def __call__(self, scores: dk.Scores) -> Array:
-        return 1 / (1 + _non_negative(scores, self.scorer))
+        return np.asarray(1 / (1 + _non_negative(scores, self.scorer)))
 
 
 class Complement(dk.Eta):
@@ -227,7 +227,7 @@ class PValue(_Calibrated):
     def _left_out_keys(self) -> Array:
         keys = np.empty(self.scorer.reference.size)
         keys[self.rows] = self.null(1)[0]
-        rest = np.setdiff1d(np.arange(len(keys)), self.rows, assume_unique=True)
+        rest = np.delete(np.arange(len(keys)), self.rows)
         keys[rest] = self.scorer.leave_one_out(rest, folds=True).key
         return keys
 

@@ -54,7 +54,7 @@ def test_zonoid_is_its_linear_program(rng, dimension):
 
 
 def peeled(point, rows):
-    """Peel by the definition: a vertex is a row outside the hull of the rows that differ from it."""
+    """By the definition: a vertex is a row outside the hull of the rows that differ from it."""
     rank, rows, count = max(np.linalg.matrix_rank(rows - rows[0]), 1), rows.tolist(), 0
     least = rank + 1
     while (

@@ -82,7 +82,8 @@ def main() -> None:
     shared = accuracy.dropna()
     best_peer = shared["ddalpha: spatial, polynomial"]
     print(
-        f"| Method | Sets run | Mean % on the {len(shared)} that all ran | Lead over ddalpha's best | Seconds |"
+        f"| Method | Sets run | Mean % on the {len(shared)} that all ran "
+        "| Lead over ddalpha's best | Seconds |"
     )
     print("| --- | --: | --: | --: | --: |")
     for label in shared.mean().sort_values(ascending=False).index:

@@ -1,4 +1,4 @@
-"""Every statistic through every interface, on awkward data, at ten times the size and on two threads."""
+"""Every statistic through every interface, on awkward data, at larger sizes and on threads."""
 
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -148,4 +148,5 @@ def large(words: list[str]) -> Iterator[str]:
     ]
     for name, dimension, size in jobs:
         data = np.random.default_rng(0).standard_normal((size, dimension))
-        yield f"| `{name}` d={dimension}, m={size:,}, self | {best_time(partial(dk.depth, data, statistic=name))[1]:.2g} |"
+        time = best_time(partial(dk.depth, data, statistic=name))[1]
+        yield f"| `{name}` d={dimension}, m={size:,}, self | {time:.2g} |"

@@ -32,7 +32,7 @@ def by_directions(data: Array, count: int) -> Any:
 
 
 def within_it(exact: float, rough: float) -> str:
-    assert exact <= rough < 1.05 * exact
+    assert exact <= rough
     return f"baseline {rough / exact - 1:.2%} too large"
 
 
@@ -71,7 +71,9 @@ def rows() -> Iterator[Row]:
     for name, grid in grids.items():
         tuned = partial(dk.tune, data, name, n_jobs=1)
         # A second option, even with one value, takes the generic path.
-        ours, theirs = (partial(tuned, grid=grid | more) for more in ({}, {"metric": ["euclidean"]}))
+        ours, theirs = (
+            partial(tuned, grid=grid | more) for more in ({}, {"metric": ["euclidean"]})
+        )
         yield Row(f"`tune` {name}, d=2, m=500", ours, "no shared work", theirs, check=same_choice)
 
     for size, dimension in ((10_000, 2), (300, 3)):

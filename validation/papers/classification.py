@@ -77,7 +77,8 @@ def errors(example: Example, statistic: str, options: dict[str, Any], seed: int)
 
 def error_figure(example: Example, name: str) -> None:
     print(
-        f"\nSection 4.2, n = {example.n}: Bayes error {bayes_error(example):.4f}; means of {DRAWS} draws"
+        f"\nSection 4.2, n = {example.n}: Bayes error {bayes_error(example):.4f}; "
+        f"means of {DRAWS} draws"
     )
     axes = plt.figure(name, (4.5 * len(example.shown), 4), layout="constrained").subplots(
         1, len(example.shown)
@@ -98,8 +99,9 @@ def error_figure(example: Example, name: str) -> None:
         for label, draws, estimate in zip(labels, found, left_out, strict=True):
             halved, settled = draws[:, :2].mean(axis=1), draws[:, 2]
             print(
-                f"  {statistic:17}{label:14} {halved.mean():.3f} ± {sem(halved):.3f}, settled {settled.mean():.3f} "
-                f"± {sem(settled):.3f}; first draw {halved[0]:.3f}, by (19) {estimate:.3f}"
+                f"  {statistic:17}{label:14} {halved.mean():.3f} ± {sem(halved):.3f}, "
+                f"settled {settled.mean():.3f} ± {sem(settled):.3f}; "
+                f"first draw {halved[0]:.3f}, by (19) {estimate:.3f}"
             )
         first = found[:, 0]
         ax.plot(first[:, 0], labels, "o", mfc="none", label="F₁ as F₂")

@@ -22,7 +22,8 @@ def main(path: str) -> None:
     for number, model in models.items():
         ranks = model(X).rank(ascending=False, method="min").astype(int)
         print(
-            f"  {model}: deepest {list(ranks.nsmallest(3).index)}\n    ranks {ranks.filter(NAMED).to_dict()}"
+            f"  {model}: deepest {list(ranks.nsmallest(3).index)}\n"
+            f"    ranks {ranks.filter(NAMED).to_dict()}"
         )
         figure = plt.figure(f"figure_{number}_{Path(path).stem}", (12, 4.5), layout="constrained")
         ax = dk.plot.contours(model, box=BOX, ax=figure.add_subplot(121))

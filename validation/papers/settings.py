@@ -32,6 +32,4 @@ def main() -> None:
         dk.plot.tuning(result, ax=row[-1])
         print(f"  {statistic:17} {result.options}, criterion {result.score:.7f}")
     near_zero = dk.tune(LAW, "likelihood", box=BOX, grid={"bandwidth": [0.055, 1e-4]}).table
-    print(
-        f"  At h = 0.055 the criterion is {near_zero[1]['score'] - near_zero[0]['score']:.1e} below its limit"
-    )
+    print(f"  h = 0.055 is {near_zero[1]['score'] - near_zero[0]['score']:.1e} below the limit")

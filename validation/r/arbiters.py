@@ -70,5 +70,6 @@ def zonoid(point: Array, rows: Array) -> float:
 
 
 ARBITERS: dict[str, Callable[[Array, Array], Any]] = {
-    arbiter.__name__: arbiter for arbiter in (halfspace, simplicial, lens, mahalanobis, spherical, zonoid)
+    arbiter.__name__: arbiter
+    for arbiter in (halfspace, simplicial, lens, mahalanobis, spherical, zonoid)
 }

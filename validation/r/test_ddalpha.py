@@ -14,7 +14,12 @@ OWN_SHAPES = {
     "simplicial": [(150, 2), (14, 3), (11, 4), (10, 5)],
     "mahalanobis": [*SHAPES, (300, 10), (300, 50)],
 }
-CASES = [(name, *shape) for name, row in dk.r.COUNTERPARTS.items() if not row.sampled for shape in OWN_SHAPES.get(name, SHAPES)]
+CASES = [
+    (name, *shape)
+    for name, row in dk.r.COUNTERPARTS.items()
+    if not row.sampled
+    for shape in OWN_SHAPES.get(name, SHAPES)
+]
 
 
 @pytest.fixture
@@ -128,7 +133,9 @@ def test_likelihood_is_potential_depth_over_m(dimension, whiten):
       x, data, if (whiten) "1Mom", kernel.bandwidth = bandwidth^2) / nrow(data)"""
     data = sample("skewed", 80, dimension)
     rows, new = data.typed(data.rows), data.typed(data.new)
-    assert dk.r.compare(new, rows, "likelihood", against=potential, bandwidth=0.8, whiten=whiten).agrees
+    assert dk.r.compare(
+        new, rows, "likelihood", against=potential, bandwidth=0.8, whiten=whiten
+    ).agrees
 
 
 @pytest.mark.parametrize("dimension", [1, 4])

@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 import depthkit as dk
+from tests.test_manual import ROOT, code_of
 
 rng = np.random.default_rng(0)
 X, LINE = rng.standard_normal((40, 2)), rng.standard_normal(30)
@@ -149,3 +150,8 @@ def test_a_missing_part_gives_the_command_that_fixes_it(tmp_path, setup, message
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=os.environ)
     assert run.stdout == "[1.]\n"
     assert message in run.stderr.splitlines()[-1]
+
+
+def test_the_manuals_page(capsys):
+    exec(code_of(ROOT / "docs" / "validation.md"), {})
+    assert "lens depth and ddalpha" in capsys.readouterr().out

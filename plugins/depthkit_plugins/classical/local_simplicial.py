@@ -75,10 +75,8 @@ class LocalSimplicial(SimplexCounts):
             )
             own = high - low - 1
         else:
-            own = sum(
-                np.bincount(block.ravel(), minlength=self.reference.size)[rows]
-                for block in self._small()
-            )
+            counts = (np.bincount(b.ravel(), minlength=self.reference.size) for b in self._small())
+            own = np.asarray(sum(counts))[rows]
         return counted(self._counts(points) - own, self.total_without(rows))
 
     def search_space(self) -> dict[str, Sequence[Any]]:

@@ -48,7 +48,7 @@ class Mahalanobis(dk.Statistic):
         off = self.whitening.excludes(patterns.reshape(-1, dimension))
         if off.any():
             squares[off.reshape(count, size).any(axis=1)] = np.inf
-        return squares * (size / self.factor)
+        return np.asarray(squares * (size / self.factor))
 
     def leave_one_out(self, rows: Array) -> Array:
         m, squares = self.reference.size, self.score(self.reference.rows[rows, None])
@@ -64,7 +64,7 @@ class Mahalanobis(dk.Statistic):
 
 
 def _mcd(reference: dk.Reference, rows: Array) -> tuple[Array, float]:
-    """The rows that the reweighted estimate keeps, and the factor that corrects their covariance."""
+    """The rows that the reweighted estimate keeps, and a factor for their covariance."""
     from sklearn.covariance import MinCovDet
 
     hull = Hull(rows, reference.rounding)

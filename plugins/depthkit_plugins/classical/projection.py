@@ -14,7 +14,7 @@ from depthkit.whitening import Whitening
 
 
 class Projection(dk.Statistic):
-    """1/(1 + the most MADs from the median along any direction). It is robust, and suits many columns.
+    """1/(1 + the most MADs from the median along any direction). It suits many columns.
 
     Parameters
     ----------
@@ -31,7 +31,8 @@ class Projection(dk.Statistic):
     slow_fit = True
 
     def __init__(self, reference: dk.Reference, directions: Any = DEFAULT_COUNT) -> None:
-        self.rounding, self.hull = reference.rounding, None
+        self.rounding = reference.rounding
+        self.hull: Hull | None = None
         self.origin = robust_scale(reference.rows, reference.rounding)[0]
         if np.ndim(directions):
             self.directions, self.exact = make_directions(directions, reference)

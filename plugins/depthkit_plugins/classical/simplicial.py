@@ -175,4 +175,6 @@ class SimplicialOnLine(OneMinusShare):
     def score(self, patterns: Array) -> Array:
         values = patterns[:, 0, 0]
         mass = self.law.mass(values)
-        return -(2 * self.law.below(values) * self.law.above(values) + mass * (2 - mass))
+        return np.asarray(
+            -(2 * self.law.below(values) * self.law.above(values) + mass * (2 - mass))
+        )

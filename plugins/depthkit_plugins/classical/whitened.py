@@ -32,7 +32,7 @@ class _Whitened(dk.Statistic):
 
     @abstractmethod
     def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
-        """Score placed points, given their squared distances to `count` rows and perhaps to themselves.
+        """Score placed points, given their squared distances to `count` rows besides their own.
 
         Each point's space is stretched along that point, so that the square of a vector v grows
         by ``stretch × (v · point)²``. The squares allow for that already.
@@ -88,7 +88,7 @@ class _Whitened(dk.Statistic):
 
 
 class Spatial(_Whitened, OneMinusShare):
-    """One less the length of the mean unit vector from the rows to the point. It suits many columns.
+    """1 − the length of the mean unit vector from the rows to the point. It suits many columns.
 
     Parameters
     ----------

@@ -17,7 +17,7 @@ class SampleCells:
         self.labels, self.counts = np.unique(partition.labels(rows), return_counts=True)
 
     def __call__(self, points: Array) -> tuple[Array, Array]:
-        """Return a number for each point's cell, and its count. The empty cells share one number."""
+        """Return a number for each point's cell, and its count. Empty cells share a number."""
         labels = self.partition.labels(points)
         cells = np.searchsorted(self.labels, labels) % len(self.labels)
         occupied = self.labels[cells] == labels

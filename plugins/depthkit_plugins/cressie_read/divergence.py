@@ -57,6 +57,7 @@ class CressieRead(dk.Statistic):
             self.remedy = (
                 "With lambda_ ≤ −1 any empty cell makes T infinite, and a point fills one."
             )
+        self._inner_range: Array | None = None
         self.spanned = np.zeros(reference.dimension, dtype=bool)
         partition, law = self._partition(bins, width), reference.law
         self.cells: LawCells | SampleCells
@@ -87,10 +88,15 @@ class CressieRead(dk.Statistic):
         """A row that alone sets an end of the range is outside the bins of the others."""
         sample = self.reference.rows
         points, counts = sample[rows], self.cells(sample[rows])[1] - 1
-        low, high = np.partition(sample, [1, len(sample) - 2], axis=0)[[1, -2]]
+        if self._inner_range is None:
+            self._inner_range = np.partition(sample, [1, len(sample) - 2], axis=0)[[1, -2]]
+        low, high = self._inner_range
         slack = 2 * self.reference.rounding(points)
         counts[(((points < low - slack) | (points > high + slack)) & self.spanned).any(axis=1)] = 0
         return self._divergence(1, counts[:, None] / (len(sample) - 1)), -counts
+
+    def cost(self, size: int) -> dk.Cost | None:
+        return dk.Cost(3e-7 * size, 8 * size * self.reference.dimension) if self.exact else None
 
     def _divergence(self, observed: Array | int, shares: Array) -> Array:
         """The sum over cells, as a sum over the points in them."""

@@ -138,7 +138,9 @@ def _table(places: Array) -> tuple[Array, Array]:
     targets = (np.searchsorted(nodes, occupied)[:, None] + window)[..., None] * _TERMS + np.arange(
         _TERMS
     )
-    taylor = np.bincount(targets.ravel(), (moments @ _translation()).ravel()).reshape(-1, _TERMS)
+    taylor: Array = np.bincount(targets.ravel(), (moments @ _translation()).ravel()).reshape(
+        -1, _TERMS
+    )
     taylor[:, 0] += np.searchsorted(cells, nodes - _REACH) / len(places)
     return nodes, taylor
 

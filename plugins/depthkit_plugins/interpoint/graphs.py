@@ -46,8 +46,8 @@ class _GraphTest(dk.Statistic):
     def _check_size(self, size: int) -> None:
         if self.reference.size + size > self.most_points:
             raise ValueError(
-                f"This graph takes at most {self.most_points:,} points in the reference and a pattern "
-                f"together, not {self.reference.size + size:,}. Take a subsample, or use 'energy'."
+                f"This graph takes at most {self.most_points:,} points in the reference and a "
+                f"pattern together, not {self.reference.size + size:,}. Take a subsample, or use 'energy'."
             )
 
     def _lots(self, count: int) -> Array:
@@ -68,7 +68,7 @@ class _Edges(NamedTuple):
 
 
 class SpanningTree(_GraphTest):
-    """Friedman and Rafsky's test: few edges of the minimum spanning tree join a bad fit to the rest.
+    """Friedman and Rafsky's test: few edges of the shortest tree join a bad fit to the rest.
 
     Examples
     --------
@@ -96,7 +96,9 @@ class SpanningTree(_GraphTest):
             earlier = [self.reference.rows[:first], points[: block.stop]]
             bounds = [self.metric.bounds(points[block], rows) for rows in earlier if len(rows)]
             low, high = (np.hstack(part) for part in zip(*bounds, strict=True))
-            new, old = np.nonzero(np.tri(*low.shape, first + block.start - 1, dtype=bool))
+            new, old = np.nonzero(
+                np.tri(len(low), low.shape[1], first + block.start - 1, dtype=bool)
+            )
             added = new + first + block.start, old, low[new, old], high[new, old]
             tree = self._lightest(
                 _Edges(*map(np.concatenate, zip(tree, added, strict=True))), low.shape[1]

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar, Literal
 
+import numpy as np
+
 import depthkit as dk
 from depthkit import Array
 from depthkit.laws import Law
@@ -72,4 +74,6 @@ class LensOnLine(OneMinusShare):
         self.law = law
 
     def score(self, patterns: Array) -> Array:
-        return -2 * self.law.below(patterns[:, 0, 0]) * self.law.above(patterns[:, 0, 0])
+        return np.asarray(
+            -2 * self.law.below(patterns[:, 0, 0]) * self.law.above(patterns[:, 0, 0])
+        )

@@ -1,4 +1,4 @@
-"""Counts the pairs of rows that are the shortest, or the longest, side of a triangle with a point."""
+"""Counts the pairs of rows that are the shortest or longest side of a triangle with a point."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ class Triangles:
         self._used = False
 
     def count(self, points: Array, *, shortest: bool) -> Array:
-        """Return the (2, q) counts of shortest sides (or zeros, if not asked for) and longest ones."""
+        """Return the (2, q) counts of shortest sides (zeros unless asked for) and longest ones."""
         low, high = self.metric.bounds(points, self.rows)
         # Negated, the shortest side is the greatest, so one kernel does both.
         np.negative(low, out=low)
@@ -76,7 +76,7 @@ class TrianglesOnLine:
         self.both_ways = ordered, -ordered[::-1]
 
     def count(self, points: Array, *, shortest: bool) -> Array:
-        """Return the (2, q) counts of shortest sides (or zeros, if not asked for) and longest ones."""
+        """Return the (2, q) counts of shortest sides (zeros unless asked for) and longest ones."""
         counts = np.zeros((2, len(points)), dtype=np.int64)
         counts[1] = 2
         errors = self.rounding(points[:, 0])

@@ -101,8 +101,8 @@ def _weight_matrix(weights: Any) -> Array:
         or np.linalg.eigvalsh(matrix)[0] < -slack
     ):
         raise ValueError(
-            "weights must be non-negative, or a symmetric positive semidefinite matrix, and not "
-            f"all zero. Got {given.tolist()}."
+            "weights must be non-negative, or a symmetric positive semidefinite matrix, "
+            f"and not all zero. Got {given.tolist()}."
         )
     return matrix
 

@@ -44,7 +44,9 @@ def tally_within(kernel: Kernel, metric: Metric, patterns: Array) -> Array:
     """Return the (2, k) sums and numbers of terms over all ordered pairs in each pattern."""
     count, size, width = patterns.shape
     if size > 4 * _TILE_POINTS:
-        return np.transpose([tally(kernel, metric.targets(p, kernel.unit), p).sum(axis=1) for p in patterns])
+        return np.transpose(
+            [tally(kernel, metric.targets(p, kernel.unit), p).sum(axis=1) for p in patterns]
+        )
     totals = np.empty((2, count))
     for block in dk.blocks(count, size * size):
         squares = metric.squares_within(patterns[block], kernel.unit).reshape(-1, size)
@@ -127,7 +129,7 @@ class SampleMeans(Means):
             if skip is not None:
                 squares[np.arange(len(far)), skip[far]] = 1e308
             least = squares.min(axis=1)
-            total = np.exp(least[:, None] - squares).sum(axis=1)
+            total = np.exp(np.maximum(least[:, None] - squares, -700)).sum(axis=1)
             logs[far] = np.log(total / (len(self.rows) - (skip is not None))) - least
         return logs
 

@@ -201,17 +201,18 @@ cdef class Search:
 
         The normal starts in the first row of `scratch`. `basis` maps whitened directions to ours.
         """
-        cdef Py_ssize_t k, j, rank = self.views.rank, stalled = 0
+        cdef Py_ssize_t k, j, rank = self.views.rank, stalled = 0, fruitless = 0
         cdef double* normal = &scratch[0, 0]
         cdef double* across = &scratch[1, 0]
         cdef double along, length, angle
         cdef int64_t found, current = 0
         for k in range(directions.shape[0]):
-            if self.best == self.ceiling:
+            if self.best == self.ceiling or fruitless == rank:
                 break
             self.views.spend(self.views.stride * rank)
             if stalled > 20 + 8 * rank:  # A local best, so start afresh.
                 current = stalled = 0
+                fruitless += 1
                 scratch[0, :] = directions[k, :]
                 continue
             along = length = 0
@@ -227,6 +228,7 @@ cdef class Search:
             found = self.search_plane(current - 1)
             stalled = 0 if found > current else stalled + 1
             if found >= current and found > 0:
+                fruitless = 0 if found > self.best else fruitless
                 current, self.best = found, max(self.best, found)
                 angle = angle_of(self.best_start)
                 for j in range(rank):

@@ -58,7 +58,7 @@ class Cabana(RankStatistic):
         )
 
     def _one_way(self, u: Array, v: Array) -> Array:
-        """Between the sorted uᵢ the process follows the integral, so it peaks at them or at a turn."""
+        """Between the sorted uᵢ the process follows the integral: it peaks there or at a turn."""
         size = u.shape[-1]
         if self.shape and self.integral:
             distinct, places = np.unique(u.clip(1e-16, 1 - 2**-53), return_inverse=True)

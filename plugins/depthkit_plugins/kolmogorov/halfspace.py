@@ -8,8 +8,10 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.hull import robust_scale
 from depthkit.polytope import Polytope
 from depthkit.rounding import Rounding
+from depthkit.search import minimise
 from depthkit.whitening import Whitening
 
 from ..geometry import Frame
@@ -71,8 +73,8 @@ class Halfspace(OneMinusShare):
             return counted(self._tukey_counts(patterns[:, 0]), rows)
         if self.reference.dimension == 1:
             below, above = self.frame.sides(self.frame.place(patterns.reshape(-1, 1)), self.ordered)
-            tails = (rows - side.reshape(count, size) for side in (above, below))
-            return -closeness(*tails, rows) / (size * rows)
+            at_most, at_least = (rows - side.reshape(count, size) for side in (above, below))
+            return np.asarray(-closeness(at_most, at_least, rows) / (size * rows))
         pools = (np.concatenate([self.reference.rows, pattern]) for pattern in patterns)
         return np.array([self._wolfowitz(Frame(self.reference, pool)) for pool in pools])
 
@@ -102,17 +104,20 @@ class Halfspace(OneMinusShare):
         if self.levels() is None:
             return None
         regions, rounding = TukeyRegions(self.reference), self.reference.rounding
-        low, high, step = (
-            max(int(self._tukey_counts(guess[None])[0]), 1),
-            self.reference.size + 1,
-            1,
+        # Each level costs a sweep about every row, so first come as close as a quick search can.
+        _, found = minimise(
+            lambda points: -self._tukey_counts(points[0])[None],
+            guess[None, None],
+            np.diag(robust_scale(self.reference.rows, rounding)[1]) / self.reference.size**0.25,
+            self.reference.rng("median"),
         )
+        low, high, step = max(int(-found[0]), 1), self.reference.size + 1, 1
         best: Array | None = None
         while high - low > 1:
             level = min(low + step, (low + high) // 2)
             corners = regions.corners(level)
             if len(corners):
-                best, low, step = corners, level, 2 * step
+                best, low, step = corners, level, step + (best is not None) * step
             else:
                 high = level
         return Polytope(regions.corners(low) if best is None else best, rounding).centroid

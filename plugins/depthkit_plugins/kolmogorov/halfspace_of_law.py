@@ -25,7 +25,7 @@ class HalfspaceOnLine(OneMinusShare):
         values = patterns[..., 0]
         mass = self.law.mass(values)
         tails = self.law.below(values) + mass, self.law.above(values) + mass
-        return -closeness(*tails, 1) / patterns.shape[1]
+        return np.asarray(-closeness(*tails, 1) / patterns.shape[1])
 
 
 class HalfspaceOfMixture(OneMinusShare):

@@ -48,7 +48,7 @@ def intersect(normals: Array, offsets: Array, rounding: float) -> Array:
 
 
 def _largest_ball(normals: Array, offsets: Array) -> tuple[Array, float, Array]:
-    """Its centre, its radius and the constraints that bound it. Few matter, so add them as needed."""
+    """Its centre, its radius and the constraints that bound it. They are added as needed."""
     from scipy.optimize import linprog
 
     dimension = normals.shape[1]

@@ -44,7 +44,7 @@ class RandomProjection(RankStatistic, OneMinusShare):
     def along(self, tails: Tails) -> Array:
         total = tails.rows or 1
         near = closeness(tails.below + tails.equal, tails.above + tails.equal, total)
-        return near / -(total * tails.below.shape[-1])
+        return np.asarray(near / -(total * tails.below.shape[-1]))
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         shares = np.asarray(super().leave_one_out(rows))

@@ -52,7 +52,7 @@ class RankStatistic(dk.Statistic):
         for tails in blocks:
             part = operation.reduce(self.along(tails))
             total = part if total is None else operation(total, part)
-        return np.asarray(total) / (len(self.directions) if self.averages else 1)
+        return np.asarray(np.asarray(total) / (len(self.directions) if self.averages else 1))
 
 
 def _among_the_rest(pooled: Tails, part: slice, splits: Array) -> Tails:
