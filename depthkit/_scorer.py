@@ -161,7 +161,8 @@ class Scorer:
         if size < least:
             raise ValueError(
                 f"Statistic {self.name!r} takes only patterns of at least {least} points, not "
-                f"{size}. Pass sets of points to Depth(...).pattern. {self.statistic.remedy}".strip()
+                f"{size}. Pass sets of points to Depth(...).pattern. "
+                f"{self.statistic.remedy}".strip()
             )
         if size > most:
             takes = "single points" if most == 1 else f"patterns of at most {most} points"
@@ -173,8 +174,8 @@ class Scorer:
         if cost and count * cost.seconds > WORK_LIMIT:
             raise ValueError(
                 f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} "
-                f"hours for {count:,} queries against {self.reference.size:,} rows, past the limit of "
-                f"{WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
+                f"hours for {count:,} queries against {self.reference.size:,} rows, past the limit "
+                f"of {WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
             )
 
     def _run(

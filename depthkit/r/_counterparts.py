@@ -76,6 +76,12 @@ EVEN_MEDIAN = Fault(
 STOPS_EARLY = Fault(
     lambda case: True, "its linear program stops short of the optimum, by about 1e-6"
 )
+OWN_SPHERE = Fault(
+    _has_own_rows, "rounding puts a row inside some of the balls that it only touches"
+)
+FLAT_LAYER = Fault(
+    _has_ties, "it fails when the rows that are left lie in a flat, and misjudges faces"
+)
 MCD = Fault(
     lambda case: case.options.get("estimator") == "mcd",
     "its robust estimate keeps the plain mean as the centre, and covers 75% of the rows",
@@ -109,7 +115,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
     "spherical": Counterpart(
         "function(x, data) ddalpha::depth.betaSkeleton(x, data, beta = 1)",
         lambda m, d: math.comb(m, 2),
-        (ONE_COLUMN, EQUAL_DISTANCES),
+        (ONE_COLUMN, EQUAL_DISTANCES, OWN_SPHERE),
     ),
     "spatial": Counterpart(
         """function(x, data, whiten = TRUE)
@@ -132,7 +138,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
     "peeling": Counterpart(
         "function(x, data) ddalpha::depth.qhpeeling(x, data)",
         lambda m, d: m,
-        (ONE_COLUMN, FLAT),
+        (ONE_COLUMN, FLAT, FLAT_LAYER),
     ),
     "projection": Counterpart(
         """function(x, data, directions = 1000)

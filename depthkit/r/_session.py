@@ -139,6 +139,7 @@ def _from_r(value: Any) -> Any:
         return None
     doubles = interface.baseenv["as.double"](value)
     numbers = np.array(doubles.memoryview()) if len(doubles) else np.empty(0)
+    numbers[np.isnan(numbers)] = np.nan  # R's NA is a NaN that would make NumPy warn.
     if "dim" in value.list_attrs():
         return numbers.reshape(tuple(value.do_slot("dim")), order="F")
     return numbers

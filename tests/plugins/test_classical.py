@@ -53,6 +53,17 @@ def test_zonoid_is_its_linear_program(rng, dimension):
         )
 
 
+@pytest.mark.filterwarnings("ignore:.*share the least depth")
+@pytest.mark.parametrize("dimension", [3, 4, 8])
+def test_zonoid_on_the_faces_that_binary_columns_make(rng, dimension):
+    for _ in range(4):
+        rows = rng.gamma(4, size=(40, dimension)).round(2)
+        rows[:, 2:] = rows[:, 2:] > 5
+        assert_allclose(
+            dk.depth(rows, statistic="zonoid"), [zonoid(p, rows) for p in rows], atol=1e-10
+        )
+
+
 def peeled(point, rows):
     """By the definition: a vertex is a row outside the hull of the rows that differ from it."""
     rank, rows, count = max(np.linalg.matrix_rank(rows - rows[0]), 1), rows.tolist(), 0

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from itertools import combinations
+from functools import cache
+from itertools import combinations, takewhile
 from math import comb
 from typing import Any
 
@@ -62,14 +63,36 @@ def spherical(point: Array, rows: Array) -> Fraction:
 
 
 def zonoid(point: Array, rows: Array) -> float:
-    """The one arbiter in floating point: HiGHS, at its tightest tolerances."""
+    """In floating point: HiGHS, at its tightest tolerances."""
     gaps = (rows - point).T / (np.abs(rows - point).max(axis=0)[:, None] + 1e-300)
     tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
     program = linprog(-np.ones(len(rows)), A_eq=gaps, b_eq=0 * point, bounds=(0, 1), options=tight)
     return float(-program.fun / len(rows))
 
 
+def peeling(point: Array, rows: Array) -> Fraction:
+    """A point is in a hull just if it has some zonoid depth there, which is then at least 1/m."""
+    layers = _layers(tuple(map(tuple, rows.tolist())))
+    return Fraction(sum(1 for _ in takewhile(lambda hull: _holds(hull, point), layers)), len(rows))
+
+
+def _holds(rows: Array, point: Array) -> bool:
+    return len(rows) > 0 and zonoid(point, rows) > 0.5 / len(rows)
+
+
+@cache
+def _layers(rows: tuple[tuple[int, ...], ...]) -> list[Array]:
+    left, layers = list(rows), []
+    while len(left) > len(rows[0]) + 1:
+        distinct = np.unique(left, axis=0)
+        corners = [r for k, r in enumerate(distinct) if not _holds(np.delete(distinct, k, 0), r)]
+        layers.append(np.array(corners))
+        for corner in corners:
+            left.remove(tuple(corner))
+    return layers
+
+
 ARBITERS: dict[str, Callable[[Array, Array], Any]] = {
     arbiter.__name__: arbiter
-    for arbiter in (halfspace, simplicial, lens, mahalanobis, spherical, zonoid)
+    for arbiter in (halfspace, simplicial, lens, mahalanobis, spherical, zonoid, peeling)
 }

@@ -1,5 +1,7 @@
 """Each row of dk.r.COUNTERPARTS against the real ddalpha. Brute force settles disagreements."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -27,7 +29,13 @@ def settle(tallies):
     """Compare the two sides, and assert that ours is the true value wherever they differ."""
 
     def run(name, points, data, factor=1.0, label=""):
-        result = dk.r.compare(data.typed(points) * factor, data.typed(data.rows) * factor, name)
+        inputs = data.typed(points) * factor, data.typed(data.rows) * factor, name
+        try:
+            result = dk.r.compare(*inputs)
+        except dk.r.RError as error:
+            # Where ddalpha fails outright, every point goes to the arbiter.
+            result = dk.r.compare(*inputs, against="function(x, data) rep(NA, nrow(x))")
+            result = replace(result, causes=tuple(str(error).split("Likely cause: ")[1:]))
         tally = tallies[name]
         tally.cases += 1
         tally.points += len(points)
@@ -126,16 +134,20 @@ def test_projection_depth_of_an_even_number_of_rows():
     assert result.agrees or "even number" in result.summary()
 
 
-@pytest.mark.parametrize("dimension", [2, 5])
+@pytest.mark.parametrize("dimension", [2, 3, 4, 5])
 @pytest.mark.parametrize("whiten", [False, True])
 def test_likelihood_is_potential_depth_over_m(dimension, whiten):
     potential = """function(x, data, bandwidth, whiten) ddalpha::depth.potential(
       x, data, if (whiten) "1Mom", kernel.bandwidth = bandwidth^2) / nrow(data)"""
     data = sample("skewed", 80, dimension)
     rows, new = data.typed(data.rows), data.typed(data.new)
-    assert dk.r.compare(
-        new, rows, "likelihood", against=potential, bandwidth=0.8, whiten=whiten
-    ).agrees
+    options = {"against": potential, "bandwidth": 0.8, "whiten": whiten}
+    result = dk.r.compare(new, rows, "likelihood", **options)
+    if not result.agrees:  # In odd dimensions ddalpha's kernel lacks one factor of its height.
+        assert dimension % 2
+        np.testing.assert_allclose(
+            result.ours * 0.8 * (2 * np.pi) ** 0.5, result.theirs, rtol=1e-10
+        )
 
 
 @pytest.mark.parametrize("dimension", [1, 4])

@@ -9,7 +9,7 @@ from depthkit_plugins.geometry.quotients cimport Quotients
 
 # Slightly unequal gains stop ties from cycling. They do not enter the result.
 cdef double JITTER = 1e-11
-cdef double ARITHMETIC = 1e-13
+cdef double ARITHMETIC = 1e-14
 
 
 cdef vectorised weighted_sum(doubles_in values, doubles_in weights, Py_ssize_t count, double* out) noexcept nogil:
@@ -47,6 +47,7 @@ cdef class Solver:
         cdef Py_ssize_t i, row, entering, rank = self.views.rank, size = self.views.size
         cdef double excess = 0, total
         self.views.centre_on(point)
+        self.allow_for_arithmetic()
         self.reduced[:] = self.gains
         self.full[:size] = 1
         self.basis[:] = -1
@@ -66,6 +67,19 @@ cdef class Solver:
         with gil:
             raise ArithmeticError("Zonoid depth did not converge. Please report these data.")
 
+    cdef void allow_for_arithmetic(self) noexcept nogil:
+        """Rounding in the inverse mixes the coordinates, so even an exact 0 gets an error."""
+        cdef Py_ssize_t i, j, rank = self.views.rank, stride = self.views.stride
+        cdef const double* values = self.views.vectors(rank)
+        cdef double* errors = self.views.errors(rank)
+        cdef double length
+        for i in range(self.views.size):
+            length = 0
+            for j in range(rank):
+                length += fabs(values[j * stride + i])
+            for j in range(rank):
+                errors[j * stride + i] += ARITHMETIC * length
+
     cdef Py_ssize_t worst_row(self, double* excess) noexcept nogil:
         """The basic weight that is farthest out of its range, by more than rounding, or -1."""
         cdef Py_ssize_t r, j, worst = -1, rank = self.views.rank, stride = self.views.stride
@@ -78,7 +92,7 @@ cdef class Solver:
             weight = slack = length = 0
             for j in range(rank):
                 weight -= self.inverse[r, j] * self.sums[j]
-                slack += fabs(self.inverse[r, j]) * (2 * self.sum_errors[j] + ARITHMETIC * fabs(self.sums[j]))
+                slack += fabs(self.inverse[r, j]) * 2 * self.sum_errors[j]
                 length += self.inverse[r, j] * self.inverse[r, j]
             top = self.basis[r] >= 0
             over = weight if weight < 0 else max(weight - top, 0.0)

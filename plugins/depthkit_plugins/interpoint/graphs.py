@@ -47,7 +47,8 @@ class _GraphTest(dk.Statistic):
         if self.reference.size + size > self.most_points:
             raise ValueError(
                 f"This graph takes at most {self.most_points:,} points in the reference and a "
-                f"pattern together, not {self.reference.size + size:,}. Take a subsample, or use 'energy'."
+                f"pattern together, not {self.reference.size + size:,}. "
+                "Take a subsample, or use 'energy'."
             )
 
     def _lots(self, count: int) -> Array:

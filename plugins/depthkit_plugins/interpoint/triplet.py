@@ -121,7 +121,7 @@ class TripletOnLine(_TripletForm):
         below, above = law.below(x[:, 0]), law.above(x[:, 0])
 
         def nearer(y: Array) -> Array:
-            """Given the farther draw y, the other is strictly between it and its midpoint with x."""
+            """The other draw is strictly between the farther one, y, and its midpoint with x."""
             low, high = np.minimum(y, (x + y) / 2), np.maximum(y, (x + y) / 2)
             between = 1 - law.above(high) - law.mass(high) - law.below(low) - law.mass(low)
             return np.asarray((y != x) * (2 * between + law.mass(y)))
