@@ -69,7 +69,7 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
         return self._depths(rows[:, None]).depths
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Return "depth_" and each class's label."""
+        """Return names such as ``depth_setosa``, one for each class."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features)
         return np.array([f"depth_{label}" for label in self.classes_], dtype=object)
