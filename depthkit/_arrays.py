@@ -32,7 +32,7 @@ def is_pandas(data: object, kind: str) -> bool:
 
 def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
     """Read an array, frame or nested list. The values are C-ordered and read-only."""
-    columns = list(data.columns) if hasattr(data, "columns") else None
+    columns = list(data.columns) if getattr(data, "columns", None) is not None else None
     labels = data.index if is_pandas(data, "DataFrame") or is_pandas(data, "Series") else None
     if hasattr(data, "toarray"):
         raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
@@ -51,7 +51,7 @@ def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
         cells = raw if raw.dtype.kind in "OMm" or hasattr(data, "dtype") else np.array(data, object)
         if (position := _first_non_number(cells)) is not None:
             error = ValueError if _is_missing(cells[position]) else TypeError
-            what = f"{_shown(cells[position])}, which is not a real number,"
+            what = f"{_shown(cells[position])} in place of a real number"
             raise refuse(error, position, what, "Drop, fill or convert it.")
         raw = cells.real if cells.dtype.kind == "c" else cells
     with np.errstate(over="ignore"):
@@ -76,6 +76,16 @@ def as_typed(values: Array) -> tuple[Array, Array]:
         up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
         decimals = np.round(values * up / down) * down / up
         return decimals, decimals.astype(np.float32) == values
+
+
+def restored(patterns: Array, epsilon: Array, wanted: Array) -> tuple[Array, Array]:
+    """Restore the decimals of (k, n, d) float32 patterns, and say which are still too coarse."""
+    coarse = epsilon > wanted
+    if not coarse.any():
+        return patterns, np.zeros(1, dtype=bool)
+    decimals, short = as_typed(patterns)
+    typed = np.asarray((short | ~coarse).all(axis=(1, 2)))
+    return np.where(coarse & typed[:, None, None], decimals, patterns), ~typed
 
 
 def _is_moderate(values: Array) -> bool:

@@ -3,18 +3,18 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._arrays import as_typed
+from ._arrays import restored
+from ._assemble import assemble
 from ._driver import Driver
 from ._eta import Eta
 from ._functions import Projected
 from ._lazy import is_lazy, lazily
-from ._pipeline import Pipeline, assemble
+from ._pipeline import Pipeline
 from ._readers import Queries
 from ._reference import Reference
 from ._scorer import Scorer, Scores
@@ -23,7 +23,6 @@ from ._types import Array
 
 StatisticLike: TypeAlias = str | Callable[..., Any] | type[Statistic] | Projected
 EtaLike: TypeAlias = str | Callable[..., Any] | type[Eta] | None
-_Finish: TypeAlias = Callable[[Pipeline, Scores], Array]
 
 
 def depth(
@@ -80,7 +79,7 @@ def depth(
     )
     if reference is None and model.reference.law:
         raise TypeError("points must be data. Call dk.depth(points, distribution).")
-    return model._points(points, _depths, own=reference is None or reference is points)
+    return model._points(points, own=reference is None or reference is points)
 
 
 def _is_function(candidate: object) -> bool:
@@ -132,28 +131,27 @@ class Depth:
         progress: bool | None = None,
         **options: Any,
     ) -> None:
-        self._recipe, prepared, self._reader, self._labels = assemble(
-            reference, statistic, rng, Driver(n_jobs, progress), options
+        driver = Driver(n_jobs, progress)
+        recipe, sample, self._reader, self._labels = assemble(
+            reference, statistic, rng, driver, options
         )
-        self._main = Pipeline(Scorer(self._recipe, prepared), eta, eta_options)
-        self._eta_choice = eta, eta_options and dict(eta_options)
-        self._coarser: dict[bytes, Pipeline] = {}
+        self._pipeline = Pipeline(Scorer(recipe, sample), eta, eta_options)
 
     def __call__(self, points: Any) -> Any:
         """Return the depth of each point of a (..., d) array or a frame."""
-        return self._points(points, _depths)
+        return self._points(points)
 
     def statistic(self, points: Any) -> Any:
         """Return T, before η, for each point."""
-        return self._points(points, _totals)
+        return self._points(points, raw=True)
 
     def pattern(self, patterns: Any) -> Any:
         """Return the depth of one (n, d) set of points, or of each of a list or array of them."""
-        return self._patterns(patterns, _depths)
+        return self._patterns(patterns, raw=False)
 
     def pattern_statistic(self, patterns: Any) -> Any:
         """Return T, before η, for each pattern."""
-        return self._patterns(patterns, _totals)
+        return self._patterns(patterns, raw=True)
 
     def leave_one_out(self) -> Any:
         """Return the depth of each reference row among the others."""
@@ -164,13 +162,6 @@ class Depth:
         """Return points as a clean (q, d) array, with the columns in the reference's order."""
         return self._clean(self._reader.points(points))[:, 0]
 
-    def pattern_rows(self, pattern: Any) -> Array:
-        """Return one pattern as the clean (n, d) array that the statistic sees."""
-        stacks, shape = self._reader.patterns(pattern)
-        if shape:
-            raise ValueError(f"Expected one set of points, (n, d), but got {shape[0]} sets.")
-        return np.asarray(self._clean(stacks[0])[0])
-
     def scores(self, patterns: Array) -> Scores:
         """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
         stack = self._reader.patterns(patterns)[0][0]
@@ -178,7 +169,7 @@ class Depth:
 
     def eta(self, scores: Scores) -> Array:
         """Turn what `scorer` gives into depths."""
-        return self._main.depths(scores)
+        return self._pipeline.depths(scores)
 
     @property
     def labels(self) -> Any:
@@ -193,7 +184,7 @@ class Depth:
     @property
     def exact(self) -> bool:
         """False if directions, subsets or draws were sampled."""
-        return self._main.exact
+        return self._pipeline.exact
 
     @property
     def settled(self) -> dict[str, Any]:
@@ -208,31 +199,28 @@ class Depth:
     @property
     def scorer(self) -> Scorer:
         """The prepared statistic, as an η sees it."""
-        return self._main.scorer
+        return self._pipeline.scorer
 
     def __repr__(self) -> str:
         against = "a distribution" if self.reference.law else f"{self.reference.size:,} rows"
         return f"<Depth {self.scorer.name!r} against {against}>"
 
-    def _own_rows(self) -> Queries:
+    def _points(self, points: Any, raw: bool = False, own: bool = False) -> Any:
         reference = self.reference
-        return Queries(reference.rows[:, None], (reference.size,), reference.epsilon, self._labels)
-
-    def _points(self, points: Any, finish: _Finish, own: bool = False) -> Any:
         if is_lazy(points):
-            return lazily(
-                partial(self._points, finish=finish), points, self.reference.rows.shape[1] > 1
-            )
-        queries = self._own_rows() if own else self._reader.points(points)
+            return lazily(partial(self._points, raw=raw), points, reference.rows.shape[1] > 1)
         if own:
-            values = finish(self._main, self.scorer.score(queries.patterns, own=True))
+            queries = Queries(
+                reference.rows[:, None], (reference.size,), reference.epsilon, self._labels
+            )
         else:
-            values = self._evaluate(queries.patterns, queries.epsilon, finish)
-        if finish is _depths:
+            queries = self._reader.points(points)
+        values = self._pipeline.evaluate(queries.patterns, queries.epsilon, raw, own)
+        if not raw:
             self._warn_if_level(values, queries.patterns[:, 0])
         return shaped(values, queries.shape, queries.labels)
 
-    def _patterns(self, data: Any, finish: _Finish) -> Any:
+    def _patterns(self, data: Any, raw: bool) -> Any:
         stacks, shape = self._reader.patterns(data)
         alike = defaultdict(list)
         for k, stack in enumerate(stacks):
@@ -240,40 +228,12 @@ class Depth:
         values = np.empty((len(stacks), len(stacks[0].patterns) if stacks else 0))
         for members in alike.values():
             patterns = np.concatenate([stacks[k].patterns for k in members])
-            found = self._evaluate(patterns, stacks[members[0]].epsilon, finish)
+            found = self._pipeline.evaluate(patterns, stacks[members[0]].epsilon, raw)
             values[members] = found.reshape(len(members), values.shape[1])
         return shaped(values, shape, None)
 
-    def _evaluate(self, patterns: Array, epsilon: Array, finish: _Finish) -> Array:
-        if (epsilon <= self.reference.epsilon).all():
-            return finish(self._main, self.scorer.score(patterns))
-        patterns, typed = self._restored(patterns, epsilon)
-        values = np.empty(len(patterns))
-        values[typed] = finish(self._main, self.scorer.score(patterns[typed]))
-        if not typed.all():
-            twin = self._twin(epsilon)
-            values[~typed] = finish(twin, twin.scorer.score(patterns[~typed]))
-        return values
-
     def _clean(self, queries: Queries) -> Array:
-        if (queries.epsilon <= self.reference.epsilon).all():
-            return queries.patterns
-        return self._restored(queries.patterns, queries.epsilon)[0]
-
-    def _restored(self, patterns: Array, epsilon: Array) -> tuple[Array, Array]:
-        """Restore the decimals of the float32 patterns that were typed, and say which those are."""
-        coarse = epsilon > self.reference.epsilon
-        decimals, short = as_typed(patterns)
-        typed = np.asarray((short | ~coarse).all(axis=(1, 2)))
-        return np.where(coarse & typed[:, None, None], decimals, patterns), typed
-
-    def _twin(self, epsilon: Array) -> Pipeline:
-        """The same depth, with ties that allow for queries coarser than the reference."""
-        epsilon = np.maximum(epsilon, self.reference.epsilon)
-        if epsilon.tobytes() not in self._coarser:
-            scorer = Scorer(self._recipe, replace(self.reference, epsilon=epsilon))
-            self._coarser[epsilon.tobytes()] = Pipeline(scorer, *self._eta_choice)
-        return self._coarser[epsilon.tobytes()]
+        return restored(queries.patterns, queries.epsilon, self.reference.epsilon)[0]
 
     def _warn_if_level(self, depths: Array, points: Array) -> None:
         remedy, reference = self.scorer.statistic.remedy, self.reference
@@ -292,14 +252,6 @@ class Depth:
                 UserWarning,
                 stacklevel=4,
             )
-
-
-def _depths(pipeline: Pipeline, scores: Scores) -> Array:
-    return pipeline.depths(scores)
-
-
-def _totals(pipeline: Pipeline, scores: Scores) -> Array:
-    return scores.total
 
 
 def shaped(values: Array, shape: tuple[int, ...], labels: Any) -> Any:

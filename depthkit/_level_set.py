@@ -15,6 +15,7 @@ from .rounding import Rounding, thinned
 
 _GRID_SIDE = {1: 8192, 2: 192, 3: 40}
 _BISECTIONS = 20
+_MOST_SPLITS = 6
 
 _Test = Callable[[Array], Array]
 
@@ -49,16 +50,34 @@ def trace(depth: Depth, contains: _Test) -> Shape:
         return contains(centre + places @ axes)
 
     seeds = np.linalg.lstsq(axes.T, (inner - centre).T)[0].T
-    box = _enclosing(test, seeds, reference.rng("box"))
+    rng = reference.rng("region")
+    box = _enclosing(test, seeds, rng)
     if box is None:
         return Shape([], math.inf)
+    parts, volume = [], 0.0
     on_grid = len(axes) in _GRID_SIDE
-    parts, share = (
-        _on_grid(test, box) if on_grid else _at_random(test, box, seeds, reference.rng("nodes"))
-    )
-    flat = len(axes) < len(centre)
-    volume = 0.0 if flat else share * np.exp(box.log_volume + np.linalg.slogdet(axes)[1])
-    return Shape([centre + part @ axes for part in parts], float(volume))
+    for each in _split(test, seeds, box, rng, _MOST_SPLITS) if on_grid else [box]:
+        found, share = _on_grid(test, each) if on_grid else _at_random(test, each, seeds, rng)
+        parts += [centre + part @ axes for part in found]
+        if len(axes) == len(centre):
+            volume += share * np.exp(each.log_volume + np.linalg.slogdet(axes)[1])
+    return Shape(parts, float(volume))
+
+
+def _split(test: _Test, seeds: Array, box: Box, rng: np.random.Generator, times: int) -> list[Box]:
+    """Give far-apart groups of seeds a box each, or one grid would step over them."""
+    ordered = np.sort(seeds, axis=0)
+    gaps = np.diff(ordered, axis=0, append=ordered[-1:]) / (box.high - box.low)
+    place, axis = np.unravel_index(gaps.argmax(), gaps.shape)
+    if times and gaps.max() > 0.1:
+        below = seeds[:, axis] <= ordered[place, axis]
+        low, high = (_enclosing(test, seeds[side], rng) for side in (below, ~below))
+        if low and high and low.high[axis] < high.low[axis]:
+            halves = (below, low), (~below, high)
+            return [
+                b for side, half in halves for b in _split(test, seeds[side], half, rng, times - 1)
+            ]
+    return [box]
 
 
 def _axes(rows: Array, rounding: Rounding) -> Array:
@@ -77,18 +96,19 @@ def _enclosing(test: _Test, seeds: Array, rng: np.random.Generator) -> Box | Non
     extremes = seeds[np.concatenate([seeds.argmin(axis=0), seeds.argmax(axis=0)])]
     starts = np.vstack([extremes, seeds[rng.integers(len(seeds), size=300)]])
     rays = np.vstack([-np.eye(dimension), np.eye(dimension), rng.standard_normal((300, dimension))])
-    for _ in range(20):
+    rays /= 1024  # Short at first, so as not to leap into another part.
+    for _ in range(25):
         going = test(starts + rays)
         if not going.any():
-            ends = np.vstack([seeds, _boundary(test, starts, starts + rays, 12)])
-            margin = np.ptp(ends, axis=0) / 8 + 1e-4
+            ends = np.vstack([seeds, _boundary(test, starts, starts + rays)])
+            margin = np.ptp(ends, axis=0) / 8 + 1e-6
             return Box(ends.min(axis=0) - margin, ends.max(axis=0) + margin)
         rays[going] *= 4
     return None
 
 
-def _boundary(test: _Test, inside: Array, outside: Array, steps: int = _BISECTIONS) -> Array:
-    for _ in range(steps):
+def _boundary(test: _Test, inside: Array, outside: Array) -> Array:
+    for _ in range(_BISECTIONS):
         middle = (inside + outside) / 2
         within = test(middle)[:, None]
         inside, outside = np.where(within, middle, inside), np.where(within, outside, middle)

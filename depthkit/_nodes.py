@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from . import _euclidean, options
+from ._arrays import DOUBLE
 from ._driver import blocks
 from ._reference import Reference
 from ._types import Array
+from .hull import robust_scale
 from .laws import Law, is_distribution
+from .rounding import Rounding
 
 _ON_LINE, _IN_SPACE = 8192, 8192
 _MOST_CENTRES = 5000
@@ -90,12 +93,18 @@ def nodes(weight: Box | Density, rows: Array, rng: np.random.Generator) -> tuple
     of scales, and each is weighed by the density of that mixture.
     """
     dimension = rows.shape[1]
-    if dimension == 1:
-        return weight.spread(_ON_LINE, rng), np.full(_ON_LINE, 1 / _ON_LINE)
-    centres = rng.permutation(rows)[:_MOST_CENTRES]
     spreads = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1)
+    bulk = min(spreads.max(), 2 * robust_scale(rows, Rounding.of(rows, DOUBLE))[1].max())
+    if dimension == 1:
+        even = weight.spread(_ON_LINE, rng)
+        if np.diff(even[:, 0]).min() < bulk / 30:
+            return even, np.full(_ON_LINE, 1 / _ON_LINE)
+    centres = rng.permutation(rows)[:_MOST_CENTRES]
     # In many dimensions two Gaussians overlap only if their scales are close.
-    steps = np.geomspace(0.01, 1.5, math.ceil(4 * math.sqrt(dimension))) * spreads.max()
+    low, high = bulk / 100, 1.5 * spreads.max()
+    steps = np.geomspace(
+        low, high, min(math.ceil(0.8 * math.log(high / low) * dimension**0.5), 100)
+    )
     scales = np.minimum(steps[:, None], 1.5 * spreads)
     each = 2 * _IN_SPACE // len(scales)
     picks = centres[np.arange(each * len(scales)) % len(centres)].reshape(len(scales), each, -1)

@@ -1,84 +1,20 @@
-"""Assembles the user's arguments into a reference, a statistic and an η."""
+"""Takes clean patterns through a prepared statistic and its η."""
 
-import copy
 from collections.abc import Mapping
-from numbers import Integral
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from . import options as check
-from ._arrays import DOUBLE
-from ._driver import Driver
+from ._arrays import restored
+from ._assemble import detached
 from ._errors import StatisticError
 from ._eta import Eta
-from ._functions import FunctionEta, function_recipe
-from ._lazy import is_lazy
-from ._readers import CoordinateReader, Reader, read_coordinates, read_distances, read_objects
-from ._recipe import Recipe, check_options
-from ._reference import Reference
-from ._registry import resolve_eta, resolve_statistic
+from ._functions import FunctionEta
+from ._recipe import check_options
+from ._registry import resolve_eta
 from ._scorer import Scorer, Scores, describe
-from ._statistic import Statistic
 from ._types import Array
-from .distances import METRIC_OPTIONS
-from .laws import Law, is_distribution
-
-
-def assemble(
-    data: Any, statistic: Any, rng: Any, driver: Driver, options: Mapping[str, Any]
-) -> tuple[Recipe, Reference, Reader, Any]:
-    """Return the recipe, the reference, the reader of queries and the reference's row labels."""
-    name, target = resolve_statistic(statistic)
-    kind: type[Statistic] = target if isinstance(target, type) else Statistic
-    if is_lazy(data):
-        raise TypeError(
-            "The reference must fit in memory: pass reference.compute(), or a sample of it."
-        )
-    law = Law(data) if is_distribution(data) else None
-    shared = ["draws"] * (law is not None) + list(METRIC_OPTIONS) * (kind.takes == "distances")
-    own = {key: _detached(value) for key, value in options.items()}
-    metric_options = {key: own.pop(key) for key in shared if key in own}
-    draws = check.count("draws", metric_options.pop("draws", kind.draws), least=2)
-    if kind is target:
-        defaults = check_options(f"Statistic {name!r}", target, 1, own, shared)
-        recipe = Recipe(name, target, defaults | own)
-    else:
-        recipe = function_recipe(name, target, own, shared)
-
-    metric = metric_options.get("metric")
-    precomputed = isinstance(metric, str) and metric == "precomputed"
-    if law:
-        if precomputed:
-            raise ValueError("metric='precomputed' needs a matrix as the reference.")
-        epsilon = np.full(law.dimension, DOUBLE)
-        reference = Reference(None, epsilon, seed_of(rng), law, draws, driver, metric_options)
-        return recipe, reference, CoordinateReader((law.dimension,)), None
-    read = read_distances if precomputed else read_objects if callable(metric) else read_coordinates
-    table, reader = read(data)
-    reference = Reference(
-        table.values, table.epsilon, seed_of(rng), None, 0, driver, metric_options
-    )
-    return recipe, reference, reader, table.labels
-
-
-def _detached(value: Any) -> Any:
-    """Copy an option that the caller might change later."""
-    if isinstance(value, list):
-        return [_detached(item) for item in value]
-    return copy.copy(value) if isinstance(value, np.ndarray | dict) else value
-
-
-def seed_of(rng: Any) -> int:
-    """The one number from which all of a depth's randomness comes."""
-    if isinstance(rng, Integral) and int(rng) >= 0:
-        return int(rng)
-    try:
-        return int(np.random.default_rng(rng).integers(2**63))
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"rng must be a whole number ≥ 0, a NumPy generator or None, not {rng!r}."
-        ) from None
 
 
 class Pipeline:
@@ -88,11 +24,31 @@ class Pipeline:
         if not isinstance(eta_options, Mapping | None):
             raise TypeError(f"eta_options must be a dict, not {eta_options!r}.")
         self.scorer = scorer
-        self._options = {key: _detached(value) for key, value in (eta_options or {}).items()}
+        self._options = {key: detached(value) for key, value in (eta_options or {}).items()}
         self._chosen = None if eta is None else self._build(eta)
         self._defaults: dict[str, tuple[str, Eta]] = {}
-        self.eta_name, first = self._eta(scorer.statistic.sizes[0])
-        self.exact = scorer.exact and first.exact
+        self._choice = eta
+        self._twins: dict[bytes, Pipeline] = {}
+        self.exact = scorer.exact and self._eta(scorer.statistic.sizes[0])[1].exact
+
+    def evaluate(self, patterns: Array, epsilon: Array, raw: bool, own: bool = False) -> Array:
+        """Return the depths, or T itself if `raw`. `epsilon` is the patterns' own precision."""
+        patterns, coarse = restored(patterns, epsilon, self.scorer.reference.epsilon)
+        if not coarse.any():
+            scores = self.scorer.score(patterns, own=own)
+            return scores.total if raw else self.depths(scores)
+        values = np.empty(len(patterns))
+        for pipeline, chosen in ((self, ~coarse), (self._twin(epsilon), coarse)):
+            values[chosen] = pipeline.evaluate(patterns[chosen], np.zeros(1), raw)
+        return values
+
+    def _twin(self, epsilon: Array) -> "Pipeline":
+        """The same depth, with ties that allow for queries coarser than the reference."""
+        key, reference = epsilon.tobytes(), self.scorer.reference
+        if key not in self._twins:
+            coarser = replace(reference, epsilon=np.maximum(epsilon, reference.epsilon))
+            self._twins[key] = Pipeline(self.scorer.on(coarser), self._choice, self._options)
+        return self._twins[key]
 
     def depths(self, scores: Scores) -> Array:
         """Apply η, and make sure that a number comes back for each pattern."""

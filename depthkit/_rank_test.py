@@ -7,7 +7,10 @@ import numpy as np
 from . import options as check
 from ._depth import Depth, StatisticLike
 from ._driver import Cost, checkpoint
+from ._reference import Reference
 from ._types import Array
+from .hull import robust_scale
+from .rounding import lowered
 
 
 class RankTestResult(NamedTuple):
@@ -28,8 +31,10 @@ def rank_test(
 ) -> RankTestResult:
     """Test whether two samples share a distribution, by how deep Y's rows are in X.
 
-    Q is the mean, over Y's rows, of the share of X's rows that are no deeper. It falls below ½
-    when Y is shifted or more spread out, and rises when Y is more concentrated.
+    Q is the mean, over Y's rows, of the share of X's rows that are no deeper. It falls when Y is
+    shifted or more spread out, and rises when Y is more concentrated. It tends to ½ for large
+    samples of one law, but is lower with many columns, which the permutations allow for. Splits
+    with equal Q are ordered by the distance of Y's rows from X's mean.
 
     Parameters
     ----------
@@ -53,18 +58,24 @@ def rank_test(
     model = Depth(X, statistic, **options)
     if model.reference.law:
         raise TypeError("X must be a sample. To test Y against a distribution, use eta='pvalue'.")
-    pool, size = model.scorer.pooled(model.pattern_rows(Y)), model.reference.size
+    if options.get("metric") == "precomputed":
+        raise ValueError("rank_test takes rows or objects, not precomputed distances.")
+    try:
+        pool, size = model.scorer.pooled(model.coordinates(Y)), model.reference.size
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"Y does not suit X: {error}") from None
     rows = pool.reference.rows[:, None]
+    standard = _standardised(pool.reference)
+    # Q moves in steps of this, so less than one such step can settle its ties.
+    step = 1 / (size * max(len(rows) - size, 1))
 
     def quality(splits: Array) -> Array:
         values = np.empty(len(splits))
         for k, second in enumerate(splits):
             checkpoint()
             keys = pool.without(second).score(rows).key
-            first, floor = np.sort(np.delete(keys, second)), keys[second]
-            values[k] = (
-                1 - np.searchsorted(first, floor * (1 - 1e-12 * np.sign(floor))).mean() / size
-            )
+            deeper = np.searchsorted(np.sort(np.delete(keys, second)), lowered(keys[second]))
+            values[k] = 1 - deeper.mean() / size + step / 4 * _nearness(standard, second)
         return values
 
     def batch(first: Array, second: Array, axis: int) -> Array:
@@ -90,4 +101,18 @@ def rank_test(
         alternative=alternative,
         rng=model.reference.rng("splits"),
     )
-    return RankTestResult(float(result.statistic), float(result.pvalue))
+    return RankTestResult(round(result.statistic / step) * step, float(result.pvalue))
+
+
+def _standardised(reference: Reference) -> Array:
+    if reference.metric.coordinates is None:
+        return np.zeros((reference.size, 1))
+    centre, scale = robust_scale(reference.rows, reference.rounding)
+    return np.asarray((reference.rows - centre).clip(-1e6 * scale, 1e6 * scale) / scale)
+
+
+def _nearness(rows: Array, second: Array) -> float:
+    """From 0 to 1: how close the second sample is to the first's mean, against the first itself."""
+    distances = np.linalg.norm(rows - np.delete(rows, second, axis=0).mean(axis=0), axis=1)
+    own = np.delete(distances, second).mean()
+    return float(own / (own + distances[second].mean() + 1e-300))

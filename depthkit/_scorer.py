@@ -139,12 +139,16 @@ class Scorer:
             totals = self._run(whole._score_splits, splits, None)
         return totals[0], totals[1:]
 
+    def on(self, reference: Reference) -> "Scorer":
+        """Return the same statistic, prepared afresh on another reference."""
+        return Scorer(self._recipe, reference)
+
     def pooled(self, pattern: Array) -> "Scorer":
         """Return the same statistic, prepared on the reference's rows and then the pattern's.
 
         Options that come from the data are chosen afresh, so that they favour no split.
         """
-        return Scorer(self._recipe, self.reference.pooled(pattern))
+        return self.on(self.reference.pooled(pattern))
 
     def without(self, rows: Array) -> "Scorer":
         """Return the same statistic, prepared on the reference less these row numbers."""

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ._assemble import seed_of
 from ._depth import Depth, StatisticLike
 from ._driver import Cost
 from ._nodes import Box, Density, nodes, read_weight
-from ._pipeline import seed_of
 from ._scorer import Scorer
 from ._types import Array
 from .protocols import QuickCandidates, Tunable

@@ -16,20 +16,6 @@ _NEGLIGIBLE = 1e-15
 _MOST_ATOMS = 10**6
 
 
-def least_root(reached: Callable[[Array], Array], high: Array) -> Array:
-    """Return the least x in [0, high] at which a monotone condition holds, by bisection.
-
-    >>> least_root(lambda x: x * x >= 4, np.array([10.0]))
-    array([2.])
-    """
-    low = np.zeros_like(high)
-    for _ in range(64):
-        middle = (low + high) / 2
-        enough = reached(middle)
-        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-    return high
-
-
 def is_distribution(candidate: object) -> bool:
     """Whether this is one of SciPy's distributions, frozen or new-style, or acts like one.
 

@@ -8,6 +8,8 @@ from ._types import Array
 
 #: Enough for data that were shifted, scaled or centred after they were typed.
 UNITS_IN_THE_LAST_PLACE = 4.0
+#: The relative difference within which two computed statistics tie.
+SAME = 1e-12
 _MOST_ROWS_FOR_A_MEDIAN = 1001
 
 
@@ -64,3 +66,12 @@ def power_of_two(values: Array | float) -> Array:
     """
     powers: Array = np.ldexp(1.0, np.maximum(np.frexp(values)[1], -1000))
     return powers
+
+
+def lowered(values: Array) -> Array:
+    """Return the least numbers that still tie with these. Equal sums may differ in their order.
+
+    >>> bool(0.3 >= lowered(np.array(0.1 + 0.2)))
+    True
+    """
+    return np.asarray(values * np.where(values > 0, 1 - SAME, 1 + SAME))

@@ -1,4 +1,4 @@
-"""A random search that narrows as it goes. It needs no gradient, and scores points in batches."""
+"""Searches that need no gradient, and try many points at once."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ _STARTS, _TRIALS = 3, 16
 def minimise(
     objective: Callable[[Array], Array], guesses: Array, basis: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Minimise k functions at once, each from the best few of its guesses.
+    """Minimise k functions at once, by a random search that narrows from the best guesses.
 
     Parameters
     ----------
@@ -56,3 +56,17 @@ def minimise(
         values[better] = found.min(axis=2)[better]
         radius = np.minimum(radius * np.where(better, lengths[winner], 0.6), 1)
     return best[np.arange(count), values.argmin(axis=1)], values.min(axis=1)
+
+
+def least_root(reached: Callable[[Array], Array], high: Array) -> Array:
+    """Return the least x in [0, high] at which a monotone condition holds, by bisection.
+
+    >>> least_root(lambda x: x * x >= 4, np.array([10.0]))
+    array([2.])
+    """
+    low = np.zeros_like(high)
+    for _ in range(64):
+        middle = (low + high) / 2
+        enough = reached(middle)
+        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+    return high

@@ -9,10 +9,9 @@ import numpy as np
 from .._depth import Depth
 from .._mixture import NormalMixture
 from .._types import Array
-from ._classes import ClassDepths, Reading
+from ._classes import ClassDepths, Reading, stratified_folds
 from ._space import Space, Unskewed, inverse_root, ridged, scatter
 
-_FOLDS = 5
 # The choice is made on at most this many held-out rows.
 _MOST_ROWS_JUDGED = 2000
 
@@ -124,17 +123,6 @@ class Automatic:
             for reading, choice in zip(readings, choices, strict=True):
                 reading[:, held] = groups.depths(choice, None, keywords)(rows[numbers[held], None])
         return [Reading(*reading) for reading in readings]
-
-
-def stratified_folds(classes: Array, rng: np.random.Generator) -> Array:
-    """Deal the rows of each class to folds in turn. The names of the classes play no part."""
-    order = rng.permutation(len(classes))
-    first_rows = np.unique(classes, return_index=True)[1]
-    folds = np.empty(len(classes), dtype=int)
-    folds[order[np.argsort(first_rows[classes[order]], kind="stable")]] = (
-        np.arange(len(classes)) % _FOLDS
-    )
-    return folds
 
 
 def _brier(keys: Array, classes: Array, offsets: bool) -> float:

@@ -1,5 +1,6 @@
 """What the estimators share: their parameters, their checks of input and their class depths."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,11 +52,19 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _read(self, X: Any, *, fitting: bool = False) -> Array:
         """Check as scikit-learn does, but match frames by name, and keep float32 for its ties."""
-        if not fitting:
+        columns = list(X.columns) if hasattr(X, "columns") else None
+        if fitting:
+            self._columns = columns
+        else:
             check_is_fitted(self)
-            names = list(getattr(self, "feature_names_in_", ()))
-            if names and hasattr(X, "columns") and sorted(map(str, X.columns)) == sorted(names):
-                X = X[names]
+            if columns and self._columns and columns != self._columns:
+                if Counter(columns) != Counter(self._columns) and not hasattr(
+                    self, "feature_names_in_"
+                ):
+                    raise ValueError(
+                        f"X has the columns {columns}, but was fitted with {self._columns}."
+                    )
+                X = X[self._columns] if Counter(columns) == Counter(self._columns) else X
         checked = validate_data(
             self, X, reset=fitting, dtype=[np.float64, np.float32], ensure_all_finite=False
         )
@@ -69,7 +78,7 @@ class SupervisedEstimator(DepthEstimator):
     def _fit_depths(
         self, X: Any, y: Any, *, offsets: bool, local: bool = True
     ) -> tuple[Array, Array]:
-        """Set `classes_` and `depths_`, and return the rows and their class numbers."""
+        """Set `classes_` and the depths, and return the rows and their class numbers."""
         rows = self._read(X, fitting=True)
         labels = check_X_y(rows, y, estimator=self)[1]
         check_classification_targets(labels)
@@ -88,7 +97,8 @@ class SupervisedEstimator(DepthEstimator):
                     for k in range(len(self.classes_))
                 ]
             )
-        self.depths_ = self._depths.models
+            # The automatic depths work in coordinates of their own, so only these are shown.
+            self.depths_ = self._depths.models
         return rows, classes
 
     def _class_depth(self, rows: Array, number: int, keywords: dict[str, Any]) -> Depth:

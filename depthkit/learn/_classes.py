@@ -9,7 +9,10 @@ from .. import _euclidean
 from .._depth import Depth
 from .._driver import blocks
 from .._types import Array
+from ..rounding import lowered
 from ._space import Space
+
+_FOLDS = 5
 
 
 class Reading(NamedTuple):
@@ -56,8 +59,8 @@ class ClassDepths:
 class Nearness:
     """The mean distance to the three nearest rows of each class, in standardised columns."""
 
-    def __init__(self, rows: Array, classes: Array) -> None:
-        self.space = Space(rows)
+    def __init__(self, rows: Array, classes: Array, strict: bool = False) -> None:
+        self.space = Space(rows, strict)
         self.groups = [self.space(rows[classes == k]) for k in range(classes.max() + 1)]
         self.first_rows = np.unique(classes, return_index=True)[1]
 
@@ -79,7 +82,7 @@ class Nearness:
 def leaders(merits: Array, among: Array | bool = True) -> Array:
     """Mark, in each row, the candidates whose merit is greatest to within rounding."""
     best = np.where(among, merits, -np.inf).max(axis=1, keepdims=True)
-    return np.asarray(among & (merits >= best * np.where(best > 0, 1 - 1e-12, 1 + 1e-12)))
+    return np.asarray(among & (merits >= lowered(best)))
 
 
 def settle(among: Array, reading: Reading, patterns: Array, nearness: Nearness) -> Array:
@@ -92,3 +95,14 @@ def settle(among: Array, reading: Reading, patterns: Array, nearness: Nearness) 
     if open_.any():
         among[open_] = leaders(-nearness(patterns[open_]), among[open_])
     return np.asarray(np.where(among, nearness.first_rows, np.inf).argmin(axis=1))
+
+
+def stratified_folds(classes: Array, rng: np.random.Generator) -> Array:
+    """Deal the rows of each class to folds in turn. The names of the classes play no part."""
+    order = rng.permutation(len(classes))
+    first_rows = np.unique(classes, return_index=True)[1]
+    folds = np.empty(len(classes), dtype=int)
+    folds[order[np.argsort(first_rows[classes[order]], kind="stable")]] = (
+        np.arange(len(classes)) % _FOLDS
+    )
+    return folds

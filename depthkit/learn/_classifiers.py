@@ -57,7 +57,7 @@ class MaxDepthClassifier(_Classifier):
         "rank" gives rule (18) of Dong and Lee.
     options : dict, optional
         The statistic's options, and `eta_options`.
-    priors : (classes,) array, dict or "empirical", optional
+    priors : (classes,) array, dict, Series or "empirical", optional
         Weights on the depths, which must then not be negative. By default they are equal.
     random_state : int, RandomState or None
     n_jobs : int, optional
@@ -129,7 +129,7 @@ class MaxDepthClassifier(_Classifier):
         if isinstance(priors, str):
             check.choice("priors", priors, ["empirical"])
             priors = counts
-        elif isinstance(priors, Mapping):
+        elif hasattr(priors, "keys"):
             priors = [priors.get(label, -1) for label in self.classes_.tolist()]
         weights = np.ones(len(counts)) if priors is None else check.numbers("priors", priors)
         if weights.shape != counts.shape or (weights < 0).any() or not weights.any():

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .. import options as check
+from .._assemble import seed_of
 from .._depth import Depth, EtaLike, StatisticLike
 from .._driver import checkpoint
-from .._pipeline import seed_of
 from .._readers import read_coordinates
 from .._tune import Tuning, candidates_of, check_apart, search_space
 from .._types import Array

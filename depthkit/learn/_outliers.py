@@ -14,6 +14,8 @@ from ._base import DepthEstimator
 from ._classes import Nearness
 from ._space import Space, inverse_root, ridged, scatter
 
+_SCALE_WEIGHTS = (1, 0.25)
+
 
 class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     """Flags the least deep rows. A training row is always scored against the others.
@@ -24,9 +26,9 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-        "auto" is nearest-neighbour depth after a robust, partial whitening.
+        "auto" is nearest-neighbour depth at two scales, after a robust, partial whitening.
     eta : optional
-        It affects only `depth_`, as every η orders the rows alike.
+        It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
     contamination : float
         The share of the training rows to flag, unless `alpha` is given.
@@ -69,15 +71,23 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         rows, keywords = self._read(X, fitting=True), self._keywords()
         if len(rows) < 2:
             raise ValueError("Outliers need other rows to stand out from, but n_samples = 1.")
-        self._nearness = Nearness(rows, np.zeros(len(rows), dtype=int))
+        if isinstance(self.fdr, str):
+            from statsmodels.stats.multitest import multitest_alias
+
+            check.choice("fdr", self.fdr, multitest_alias)
+        self._nearness = Nearness(rows, np.zeros(len(rows), dtype=int), strict=True)
         self._matrix: Array | None = None
         if self.statistic == "auto":
             self._matrix = _partial_whitening(self._nearness.space, rows)
-            gamma = min(max(0.05, 5 / len(rows)), 50 / len(rows), 0.4)
-            self.depth_ = Depth(self._placed(rows), "neighbors", gamma=gamma, **keywords)
+            # The narrow scale follows the shape. The wide one sees past a clump of outliers.
+            narrow = min(max(0.05, 5 / len(rows)), 50 / len(rows), 0.4)
+            gammas = narrow, max(narrow, 1.5 * contamination)
+            self._models = [
+                Depth(self._placed(rows), "neighbors", gamma=g, **keywords) for g in gammas
+            ]
         else:
-            self.depth_ = Depth(rows, self.statistic, **keywords)
-        keys = self.depth_.scorer.leave_one_out(folds=True).key
+            self._models = [Depth(rows, self.statistic, **keywords)]
+        keys = self._blend([model.scorer.leave_one_out(folds=True).key for model in self._models])
         gaps = np.diff(np.unique(keys[np.isfinite(keys)]))
         self._gap = gaps.min() if len(gaps) else 1.0
         self.scores_ = self._scores(keys, rows, own=True)
@@ -85,6 +95,11 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         self._row_numbers = {row.tobytes(): k for k, row in enumerate(rows + np.float64(0))}
         self.offset_ = self._offset(contamination)
         return self
+
+    def depth(self, X: Any) -> Array:
+        """Return the depth of each row, after η."""
+        placed = self._placed(self._read(X))
+        return self._blend([model(placed) for model in self._models])
 
     def score_samples(self, X: Any) -> Array:
         """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
@@ -125,6 +140,9 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             return -np.inf
         return float(self._sorted[place])
 
+    def _blend(self, values: list[Array]) -> Array:
+        return np.asarray(np.average(values, axis=0, weights=_SCALE_WEIGHTS[: len(values)]))
+
     def _placed(self, rows: Array) -> Array:
         return (
             rows if self._matrix is None else np.asarray(self._nearness.space(rows) @ self._matrix)
@@ -136,7 +154,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         )
         scores, own = self.scores_[numbers], numbers >= 0
         if not own.all():
-            keys = self.depth_.scores(self._placed(rows[~own])[:, None]).key
+            placed = self._placed(rows[~own])[:, None]
+            keys = self._blend([model.scores(placed).key for model in self._models])
             scores[~own] = self._scores(keys, rows[~own], own=False)
         return scores, own
 

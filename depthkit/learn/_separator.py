@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
-from ._auto import stratified_folds
+from ._classes import stratified_folds
 
 _ROUNDS, _DIRECTIONS = 3, 8
 
@@ -116,7 +116,8 @@ def _line_search(residuals: Array, slopes: Array, above: Array) -> tuple[Array, 
     losses = errors + (sums[:, 2 * reach + 1 :] - sums[:, : -2 * reach - 1]) / (
         4 * reach * (len(residuals) + 1)
     )
-    low = np.column_stack([flips[:, 0] - np.abs(flips[:, 0]) / 2 - 1e-9, flips])
+    first = np.minimum(flips[:, 0], 1e100)
+    low = np.column_stack([first - np.abs(first) / 2 - 1e-9, flips])
     high = np.column_stack([flips, np.full(len(flips), np.inf)])
     losses[~(low < high)] = np.inf
     lines, place = np.arange(len(flips)), losses.argmin(axis=1)

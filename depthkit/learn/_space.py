@@ -11,22 +11,38 @@ _BENDS = np.array([0.001, 0.1, 0.3, 1, 3, 10])
 
 
 class Space:
-    """Standardises the columns, and turns a table with more columns than rows into a square one."""
+    """Standardises the columns, and turns a table with more columns than rows into a square one.
 
-    def __init__(self, rows: Array) -> None:
+    What the rows do not vary in cannot tell classes apart, and is dropped. With `strict` it is kept,
+    as it does tell an outlier.
+    """
+
+    def __init__(self, rows: Array, strict: bool = False) -> None:
         rounding = Rounding.of(rows, np.finfo(float).eps)
-        self.centre, self.scale = robust_scale(rows, rounding)
-        self.axes: Array | None = None
+        self.centre, scale = robust_scale(rows, rounding)
         # Winsorised, so that one wild value does not flatten the rest of its column.
-        spread = self(rows).clip(-10, 10).std(axis=0) * self.scale
-        self.scale = np.where(spread > rounding(self.centre), spread, np.inf)
+        spread = ((rows - self.centre).clip(-10 * scale, 10 * scale) / scale).std(axis=0) * scale
+        self.slack = 2 * rounding(self.centre)
+        self.scale = np.where(spread > self.slack / 2, spread, np.inf)
+        # A lone departure from a constant is this many deviations out, had it been among the rows.
+        self.jump = strict * np.isinf(self.scale) * len(rows) ** 0.5
+        self.strict = strict
+        self.axes: Array | None = None
         if rows.shape[1] > len(rows):
             self.axes = np.linalg.svd(self(rows), full_matrices=False)[2].T
 
     def __call__(self, points: Array) -> Array:
+        gaps = points - self.centre
         with np.errstate(over="ignore"):
-            standard = ((points - self.centre) / self.scale).clip(-_FAR, _FAR)
-        return np.asarray(standard if self.axes is None else standard @ self.axes)
+            standard: Array = (gaps / self.scale).clip(-_FAR, _FAR)
+        if self.jump.any():
+            standard += self.jump * np.sign(gaps) * (np.abs(gaps) > self.slack)
+        if self.axes is None:
+            return standard
+        within: Array = standard @ self.axes
+        if not self.strict:
+            return within
+        return np.column_stack([within, np.linalg.norm(standard - within @ self.axes.T, axis=1)])
 
 
 class Unskewed:

@@ -9,10 +9,9 @@ from .._depth import Depth
 from .._median import deepest
 from .._region import Region
 from .._types import Array
-from ..laws import least_root
 from ..polytope import Polytope
+from ..search import least_root
 from . import _canvas as canvas
-from ._fields import name_points
 
 
 class Bag(NamedTuple):
@@ -38,22 +37,24 @@ def bag(X: Any, factor: float = 3) -> Bag:
     >>> np.flatnonzero(bag(rows).outliers)
     array([40])
     """
-    return _bag(Depth(X), factor)
+    return _bag(canvas.prepared(X, None, {}), factor)
 
 
 def _bag(model: Depth, factor: float) -> Bag:
     canvas.need_columns(model, 2)
+    if not Region(model, 0).exact:
+        raise ValueError("A bagplot needs exact halfspace depth of a sample.")
     factor = check.number("factor", factor, above=1)
     rows, size = model.reference.rows, model.reference.size
     # The corners come from a linear program, so they are looser than typed numbers.
     rounding = model.reference.rounding._replace(
         unit=np.maximum(model.reference.rounding.unit, 1e-12)
     )
-    centre, counts = deepest(model.scorer), np.round(model(rows) * size)
+    centre, counts = deepest(model.scorer), np.round((1 - model.statistic(rows)) * size)
     outer_count = np.sort(counts)[::-1][size // 2]
     inner_size, outer_size = (counts > outer_count).sum(), (counts >= outer_count).sum()
     regions = [
-        np.vstack([centre, Region(model, k / size).vertices])
+        np.vstack([centre, Region(Depth(rows), k / size).vertices])
         for k in (outer_count + 1, outer_count)
     ]
     inner, outer = (Polytope(vertices, rounding) for vertices in regions)
@@ -88,7 +89,7 @@ def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:
     >>> len(bagplot(np.random.default_rng(0).random((40, 2))).patches)
     2
     """
-    model = Depth(X)
+    model = canvas.prepared(X, None, {})
     parts, rows, ax = _bag(model, factor), model.reference.rows, canvas.axes(ax)
     blue, red = canvas.COLOURS[0], canvas.COLOURS[5]
     ax.fill(*parts.loop.T, facecolor=(blue, 0.15), edgecolor=(blue, 0.5), label="loop")
@@ -99,7 +100,7 @@ def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:
     farthest = np.argsort(
         -np.abs((rows - parts.median) / (np.ptp(parts.loop, axis=0) + 1e-300)).max(axis=1)
     )
-    name_points(
+    canvas.name_points(
         ax, model, rows, farthest[parts.outliers[farthest]][: check.count("name", name, least=0)]
     )
     canvas.label_axes(ax, model)

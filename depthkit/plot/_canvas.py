@@ -79,3 +79,14 @@ def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -
     digits = next((d for d in range(2, 12) if len({f"{t:.{d}g}" for t in ticks}) == len(ticks)), 12)
     formatter = FuncFormatter(lambda value, _: f"{value:.{digits}g}")
     ax.figure.colorbar(artist, ax=ax, label=title(model), ticks=ticks, format=formatter, **style)
+
+
+def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
+    """Label some rows by the frame's index or their numbers, on the side that faces the middle."""
+    middle = (points[:, 0].min() + points[:, 0].max()) / 2
+    for row in rows:
+        text = literal(row if model.labels is None else model.labels[row])
+        side, shift = ("right", -5) if points[row, 0] > middle else ("left", 5)
+        ax.annotate(
+            text, points[row], (shift, 3), textcoords="offset points", ha=side, fontsize="small"
+        )

@@ -45,22 +45,26 @@ def dd_plot(
     if not hasattr(statistic, "fit"):
         shared = {key: options.pop(key) for key in ("eta", "n_jobs") if key in options}
         fitted = DepthTransformer(statistic, options=options, **shared).fit(X, y)
-    elif options:
-        raise TypeError("A fitted estimator has its options already. Pass it alone.")
+    elif options or not hasattr(fitted, "depth"):
+        raise TypeError("Pass one fitted estimator of dk.learn, with no options and no pipeline.")
     depths, labels, known = fitted.depth(X), np.asarray(y), fitted.classes_.tolist()
+    if labels.shape != depths.shape[:1]:
+        raise ValueError(f"X has {len(depths)} rows, but y has shape {labels.shape}.")
     classes = known if classes is None else list(classes)
     if len(set(classes)) != 2 or not set(classes) <= set(known):
         raise ValueError(f"A DD-plot shows two classes. Pass classes= two of {known}.")
-    pair, ax = sorted(map(known.index, classes)), canvas.axes(ax)
+    pair, ax = [known.index(label) for label in classes], canvas.axes(ax)
     for k in pair:
         style = {"c": canvas.COLOURS[k % 7], "marker": canvas.MARKERS[k % 7], "alpha": 0.7, "s": 20}
         ax.scatter(*depths[labels == known[k]][:, pair].T, label=canvas.literal(known[k]), **style)
     ends = np.min([ax.get_xlim(), ax.get_ylim()]), np.max([ax.get_xlim(), ax.get_ylim()])
     ax.plot(ends, ends, ":", color="grey")
-    separator = getattr(fitted, "separators_", {}).get(tuple(pair))
+    separator = getattr(fitted, "separators_", {}).get(tuple(sorted(pair)))
     if separator:
         along = np.linspace(0, ends[1], 400)
-        line = (along, separator.curve(along))[:: 1 - 2 * separator.argument]
+        line = (along, separator.curve(along))[
+            :: 1 if sorted(pair)[separator.argument] == pair[0] else -1
+        ]
         ax.plot(*line, color="black", label=f"separator of degree {separator.degree}")
     xlabel, ylabel = (canvas.literal(f"depth in {known[k]}") for k in pair)
     ax.set(xlim=ends, ylim=ends, xlabel=xlabel, ylabel=ylabel, aspect="equal")
@@ -113,11 +117,9 @@ def tuning(result: Tuning, *, ax: Any = None) -> Any:
     'k'
     """
     option, *others = (name for name in result.table[0] if name != "score")
-    rows = [
-        row for row in result.table if all(row[name] is result.options[name] for name in others)
-    ]
+    rows = [row for row in result.table if all(_same(row[k], result.options[k]) for k in others)]
     values, scores = [row[option] for row in rows], np.array([row["score"] for row in rows])
-    best = next(k for k, value in enumerate(values) if value is result.options[option])
+    best = next(k for k, value in enumerate(values) if _same(value, result.options[option]))
     ax, name = canvas.axes(ax), canvas.literal(option)
     if all(np.shape(value) == (3,) for value in values):
         places = _on_triangle(ax, np.array(values, dtype=float), scores, name)
@@ -144,6 +146,10 @@ def tuning(result: Tuning, *, ax: Any = None) -> Any:
     )
     ax.legend()
     return ax
+
+
+def _same(first: Any, second: Any) -> bool:
+    return first is second or np.array_equal(first, second)
 
 
 def _on_triangle(ax: Any, weights: Array, scores: Array, name: str) -> Array:

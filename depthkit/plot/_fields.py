@@ -139,7 +139,9 @@ def scatter(
     names = list(model.columns or ())
     shown = [names.index(column) if column in names else column for column in columns]
     if len(shown) != 2 or not set(shown) <= set(range(model.reference.metric.coordinates or 0)):
-        raise ValueError(f"columns must be two of the data's columns, not {columns!r}.")
+        raise ValueError(
+            f"A scatter needs two of the data's columns, and has no columns={columns!r}."
+        )
     depths, order = _own_depths(model)
     points, ax = model.reference.rows[:, shown], canvas.axes(ax)
     style = {
@@ -151,7 +153,7 @@ def scatter(
         *points[order].T, c=depths[order], edgecolors="black", linewidths=0.3, **style
     )
     canvas.colour_bar(ax, dots, model, canvas.quantile_levels(depths, 4))
-    name_points(ax, model, points, order[: check.count("name", name, least=0)])
+    canvas.name_points(ax, model, points, order[: check.count("name", name, least=0)])
     canvas.label_axes(ax, model, shown)
     return ax
 
@@ -170,8 +172,9 @@ def curves(
     """
     model = canvas.prepared(X, statistic, options, default="random_projection")
     rows, (depths, order) = model.reference.rows, _own_depths(model)
-    times = np.asarray(options.get("times", np.arange(rows.shape[1])), dtype=float)
-    paths, ax = np.stack(np.broadcast_arrays(times, rows), axis=-1), canvas.axes(ax)
+    times = getattr(model.scorer.statistic, "times", None)
+    places = np.arange(rows.shape[1]) if times is None else times
+    paths, ax = np.stack(np.broadcast_arrays(places, rows), axis=-1), canvas.axes(ax)
     lines = LineCollection(
         list(paths[order]),
         array=depths[order],
@@ -182,27 +185,17 @@ def curves(
     ax.autoscale_view()
     canvas.colour_bar(ax, lines, model, canvas.quantile_levels(depths, 4))
     farthest = np.abs(rows - np.median(rows, axis=0)).argmax(axis=1)
-    name_points(
+    canvas.name_points(
         ax,
         model,
         paths[np.arange(len(rows)), farthest],
         order[: check.count("name", name, least=0)],
     )
-    if model.columns and len(times) <= 15:
-        ax.set_xticks(times, [canvas.literal(column) for column in model.columns])
+    if model.columns:
+        shown = slice(None, None, -(-len(places) // 12))
+        ax.set_xticks(places[shown], [canvas.literal(column) for column in model.columns[shown]])
     ax.set_xlabel("time")
     return ax
-
-
-def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
-    """Label some rows by the frame's index or their numbers, on the side that faces the middle."""
-    middle = (points[:, 0].min() + points[:, 0].max()) / 2
-    for row in rows:
-        text = canvas.literal(row if model.labels is None else model.labels[row])
-        side, shift = ("right", -5) if points[row, 0] > middle else ("left", 5)
-        ax.annotate(
-            text, points[row], (shift, 3), textcoords="offset points", ha=side, fontsize="small"
-        )
 
 
 def _own_depths(model: Depth) -> tuple[Array, Array]:

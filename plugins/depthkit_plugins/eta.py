@@ -6,13 +6,13 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.laws import Law, least_root
+from depthkit.laws import Law
+from depthkit.rounding import SAME, lowered
+from depthkit.search import least_root
 
 _DEFAULT_RESAMPLES = 9999
 _DEFAULT_SPLITS = 999
 _MOST_ROWS_PAIRED = 1000
-# Equal statistics that were summed in different orders must still tie.
-_SAME = 1e-12
 
 
 class Reciprocal(dk.Eta):
@@ -81,7 +81,7 @@ def _spacing_of_law(law: Law, q: float) -> float:
 
     def reached(radius: Array) -> Array:
         chance = law.expect(lambda y: law.within(y, radius), np.array([[low + radius[0]]]))
-        return np.asarray(chance >= (same + q * (1 - same)) * (1 - _SAME))
+        return np.asarray(chance >= (same + q * (1 - same)) * (1 - SAME))
 
     return float(least_root(reached, np.array([high - low], dtype=float))[0])
 
@@ -140,7 +140,7 @@ class _Calibrated(dk.Eta):
     def others_at_least(self, size: int, keys: Array, rows: Array | None) -> tuple[Array, Array]:
         """Count the null keys ≥ each key, and all null keys. A row does not count itself."""
         unsorted, ordered = self.null(size)
-        floor = _lowered(keys)
+        floor = lowered(keys)
         count = len(ordered) - np.searchsorted(ordered, floor)
         total = np.full(len(keys), len(ordered))
         if rows is not None:
@@ -161,10 +161,6 @@ class _Calibrated(dk.Eta):
 
     def _from_sample(self, size: int) -> Array:
         raise NotImplementedError
-
-
-def _lowered(keys: Array) -> Array:
-    return np.asarray(keys * np.where(keys > 0, 1 - _SAME, 1 + _SAME))
 
 
 class Rank(_Calibrated):
@@ -221,7 +217,7 @@ class PValue(_Calibrated):
         given, others = self.scorer.splits(pattern, self.splits)
         # T may be a small difference of large terms, so its own size is no guide to its rounding.
         usual = np.sort(np.abs(others))[len(others) // 10]
-        floor = _lowered(np.array(given)) - _SAME * min(usual, 1e300)
+        floor = lowered(np.array(given)) - SAME * min(usual, 1e300)
         return (1 + int(np.count_nonzero(others >= floor))) / (1 + len(others))
 
     def _left_out_keys(self) -> Array:
@@ -240,7 +236,7 @@ class PValue(_Calibrated):
 
     def _has_ties(self, keys: Array) -> bool:
         """Whether rows that differ share a value."""
-        values = 1 + np.count_nonzero(keys[:-1] < _lowered(keys[1:]))
+        values = 1 + np.count_nonzero(keys[:-1] < lowered(keys[1:]))
         reference = self.scorer.reference
         rows = reference.metric.identities(reference.rows[self.rows], reference.size)
         return bool(values < len(keys) and values < len(np.unique(rows, axis=0)))

@@ -222,3 +222,34 @@ def test_false_discoveries(rng):
 def test_bad_parameters(estimator, message):
     with pytest.raises(ValueError, match=message):
         estimator.fit(X, Y)
+
+
+def test_the_detector_sees_what_the_training_rows_never_did(rng):
+    rows = np.column_stack([rng.standard_normal((200, 2)), np.zeros(200)])
+    assert_array_equal(DepthOutlierDetector().fit(rows).predict([[0, 0, 1], [0, 0, 0]]), [-1, 1])
+    wide = rng.standard_normal((30, 200))
+    assert_array_equal(DepthOutlierDetector().fit(wide).predict(3 * wide[:, ::-1]), -1)
+
+
+@pytest.mark.parametrize(("size", "clump"), [(100, 8), (2000, 60)])
+def test_a_far_clump_does_not_mask_itself(rng, size, clump):
+    rows = rng.standard_normal((size, 2))
+    rows[:clump] = 50 + rows[:clump] / 10
+    assert_array_equal(DepthOutlierDetector().fit_predict(rows)[:clump], -1)
+
+
+def test_numbered_columns_and_priors_are_matched_by_name():
+    frame = pd.DataFrame(X)
+    model = MaxDepthClassifier(priors=pd.Series({1: 3, 0: 1})).fit(frame, Y)
+    assert_array_equal(model.priors_, [0.25, 0.75])
+    assert_array_equal(model.predict(frame[[1, 0]]), model.predict(frame))
+    with pytest.raises(ValueError, match="columns"):
+        model.predict(frame.rename(columns={0: 5}))
+
+
+@pytest.mark.parametrize("statistic", ["auto", "mahalanobis"])
+@pytest.mark.parametrize("size", [1, 2])
+def test_tiny_classes(statistic, size):
+    rows, y = np.vstack([X[:30], X[:size] + 9]), np.arange(30 + size) >= 30
+    assert DDClassifier(statistic).fit(rows, y).score(rows, y) == 1
+    assert DDClassifier(statistic).fit(0 * rows, y).predict(rows).shape == y.shape

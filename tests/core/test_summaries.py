@@ -151,3 +151,20 @@ def test_the_rank_test_has_level_and_power(rng):
     assert stats.binomtest(sum(rejects(1, 0) for _ in range(150)), 150, 0.05).pvalue > 0.01
     for change in ((2.5, 0), (0.3, 0), (1, 2)):
         assert sum(rejects(*change) for _ in range(15)) >= 12
+
+
+def test_the_rank_test_keeps_its_power_when_every_split_has_the_least_q(rng):
+    first, second = rng.standard_normal((2, 20, 25))
+    assert dk.rank_test(first, second + 3, resamples=99) == (0, 0.02)
+    assert dk.rank_test(first, second, resamples=99).pvalue > 0.05
+
+
+def test_parts_that_are_far_apart(rng):
+    rows = rng.standard_normal((60, 2))
+    apart = dk.region(
+        np.vstack([rows, rows + 2000, rows + np.array([2000, 0])]), 0.01, "likelihood", bandwidth=1
+    )
+    assert len(apart.parts) == 3
+    assert apart.volume == pytest.approx(
+        3 * dk.region(rows, 0.03, "likelihood", bandwidth=1).volume, rel=1e-3
+    )

@@ -95,3 +95,10 @@ def test_the_default_search_finds_the_scale_of_clusters(rng):
 def test_bad_searches(statistic, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         dk.tune([1, 2, 4, 8], statistic, **options)
+
+
+@pytest.mark.parametrize("dimension", [1, 2])
+def test_neither_rounding_nor_a_wild_row_collapses_the_bandwidth(rng, dimension):
+    rows = rng.standard_normal((200, dimension))
+    for odd in (rows.round(), np.vstack([rows, [1e6] * dimension])):
+        assert 0.2 <= dk.tune(odd, "likelihood").options["bandwidth"] <= 1.5

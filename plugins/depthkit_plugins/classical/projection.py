@@ -9,7 +9,7 @@ import depthkit as dk
 from depthkit import Array
 from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.hull import Hull, robust_scale
-from depthkit.laws import least_root
+from depthkit.search import least_root
 from depthkit.whitening import Whitening
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Euclidean
-from depthkit.laws import Law, least_root
+from depthkit.laws import Law
+from depthkit.search import least_root
 
 _BLOCK_FLOATS = 2**18
 

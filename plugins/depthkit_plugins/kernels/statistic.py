@@ -8,6 +8,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Euclidean, Metric
+from depthkit.rounding import thinned
 
 from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally_within
 from .shapes import Gaussian, Kernel
@@ -82,11 +83,16 @@ class KernelStatistic(dk.Statistic):
     def search_space(self) -> dict[str, Sequence[Any]]:
         if not isinstance(self.kernel, Gaussian):
             return {}
-        return {
-            "bandwidth": options.round_numbers(
-                self.kernel.bandwidth / 16, self.kernel.bandwidth * 8
+        usual, some = self.kernel.bandwidth, thinned(self.reference.rows)
+        distances = self.metric.between(some, some)
+        repeated = distances[np.count_nonzero(distances == 0, axis=1) > 1]
+        least = usual / 16
+        if repeated.any() and not self.uses_law:
+            # Rounded data repeat. A kernel narrower than their grid would win by the repeats alone.
+            least = max(
+                least, 0.7 * np.median(np.where(repeated > 0, repeated, np.inf).min(axis=1))
             )
-        }
+        return {"bandwidth": options.round_numbers(min(least, 2 * usual), 8 * usual)}
 
     def cost(self, size: int) -> dk.Cost:
         cost = self.means.cost(size)

@@ -34,8 +34,9 @@ class RandomProjection(RankStatistic, OneMinusShare):
         self, reference: dk.Reference, directions: Any = DEFAULT_COUNT, times: Any = None
     ) -> None:
         vectors, self.exact = make_directions(directions, reference)
-        if times is not None:
-            steps = _steps(times, reference.dimension)
+        self.times = None if times is None else options.numbers("times", times)
+        if self.times is not None:
+            steps = _steps(self.times, reference.dimension)
             if isinstance(directions, Number):
                 vectors = (vectors * np.sqrt(np.concatenate([[1], steps]))).cumsum(axis=1)
             vectors = vectors * np.convolve(steps, [0.5, 0.5])
@@ -52,8 +53,7 @@ class RandomProjection(RankStatistic, OneMinusShare):
         return shares, shares * (1 - 1 / self.reference.size)
 
 
-def _steps(times: Any, dimension: int) -> Array:
-    given = options.numbers("times", times)
+def _steps(given: Array, dimension: int) -> Array:
     if given.shape != (dimension,) or dimension < 2 or (np.diff(given) <= 0).any():
         raise ValueError(f"times must rise strictly, with one for each of the {dimension} columns.")
     return np.asarray(np.diff(given) / np.ptp(given))
