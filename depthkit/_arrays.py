@@ -44,6 +44,9 @@ def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
     def refuse(error: type[Exception], position: Sequence[int], what: str, cure: str) -> Exception:
         return error(f"{name} has {what}{_place(position, columns, labels)}. {cure}")
 
+    if raw.dtype == object and not raw.ndim and not _is_real(raw.item()):
+        raise TypeError(f"{name} must be an array, a frame or a list, not a {type(data).__name__}.")
+
     mask = _mask(data)
     if mask.any():
         raise refuse(ValueError, np.argwhere(mask)[0], "a masked entry", "Drop or fill it.")

@@ -33,6 +33,7 @@ def assemble(
         )
     law = Law(data) if is_distribution(data) else None
     shared = ["draws"] * (law is not None) + list(METRIC_OPTIONS) * (kind.takes == "distances")
+    shared.append("eta_options")  # It cannot be among them, but errors should mention it.
     own = {key: detached(value) for key, value in options.items()}
     metric_options = {key: own.pop(key) for key in shared if key in own}
     draws = check.count("draws", metric_options.pop("draws", kind.draws), least=2)

@@ -4,6 +4,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
+from types import FunctionType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ from ._reference import Reference
 from ._scorer import Scorer, Scores
 from ._statistic import Statistic
 from ._types import Array
+from .rounding import lowered
 
 StatisticLike: TypeAlias = str | Callable[..., Any] | type[Statistic] | Projected
 EtaLike: TypeAlias = str | Callable[..., Any] | type[Eta] | None
@@ -83,7 +85,7 @@ def depth(
 
 
 def _is_function(candidate: object) -> bool:
-    return callable(candidate) and not hasattr(candidate, "rvs")
+    return isinstance(candidate, FunctionType | partial)
 
 
 class Depth:
@@ -183,7 +185,7 @@ class Depth:
 
     @property
     def exact(self) -> bool:
-        """False if directions, subsets or draws were sampled."""
+        """False if directions, subsets or draws were sampled. It speaks of points, not patterns."""
         return self._pipeline.exact
 
     @property
@@ -244,11 +246,15 @@ class Depth:
             or reference.dimension < 3
         ):
             return
-        level = np.count_nonzero(depths == depths.min())
-        if level >= 0.9 * len(depths) and depths.min() < 1 and reference.locate(points) is not None:
+        level = np.count_nonzero(lowered(depths, 1e-9) <= depths.min())
+        if (
+            level >= 0.9 * len(depths)
+            and reference.locate(points) is not None
+            and (points != points[0]).any()
+        ):
             warnings.warn(
-                f"{level} of the {len(depths)} rows share the least depth, so it cannot rank them: "
-                f"in a wide table nearly every row is a vertex of the convex hull. {remedy}",
+                f"{level} of the {len(depths)} rows share the least depth, so it cannot rank them. "
+                f"In a wide table nearly every row is as extreme as any other. {remedy}",
                 UserWarning,
                 stacklevel=4,
             )

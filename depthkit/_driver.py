@@ -52,8 +52,8 @@ class Cost(NamedTuple):
     setup: float = 0.0
 
 
-class _Cancelled(Exception):
-    pass
+class Cancelled(Exception):
+    """Ends a worker's chunk once its caller has stopped."""
 
 
 def checkpoint() -> None:
@@ -63,7 +63,7 @@ def checkpoint() -> None:
     """
     stop = getattr(_worker, "stop", None)
     if stop is not None and stop.is_set():
-        raise _Cancelled
+        raise Cancelled
 
 
 def blocks(count: int, width: int, floats: int = _CACHE_FLOATS) -> Iterator[slice]:

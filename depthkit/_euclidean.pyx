@@ -95,7 +95,9 @@ cdef vectorised fill_bounds(
             store(slack, count, &high[p, start])
 
 
-cdef vectorised count_below(doubles_in values, Py_ssize_t count, double limit, int64_t* found) noexcept nogil:
+cdef vectorised count_below(
+    doubles_in values, Py_ssize_t count, double limit, int64_t* found
+) noexcept nogil:
     cdef Py_ssize_t i
     cdef int64_t total = 0
     for i in range(count):

@@ -90,9 +90,12 @@ class _Function:
         try:
             result = self.function(sample, reference, **self.options)
         except Exception as error:
+            hint = " It got (n, 1) arrays; dk.projected passes 1-D ones." * (
+                sample.shape[1:] == (1,)
+            )
             raise StatisticError(
                 f"Statistic {self.name!r} failed on {describe(pattern)}: "
-                f"{type(error).__name__}: {error}"
+                f"{type(error).__name__}: {str(error).rstrip('.')}.{hint}"
             ) from error
         if isinstance(result, float):
             return result

@@ -13,7 +13,8 @@ cdef double FAR = 1e150
 
 
 cdef vectorised add_moments(
-    const double[:, ::1] rows, doubles_in origin, doubles_in scale, doubles_out first, doubles_out second
+    const double[:, ::1] rows, doubles_in origin, doubles_in scale,
+    doubles_out first, doubles_out second,
 ) noexcept nogil:
     cdef Py_ssize_t i, j
     cdef double value

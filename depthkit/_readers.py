@@ -116,11 +116,13 @@ class CoordinateReader(Reader):
 class DistanceReader(Reader):
     """A point is its distances to the m reference rows. Its own column number is appended."""
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, size: int, columns: list[Hashable] | None) -> None:
+        self.size, self.columns_reader = size, CoordinateReader((size, size), columns)
 
     def points(self, data: Any) -> Queries:
-        values, epsilon, _, labels = _read_distances(data, "points")
+        table = _read_distances(data, "points")
+        values, _, _, labels = self.columns_reader._align(table) if table.columns else table
+        epsilon = table.epsilon
         if values.shape[-1:] != (self.size,):
             raise ValueError(
                 f"points has shape {values.shape}, but the reference has shape "
@@ -192,7 +194,7 @@ def read_distances(data: Any) -> tuple[Table, Reader]:
             "(m, m) matrix of distances. SciPy's squareform expands a condensed one."
         )
     _check_symmetric(matrix, "reference")
-    return table._replace(values=_numbered(matrix, 0)), DistanceReader(len(matrix))
+    return table._replace(values=_numbered(matrix, 0)), DistanceReader(len(matrix), table.columns)
 
 
 def read_objects(data: Any) -> tuple[Table, Reader]:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ._driver import WORK_LIMIT, Cost, Task, checkpoint
+from ._driver import WORK_LIMIT, Cancelled, Cost, Task, checkpoint
 from ._errors import StatisticError
 from ._recipe import Recipe
 from ._reference import Reference
@@ -203,9 +203,22 @@ class Scorer:
     def _apply(self, statistic: Statistic, patterns: Array) -> Array:
         patterns = np.ascontiguousarray(patterns).view()
         patterns.flags.writeable = False
-        # For a point that is far enough off, infinity is the right answer.
-        with np.errstate(over="ignore"):
-            return self._as_parts(statistic.score(patterns), len(patterns))
+        try:
+            # For a point that is far enough off, infinity is the right answer.
+            with np.errstate(over="ignore"):
+                return self._as_parts(statistic.score(patterns), len(patterns))
+        except (StatisticError, MemoryError, Cancelled):
+            raise
+        except Exception as error:
+            # Halving finds the pattern at fault, if one is.
+            for half in np.array_split(patterns, 2) if len(patterns) > 1 else ():
+                self._apply(statistic, half)
+            where = (
+                describe(patterns[0]) if len(patterns) == 1 else f"{len(patterns)} patterns at once"
+            )
+            raise StatisticError(
+                f"Statistic {self.name!r} failed on {where}: {type(error).__name__}: {error}"
+            ) from error
 
     def _as_parts(self, score: Score, count: int) -> Array:
         pair = score if isinstance(score, tuple) else (score, score)
@@ -214,6 +227,8 @@ class Scorer:
                 f"Statistic {self.name!r} gave shape {np.shape(pair[0])} for {count} patterns. "
                 "Return one number for each."
             )
+        if any(map(np.iscomplexobj, pair)):
+            raise StatisticError(f"Statistic {self.name!r} gave complex numbers. Return real ones.")
         return np.array(pair, dtype=np.float64)
 
     def _constants_without(self, rows: Array) -> float | Array:

@@ -1,10 +1,10 @@
 # Declare a kernel as `cdef vectorised name(...)` to compile it for AVX-512, AVX2 and the
-# baseline CPU. The loader picks one. The function returns nothing.
+# baseline CPU. The loader picks one. The function returns nothing. -DNO_CLONES keeps the baseline.
 
 cdef extern from *:
     """
     #include <stdlib.h>
-    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(DEPTHKIT_BASELINE)
+    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(NO_CLONES)
     #define DEPTHKIT_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default"))) void
     #else
     #define DEPTHKIT_VECTORISED void

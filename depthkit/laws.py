@@ -68,12 +68,20 @@ class Law:
         self._new_line = not hasattr(self._line, "rvs")
         self.on_line = self.dimension == 1 and (self._new_line or hasattr(self._line, "ppf"))
         # New-style continuous distributions have a pmf too, which is zero.
-        self.discrete = hasattr(source, "pmf") and bool(np.all(source.pmf(trial) > 0))
+        self.discrete = self.on_line and hasattr(source, "pmf")
+        self.discrete &= not self._new_style or bool(np.all(source.pmf(trial) > 0))
+        on_lattice = self.discrete and not hasattr(getattr(source, "dist", source), "xk")
+        #: One value of a distribution whose values are whole steps apart.
+        self._origin = float(self.quantile(np.array(0.5))) if on_lattice else None
+        # SciPy truncates the draws of a lattice that is off the integers, and may miss its atoms.
+        self._shifted = self.discrete and bool(self.quantile(np.array(0.5)) % 1)
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         """Draw a (size, d) sample."""
-        sample = self._draw(max(size, 2), rng).reshape(-1, self.dimension)[:size]
-        return np.array(options.numbers("A sample of the reference", sample))
+        draws = self.quantile(rng.random(size)) if self._shifted else self._draw(max(size, 2), rng)
+        return np.array(
+            options.numbers("A sample of the reference", draws.reshape(-1, self.dimension)[:size])
+        )
 
     def density(self, points: Array) -> Array:
         """Return the density at (q, d) points."""
@@ -81,23 +89,20 @@ class Law:
 
     def mass(self, values: Array) -> Array:
         """Return P(X = x)."""
-        return np.asarray(self.source.pmf(values)) if self.discrete else np.zeros(np.shape(values))
+        if not self.discrete:
+            return np.zeros(np.shape(values))
+        if self._origin is None or not self._shifted:
+            return np.asarray(self.source.pmf(values))
+        return self._above(self._cut(values, -1)) - self._above(self._cut(values, 1))
 
     def below(self, values: Array) -> Array:
         """Return P(X < x)."""
-        if self.discrete and hasattr(getattr(self.source, "dist", self.source), "xk"):
-            values = np.nextafter(values, -np.inf)
-        elif self.discrete:
-            values = self._atom_at_or_below(values) - (self.mass(values) > 0)
         with np.errstate(all="ignore"):
-            return np.asarray(self._line.cdf(values))
+            return np.asarray(self._line.cdf(self._cut(values, -1)))
 
     def above(self, values: Array) -> Array:
         """Return P(X > x), with full precision far in the tail."""
-        if self.discrete and self._new_line:
-            values = self._atom_at_or_below(values)
-        with np.errstate(all="ignore"):
-            return np.asarray((self._line.ccdf if self._new_line else self._line.sf)(values))
+        return self._above(self._cut(values, 1))
 
     def quantile(self, shares: Array) -> Array:
         """Return the least x with P(X ≤ x) ≥ each share."""
@@ -180,10 +185,20 @@ class Law:
         variance = self.source.variance() if self._new_line else self.source.var()
         return np.reshape(self.source.mean(), 1), np.reshape(variance, (1, 1))
 
-    def _atom_at_or_below(self, values: Array) -> Array:
-        """Round down to the lattice of unit steps, between which SciPy may interpolate."""
-        origin = self.quantile(np.array(0.5))
-        return np.asarray(origin + np.floor(values - origin))
+    def _above(self, values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.asarray((self._line.ccdf if self._new_line else self._line.sf)(values))
+
+    def _cut(self, values: Array, side: int) -> Array:
+        """Where to take F so that an atom at x is left out (−1) or counted (+1).
+
+        Between the atoms of a lattice, SciPy may interpolate.
+        """
+        if self._origin is None:
+            return np.nextafter(values, -np.inf) if self.discrete and side < 0 else values
+        steps = values - self._origin + side * 1e-9 * self._shifted
+        whole = np.floor(steps) if side > 0 else np.ceil(steps) - 1
+        return np.asarray(self._origin + whole + self._shifted / 2)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Array:
         if self._new_style:

@@ -68,10 +68,10 @@ def power_of_two(values: Array | float) -> Array:
     return powers
 
 
-def lowered(values: Array) -> Array:
+def lowered(values: Array, same: float = SAME) -> Array:
     """Return the least numbers that still tie with these. Equal sums may differ in their order.
 
     >>> bool(0.3 >= lowered(np.array(0.1 + 0.2)))
     True
     """
-    return np.asarray(values * np.where(values > 0, 1 - SAME, 1 + SAME))
+    return np.asarray(values * np.where(values > 0, 1 - same, 1 + same))

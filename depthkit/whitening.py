@@ -75,7 +75,7 @@ class Whitening:
         if not (np.isfinite(covariance).all() and covariance.diagonal().all()):
             raise ValueError(
                 "This depth needs a reference with a finite, positive variance. For heavy tails "
-                "use halfspace depth, or Mahalanobis depth with estimator='mcd'."
+                "use halfspace depth, or whiten=False or estimator='mcd' where there is one."
             )
         half = np.linalg.cholesky(covariance).T * np.sqrt(len(mean) - 0.5)
         rows = np.concatenate([half, -half])

@@ -25,6 +25,8 @@ def make_metric(
     >>> make_metric(rows, np.array([1e-16]), "sqeuclidean").between(rows[:1], rows)
     array([[0., 4.]])
     """
+    if isinstance(metric, str) and metric in ("manhattan", "l1"):
+        raise ValueError(f"SciPy calls the metric {metric!r} 'cityblock'.")
     if not callable(metric):
         options.choice("metric", metric, (*NORMS, *OTHERS, "precomputed"))
     if callable(metric) or metric == "precomputed":

@@ -83,7 +83,7 @@ class FunctionMetric(Metric):
     def _evaluate(self, first: Array, second: Array) -> float:
         a, b = (first[0], second[0]) if first.dtype == object else (first, second)
         try:
-            distance = float(self.function(a, b))
+            distance = float(np.asarray(self.function(a, b)).item())
         except Exception as error:
             raise StatisticError(
                 f"The metric failed on {a!r} and {b!r}: {type(error).__name__}: {error}"

@@ -21,6 +21,9 @@ class SciPyMetric(Metric):
     def __init__(self, rows: Array, epsilon: Array, name: str, parameters: dict[str, Any]) -> None:
         super().__init__(rows, epsilon)
         self.name, self.parameters = name, parameters
+        square = (rows.shape[1],) * 2
+        if "VI" in parameters and np.shape(np.atleast_2d(parameters["VI"])) != square:
+            raise ValueError(f"VI has shape {np.shape(parameters['VI'])}, but must be {square}.")
         try:
             self._cdist(rows[:1], rows[:1])
         except (TypeError, ValueError) as error:

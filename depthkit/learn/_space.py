@@ -13,8 +13,8 @@ _BENDS = np.array([0.001, 0.1, 0.3, 1, 3, 10])
 class Space:
     """Standardises the columns, and turns a table with more columns than rows into a square one.
 
-    What the rows do not vary in cannot tell classes apart, and is dropped. With `strict` it is kept,
-    as it does tell an outlier.
+    What the rows do not vary in cannot tell classes apart, and is dropped. With `strict` it is
+    kept, as it does tell an outlier.
     """
 
     def __init__(self, rows: Array, strict: bool = False) -> None:

@@ -83,7 +83,7 @@ def compare(
         An R function of the (q, d) points and the (m, d) data that returns q depths. It also gets
         each option that it has an argument for. By default, ddalpha's exact counterpart.
     tolerance : float
-        The largest absolute difference in real values that counts as agreement.
+        The largest absolute difference that counts as agreement. Exact counts must be equal.
 
     Examples
     --------
@@ -121,7 +121,7 @@ def compare(
         raise RError("\nLikely cause: ".join([str(error), *faults])) from None
     if not isinstance(theirs, np.ndarray) or theirs.size != ours.size:
         raise ValueError(f"The R function must return {len(ours)} numbers, one for each point.")
-    if counterpart.total:
+    if counterpart.total and model.exact:
         tolerance = min(tolerance, max(0.5 / counterpart.total(*rows.shape), 1e-15))
     differ = np.flatnonzero(_differences(ours, theirs.ravel()) > tolerance)
     who = "both sides" if counterpart.sampled else "depthkit"

@@ -3,8 +3,6 @@
 import depthkit as dk
 from depthkit import Array
 
-WIDE_TABLES = "For many columns use the depths 'spatial' or 'projection'."
-
 
 class OneMinusShare(dk.Statistic):
     """`score` gives minus the share, so that the default η returns it to the last bit."""

@@ -103,3 +103,14 @@ def test_a_distribution_arrives_as_seeded_draws():
     )
     assert not model.exact
     assert model.statistic(0) == pytest.approx(502, abs=0.2)
+
+
+def test_a_faulty_class_is_named_with_the_point():
+    class Picky(dk.Statistic):
+        def score(self, patterns):
+            return np.array([1 / int(pattern[0, 0] != 6) for pattern in patterns])
+
+    with pytest.raises(
+        dk.StatisticError, match=r"'Picky' failed on the point \[6\.\]: ZeroDivision"
+    ):
+        dk.depth(range(20), statistic=Picky)

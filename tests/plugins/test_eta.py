@@ -112,3 +112,22 @@ def test_pvalues_under_a_distribution():
     assert_allclose(model(POINTS), stats.chi2(2).sf(model.statistic(POINTS)), atol=0.02)
     expected = stats.chi2(2).sf(model.pattern_statistic(POINTS))
     assert model.pattern(POINTS) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("statistic", ["triplet", "lens", "halfspace", "cramer_von_mises"])
+def test_pvalues_hold_their_level_on_heavily_repeated_rows(rng, statistic):
+    draws = rng.poisson(1.5, (60, 239))
+    rates = [
+        (dk.depth(row[39:], row[:39], statistic, eta="pvalue") <= 0.05).mean() for row in draws
+    ]
+    assert np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
+
+
+@pytest.mark.parametrize("eta", ["rank", "pvalue"])
+@pytest.mark.parametrize("statistic", ["neighbors", "mahalanobis"])
+def test_equal_statistics_still_tie_after_a_shift(iris, eta, statistic):
+    for rows in (iris[:, :2], np.arange(4) / 10):
+        found, expected = (
+            dk.depth(r, statistic=statistic, eta=eta) for r in (rows + 1000, np.round(10 * rows))
+        )
+        assert_array_equal(found, expected)

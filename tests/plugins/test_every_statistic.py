@@ -213,3 +213,9 @@ def test_pvalues_of_points_hold_their_level(name, size, dimension, rng):
 
     rates = [rate() for _ in range(40)]
     assert np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
+
+
+@pytest.mark.parametrize("name", ["mahalanobis", "spatial", "l2"])
+def test_level_depths_of_few_rows_are_pointed_out(name, rng):
+    with pytest.warns(UserWarning, match="30 of the 30 rows.*whiten=False"):
+        dk.depth(rng.standard_normal((30, 60)), statistic=name)

@@ -276,3 +276,24 @@ def test_matrix_products_keep_small_distances(spread):
     rows = spread * rng.standard_normal((2000, 8)) + rng.integers(2, size=(2000, 8)) + 1e3
     targets = dk.Depth(rows, "energy").reference.metric.targets(rows, 0.7)
     assert_allclose(targets(rows[:50]), cdist(rows[:50], rows, "sqeuclidean") / 0.49, rtol=1e-13)
+
+
+def test_precomputed_frames_are_matched_by_name():
+    import pandas as pd
+
+    table = pd.DataFrame(cdist(X, X))
+    found, expected = (
+        dk.depth(t, table, "lens", metric="precomputed") for t in (table.iloc[:3, ::-1], table[:3])
+    )
+    assert_array_equal(found, expected)
+    with pytest.raises(ValueError, match=r"VI has shape \(1, 1\)"):
+        dk.Depth(X, "lens", metric="mahalanobis", VI=np.eye(1))
+
+
+def test_a_density_that_overflows_is_pointed_out():
+    wide = rng.standard_normal((30, 500)) / 100
+    with pytest.warns(UserWarning, match="dimensions=1"):
+        dk.depth(wide, statistic="likelihood")
+    with pytest.raises(ValueError, match="overflows"):
+        dk.depth(wide, statistic="energy", kernel="gaussian")
+    assert len(set(dk.depth(wide, statistic="likelihood", eta="pvalue"))) > 25

@@ -142,3 +142,16 @@ def test_the_generic_path_draws_seeded_samples():
 def test_bad_distributions(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("shift", [0.1, 0.5, -7.25])
+@pytest.mark.parametrize("name", ["halfspace", "triplet", "energy", "lens", "l2"])
+def test_a_lattice_off_the_integers(name, shift):
+    points = np.array([0, 2.5, 3, 4, 5])
+    found, expected = (dk.depth(points + s, stats.poisson(3, loc=s), name) for s in (shift, 0))
+    assert_allclose(found, expected, atol=0.01 if name == "l2" else 1e-12)
+
+
+def test_default_bins_give_far_and_impossible_points_the_least_depth():
+    impossible, tail, far = dk.depth([-1, 9, 20], stats.gamma(2), "cressie_read")
+    assert 0 == impossible < far < tail

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport fabs
+from libc.math cimport copysign, fabs
 from libc.stdint cimport int64_t, uint64_t
 
 from depthkit_plugins.geometry.quotients cimport Quotients
@@ -31,11 +31,12 @@ cdef class Tester:
 
     cdef void centre_on(self, const double* point) noexcept nogil:
         cdef Py_ssize_t i, j, k, rank = self.views.rank
+        cdef const double* values = self.views.vectors(rank)
         self.views.centre_on(point)
         for j in range(rank):  # The first sieve faces the bulk of the rows.
             self.sieves[0, j] = 0
             for i in range(self.views.size):
-                self.sieves[0, j] += 1 if self.views.vectors(rank)[j * self.views.stride + i] > 0 else -1
+                self.sieves[0, j] += copysign(1, values[j * self.views.stride + i])
         self.sides[:] = 0
         for k in range(SIEVES):
             self.views.onto(rank, &self.sieves[k, 0], &self.heights[0, 0], &self.heights[1, 0])

@@ -87,7 +87,9 @@ cdef class Counter:
                 weight = (-1 if self.closed[dimension, i] else 1) * self.jitter[i] / weight
                 for j in range(dimension):
                     self.direction[j] += weight * values[j * stride + i]
-        self.views.onto(dimension, &self.direction[0], &self.heights[dimension, 0], &self.heights[0, 0])
+        self.views.onto(
+            dimension, &self.direction[0], &self.heights[dimension, 0], &self.heights[0, 0]
+        )
         for i in range(self.views.size):
             if self.views.is_zero(dimension, i):
                 self.heights[dimension, i] = 0

@@ -1,4 +1,4 @@
-"""Maximises Σ pᵢ subject to Σ pᵢ(Yᵢ − x) = 0 and 0 ≤ pᵢ ≤ 1, by the long-step dual simplex method."""
+"""Maximises Σ pᵢ where Σ pᵢ(Yᵢ − x) = 0 and 0 ≤ pᵢ ≤ 1, by dual simplex steps."""
 
 import numpy as np
 
@@ -12,7 +12,9 @@ cdef double JITTER = 1e-11
 cdef double ARITHMETIC = 1e-14
 
 
-cdef vectorised weighted_sum(doubles_in values, doubles_in weights, Py_ssize_t count, double* out) noexcept nogil:
+cdef vectorised weighted_sum(
+    doubles_in values, doubles_in weights, Py_ssize_t count, double* out
+) noexcept nogil:
     """`count` is a multiple of 8. The order of the sum is the same on every CPU."""
     cdef double lanes[8]
     cdef Py_ssize_t block, i
@@ -83,10 +85,12 @@ cdef class Solver:
     cdef Py_ssize_t worst_row(self, double* excess) noexcept nogil:
         """The basic weight that is farthest out of its range, by more than rounding, or -1."""
         cdef Py_ssize_t r, j, worst = -1, rank = self.views.rank, stride = self.views.stride
+        cdef const double* values = self.views.vectors(rank)
+        cdef const double* errors = self.views.errors(rank)
         cdef double weight, slack, length, top, over, best = 0
         for j in range(rank):
-            weighted_sum(self.views.vectors(rank) + j * stride, &self.full[0], stride, &self.sums[j])
-            weighted_sum(self.views.errors(rank) + j * stride, &self.full[0], stride, &self.sum_errors[j])
+            weighted_sum(values + j * stride, &self.full[0], stride, &self.sums[j])
+            weighted_sum(errors + j * stride, &self.full[0], stride, &self.sum_errors[j])
         self.basic_total = 0
         for r in range(rank):
             weight = slack = length = 0
@@ -147,6 +151,7 @@ cdef class Solver:
 
     cdef void exchange(self, Py_ssize_t row, Py_ssize_t entering, double excess) noexcept nogil:
         cdef Py_ssize_t i, r, j, rank = self.views.rank
+        cdef const double* column = self.views.vectors(rank) + entering
         cdef double factor, step = self.reduced[entering] / self.slopes[entering]
         for i in range(self.views.size):
             self.reduced[i] -= step * self.slopes[i]
@@ -158,7 +163,7 @@ cdef class Solver:
         for r in range(rank):
             factor = 0
             for j in range(rank if r != row else 0):
-                factor += self.inverse[r, j] * self.views.vectors(rank)[j * self.views.stride + entering]
+                factor += self.inverse[r, j] * column[j * self.views.stride]
             for j in range(rank):
                 self.inverse[r, j] -= factor * self.inverse[row, j]
 

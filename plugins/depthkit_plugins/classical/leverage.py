@@ -15,7 +15,7 @@ def share_left(squared_lengths: Array, size: int) -> Array:
 
 
 def refit_where(left: Array, scores: Array, statistic: dk.Statistic, rows: Array) -> Array:
-    """Score afresh, with the default options, the rows for which the update will not do."""
+    """Score afresh the rows for which the update, used only with default options, will not do."""
     reference = statistic.reference
     for k in np.flatnonzero(left <= _LEAST_SHARE):
         dk.checkpoint()

@@ -10,6 +10,7 @@ from depthkit import Array, options
 from depthkit.hull import Hull, robust_scale
 from depthkit.whitening import Whitening
 
+from ..remedies import FEW_ROWS
 from .leverage import refit_where, share_left
 
 
@@ -26,6 +27,8 @@ class Mahalanobis(dk.Statistic):
     >>> dk.depth([2, 4], [1, 2, 3], "mahalanobis")
     array([1. , 0.2])
     """
+
+    remedy = FEW_ROWS
 
     def __init__(self, reference: dk.Reference, estimator: str = "moment") -> None:
         self.reference = reference

@@ -6,9 +6,8 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.whitening import Whitening
 
-from ..shares import WIDE_TABLES
+from ..remedies import WIDE_TABLES
 from .leverage import refit_where, share_left
 from .simplicial import draw_subsets
 
@@ -38,7 +37,7 @@ class Oja(dk.Statistic):
         self, reference: dk.Reference, exact: bool = True, simplices: int = _DEFAULT_SIMPLICES
     ) -> None:
         self.reference, self.exact = reference, options.flag("exact", exact)
-        self.whitening = Whitening(reference.rows, reference.rounding)
+        self.whitening = reference.whitening()
         self.rows = self.whitening(reference.rows)
         self.rank, self.slow_fit = self.rows.shape[1], not exact
         if self.rank > 100:

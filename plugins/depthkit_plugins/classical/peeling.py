@@ -7,7 +7,8 @@ from depthkit import Array
 from depthkit.polytope import Polytope
 
 from ..geometry import Frame
-from ..shares import WIDE_TABLES, OneMinusShare, counted
+from ..remedies import WIDE_TABLES
+from ..shares import OneMinusShare, counted
 
 # The most rows for each number of dimensions, since a hull's facets multiply with it.
 _MOST_ROWS = {

@@ -12,7 +12,8 @@ from depthkit import Array, options
 from depthkit.laws import Law
 
 from ..geometry import Frame
-from ..shares import WIDE_TABLES, OneMinusShare, counted
+from ..remedies import WIDE_TABLES
+from ..shares import OneMinusShare, counted
 from . import _simplices, _simplicial
 from .binomials import Binomials
 

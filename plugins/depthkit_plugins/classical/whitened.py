@@ -8,22 +8,21 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Euclidean, roots
-from depthkit.whitening import Whitening
 
+from ..remedies import FEW_ROWS
 from ..shares import OneMinusShare
 from .leverage import refit_where, share_left
 
 
 class _Whitened(dk.Statistic):
     sizes = (1, 1)
+    remedy = FEW_ROWS
     #: The score of a point off the reference's hull.
     worst: float
 
     def __init__(self, reference: dk.Reference, whiten: bool = True) -> None:
         self.reference, self.rounding = reference, reference.rounding
-        self.whitening = (
-            Whitening(reference.rows, self.rounding) if options.flag("whiten", whiten) else None
-        )
+        self.whitening = reference.whitening() if options.flag("whiten", whiten) else None
         self.origin = reference.rows[0]
         self.rows = self._place(reference.rows)
         self.metric = Euclidean(self.rows, reference.epsilon[:1])
@@ -102,7 +101,6 @@ class Spatial(_Whitened, OneMinusShare):
     """
 
     worst = 0.0
-    remedy = "Use whiten=False."
 
     def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
         squares[squares == 0] = np.inf

@@ -6,7 +6,8 @@ import depthkit as dk
 from depthkit import Array
 
 from ..geometry import Frame
-from ..shares import WIDE_TABLES, OneMinusShare, counted
+from ..remedies import WIDE_TABLES
+from ..shares import OneMinusShare, counted
 from . import _zonoid
 
 

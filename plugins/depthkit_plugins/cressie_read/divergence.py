@@ -33,6 +33,7 @@ class CressieRead(dk.Statistic):
     bins : int, edges or function, optional
         A count of equal bins over the reference's range, or their edges, for all axes or for
         each; or a function from (q, d) points to q labels. By default about m^(1/(d + 2)) bins.
+        A distribution's range is nearly all of it, and bins of the same size go on beyond.
     width : float or (d,) array, optional
         Instead of `bins`, the cell size of a lattice through the origin.
 
@@ -127,6 +128,10 @@ class CressieRead(dk.Statistic):
             bins = max(2, round(reference.size ** (1 / (reference.dimension + 2))))
             self.settled = {"bins": bins}
         edges, self.spanned = edges_of(bins, *_range(reference))
+        if reference.law and self.spanned.all() and all(axis[-1] > axis[0] for axis in edges):
+            # The bins run on past the range, or one unbounded cell would make far points typical.
+            corner, widths = np.transpose([(axis[0], axis[1] - axis[0]) for axis in edges])
+            return Lattice(widths, reference.dimension, reference.rounding, corner)
         return Grid(edges, reference.rounding)
 
 
@@ -134,7 +139,9 @@ def _range(reference: dk.Reference) -> tuple[Array, Array]:
     """A sample's range, or nearly all of a distribution."""
     law = reference.law
     if law and law.on_line:
-        return law.quantile(np.array([0.001])), law.quantile(np.array([0.999]))
+        ends, inner = law.quantile(np.array([[0.0, 1], [0.001, 0.999]]))
+        low, high = np.where(np.isfinite(ends) & (not law.discrete), ends, inner)[:, None]
+        return low, high
     if law and law.mixture:
         means, spreads = law.mixture.along(np.eye(law.dimension))
         return (means - 3 * spreads).min(axis=1), (means + 3 * spreads).max(axis=1)

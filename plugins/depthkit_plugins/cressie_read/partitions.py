@@ -35,19 +35,21 @@ class Boxes(Partition):
 
 
 class Lattice(Boxes):
-    """Boxes of one size, with a corner at the origin."""
+    """Boxes of one size, with a corner at the origin or at a given point."""
 
-    def __init__(self, width: Any, dimension: int, rounding: Rounding) -> None:
-        self.width, self.rounding = options.numbers("width", width), rounding
+    def __init__(
+        self, width: Any, dimension: int, rounding: Rounding, corner: Array | float = 0
+    ) -> None:
+        self.width, self.rounding, self.corner = options.numbers("width", width), rounding, corner
         if self.width.shape not in ((), (dimension,)) or (self.width <= 0).any():
             raise ValueError(f"width must be positive: one number, or {dimension}, not {width!r}.")
 
     def places(self, points: Array) -> Array:
         with np.errstate(over="ignore"):
-            return np.asarray(np.floor((points + self.rounding(points)) / self.width))
+            return np.asarray(np.floor((points + self.rounding(points) - self.corner) / self.width))
 
     def corners(self, places: Array) -> tuple[Array, Array]:
-        return places * self.width, (places + 1) * self.width
+        return self.corner + places * self.width, self.corner + (places + 1) * self.width
 
 
 class Grid(Boxes):

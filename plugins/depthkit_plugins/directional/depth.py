@@ -11,6 +11,7 @@ from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.whitening import Whitening
 
 from ..projections import RankStatistic, Tails, has_projections
+from ..remedies import FEW_ROWS
 from ..shares import OneMinusShare
 from .marginals import FlattenedLogistic, KernelEstimate, Marginals, Normal, UserMarginals
 
@@ -28,7 +29,7 @@ class Directional(OneMinusShare):
     ----------
     cdf : {"fgld", "normal", "kde", "empirical"} or function
         How F is fitted along each direction. A function takes the projections of the rows, and
-        returns their distribution function.
+        returns their distribution function. A distribution's own F stands for all but "normal".
     directions : int or (K, d) array
         They apply after whitening.
     whiten : bool
@@ -41,6 +42,7 @@ class Directional(OneMinusShare):
 
     sizes = (1, 1)
     slow_fit = True
+    remedy = FEW_ROWS
 
     def __init__(
         self,

@@ -36,7 +36,7 @@ cdef vectorised eliminate(
     cdef Py_ssize_t i, j, axis = 0, out = 0
     cdef double size, merit, best = 0
     for j in range(dimension):
-        # The coordinate that stands highest above the typical error spreads the least to the others.
+        # The coordinate that stands highest above the typical error spreads least of it.
         size = fabs(values[j * stride + pivot])
         merit = size / errors[(j + 1) * stride - 1] if size > errors[j * stride + pivot] else 0
         if merit > best:

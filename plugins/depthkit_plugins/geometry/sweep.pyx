@@ -8,10 +8,12 @@ from libc.string cimport memcpy, memset
 from depthkit.dispatch cimport doubles_in, vectorised
 
 cdef double QUARTER_TURN = 2.0**62
-# Twice the resolution of an arc's start, which covers the rounding of the angle itself.
-cdef double LEAST_HALF_WIDTH = 4096
+# An arc starts at a whole number of steps, and has two to spare for the rounding of its angle.
+cdef double STEPS_PER_QUARTER = 2.0**51, SPARE_STEPS = 2
+# Adding this leaves a small number's nearest integer in the low bits.
+cdef double TO_INTEGER = 2.0**52
 # Moves the axes and diagonals, where lattices have many ties, off the edges of buckets.
-cdef uint64_t TWIST = 0x0009E3779B97F800
+cdef uint64_t TWIST = 0x0009E3779B97F800, SIGN = 0x8000000000000000
 
 cdef enum:
     CROWDED = 24  # More keys than this in one bucket are spread out again.
@@ -23,26 +25,34 @@ cdef inline uint64_t bits_of(double value) noexcept nogil:
     return bits
 
 
+cdef inline double double_of(uint64_t bits) noexcept nogil:
+    cdef double value = 0
+    memcpy(&value, &bits, 8)
+    return value
+
+
 cdef vectorised encode(
     doubles_in xs, doubles_in ys, doubles_in x_errors, doubles_in y_errors,
     Py_ssize_t count, arc_t* arcs, Py_ssize_t* zeros,
 ) noexcept nogil:
-    cdef Py_ssize_t i, found = 0
+    cdef Py_ssize_t i
     cdef double x, y, shrink, width
-    cdef uint64_t side, code, start, is_zero
+    cdef uint64_t side, code, start, arc, found = 0
     for i in range(count):
         x, y = fabs(xs[i]), fabs(ys[i])
-        is_zero = (x <= x_errors[i]) & (y <= y_errors[i])
         shrink = 1 / (x + y + 1e-300)
         # y / (|x| + |y|) rises with the angle, from -1 to 1 across the right half plane.
-        side = bits_of(xs[i]) >> 63
-        start = bits_of((-ys[i] if side else ys[i]) * shrink + 3) - bits_of(2)
+        side = bits_of(xs[i]) & SIGN
+        start = bits_of(double_of(bits_of(ys[i] * shrink) ^ side) + 3) - bits_of(2)
         width = (x * shrink * y_errors[i] + y * shrink * x_errors[i]) * shrink
-        width = (width if width < 0.5 else 0.5) * QUARTER_TURN + LEAST_HALF_WIDTH
-        code = ((bits_of(width) >> 48) - (bits_of(16) >> 48) + 1) << 1
-        start = (side << 63) + (start << 11) + TWIST - half_width(code)
-        arcs[i] = (((start >> 11) << 11) | code) & (is_zero - 1)
-        found += is_zero
+        width = (width if width < 0.5 else 0.5) * STEPS_PER_QUARTER + SPARE_STEPS
+        start -= bits_of(width + TO_INTEGER) - bits_of(TO_INTEGER)
+        # The width's exponent and first four bits, rounded up, in the units of `half_width`.
+        code = (bits_of(width + 0.5) >> 48) - (bits_of(16.0 / 2048) >> 48) + 1
+        arc = side + (start << 11) + TWIST + (code << 1)
+        arc = arc if max(x - x_errors[i], y - y_errors[i]) > 0 else 0
+        arcs[i] = arc
+        found += arc == 0
     zeros[0] = found
 
 
@@ -61,7 +71,9 @@ cdef vectorised find_range(const uint64_t* keys, Py_ssize_t count, uint64_t* end
     ends[0], ends[1] = low, high
 
 
-cdef void spread(uint64_t* keys, Py_ssize_t count, uint64_t* spare, unsigned int* starts) noexcept nogil:
+cdef void spread(
+    uint64_t* keys, Py_ssize_t count, uint64_t* spare, unsigned int* starts
+) noexcept nogil:
     """Bucket-sort until no key is more than CROWDED places from where it belongs.
 
     Each level narrows the range of a crowded bucket at least 16-fold, which bounds the depth.
@@ -103,7 +115,9 @@ cdef void spread(uint64_t* keys, Py_ssize_t count, uint64_t* spare, unsigned int
         i = end
 
 
-cdef void sort(uint64_t* keys, Py_ssize_t count, uint64_t* spare, unsigned int* starts) noexcept nogil:
+cdef void sort(
+    uint64_t* keys, Py_ssize_t count, uint64_t* spare, unsigned int* starts
+) noexcept nogil:
     cdef Py_ssize_t i, j
     cdef uint64_t key, first, second, third
     if count > CROWDED:
@@ -113,7 +127,10 @@ cdef void sort(uint64_t* keys, Py_ssize_t count, uint64_t* spare, unsigned int* 
     for i in range(count):
         key = keys[i]
         first, second, third, key = (
-            max(first, key), max(second, min(first, key)), max(third, min(second, key)), min(third, key)
+            max(first, key),
+            max(second, min(first, key)),
+            max(third, min(second, key)),
+            min(third, key),
         )
         j = i - 3
         if j >= 0:
@@ -131,18 +148,28 @@ cdef inline uint64_t end_of(uint64_t key) noexcept nogil:
     return (key | 4095) + 4 * half_width(key >> 1)
 
 
-cdef vectorised survey(const uint64_t* keys, Py_ssize_t count, int64_t* found) noexcept nogil:
-    """Count the keys of side 1, of class 1 and of both, and whether any two arcs overlap."""
+cdef vectorised weigh(
+    const uint64_t* keys, Py_ssize_t count, int64_t first, int64_t second, int64_t* ahead,
+    uint64_t* overlap,
+) noexcept nogil:
+    """Fill `ahead` as if arcs had no width, and note whether any two overlap."""
     cdef Py_ssize_t i
-    cdef uint64_t sides = 0, classes = 0, both = 0, overlap = 0
-    for i in range(count):
-        sides += keys[i] & 1
-        classes += (keys[i] >> 1) & 1
-        both += keys[i] & (keys[i] >> 1) & 1
+    cdef int64_t weight, side, total = 0, near = 0
+    cdef uint64_t found = end_of(keys[count - 1]) < keys[count - 1]
     for i in range(count - 1):
-        overlap |= keys[i + 1] - keys[i] <= end_of(keys[i]) - keys[i]
-    overlap |= end_of(keys[count - 1]) < keys[count - 1]
-    found[0], found[1], found[2], found[3] = sides, classes, both, overlap
+        found |= keys[i + 1] - keys[i] <= end_of(keys[i]) - keys[i]
+    overlap[0] = found
+    # `near` is the weight in the half plane that starts on side 0. Side 1 has all the rest.
+    for i in range(count):
+        weight, side = second if keys[i] & 2 else first, -<int64_t>(keys[i] & 1)
+        total += weight
+        near += weight & ~side
+        ahead[i] = (weight ^ side) - side
+    for i in range(count):
+        near -= ahead[i]
+        ahead[i] = near
+    for i in range(count):
+        ahead[i] = total - ahead[i] if keys[i] & 1 else ahead[i]
 
 
 cdef inline Py_ssize_t first_past(
@@ -162,12 +189,13 @@ cdef class Sweep:
     """Scratch space for sweeps of up to `size` vectors. Each thread needs its own."""
 
     def __init__(self, Py_ssize_t size):
-        size += 8
-        self.memory = np.empty((7, size), dtype=np.uint64)
-        cdef uint64_t[:, ::1] memory = self.memory
-        self.arcs, self.folded, self.spare = &memory[0, 0], &memory[1, 0], &memory[2, 0]
-        self.ahead, self.buckets = <int64_t*>&memory[3, 0], <unsigned int*>&memory[4, 0]
-        self.overlaps = <int64_t*>&memory[5, 0]
+        size = (size + 15) // 8 * 8
+        self.memory = np.empty(7 * size + 8, dtype=np.uint64)
+        cdef uint64_t[::1] memory = self.memory
+        cdef uint64_t* row = &memory[(-<size_t>&memory[0] // 8) % 8]  # On a cache line.
+        self.arcs, self.folded, self.spare = row, row + size, row + 2 * size
+        self.ahead, self.buckets = <int64_t*>(row + 3 * size), <unsigned int*>(row + 4 * size)
+        self.overlaps = <int64_t*>(row + 5 * size)
 
     cdef Py_ssize_t find_arcs(
         self, const double* plane, const double* errors, Py_ssize_t stride
@@ -178,33 +206,22 @@ cdef class Sweep:
         return zeros
 
     cdef void count_ahead(self, Py_ssize_t count, int64_t first, int64_t second) noexcept nogil:
-        """Sort `folded`, and set `ahead` to the weight of the later arcs within a half turn of each.
+        """Sort `folded`, and set `ahead` to the weight within the half turn after each arc.
 
         `first` and `second` are the weights of the two classes.
         """
         if count == 0:
             return
-        cdef uint64_t* keys = self.folded
-        cdef int64_t* ahead = self.ahead
-        cdef int64_t found[4]
-        sort(keys, count, self.spare, self.buckets)
-        survey(keys, count, found)
-        cdef int64_t total = first * count + (second - first) * found[1]
-        # The weight in the half plane that starts on side 0. Side 1 has all the rest.
-        cdef int64_t near = total - first * found[0] - (second - first) * found[2]
-        cdef int64_t weight, side
-        cdef Py_ssize_t i
-        for i in range(count):
-            weight = first + (-<int64_t>((keys[i] >> 1) & 1) & (second - first))
-            side = -<int64_t>(keys[i] & 1)
-            near -= (weight ^ side) - side
-            ahead[i] = (near ^ side) - side + (total & side)
-        if found[3]:
-            drop_opposites(keys, count, first, second, self.overlaps, ahead)
+        cdef uint64_t overlap = 0
+        sort(self.folded, count, self.spare, self.buckets)
+        weigh(self.folded, count, first, second, self.ahead, &overlap)
+        if overlap:
+            drop_opposites(self.folded, count, first, second, self.overlaps, self.ahead)
 
 
 cdef void drop_opposites(
-    const uint64_t* keys, Py_ssize_t count, int64_t first, int64_t second, int64_t* changes, int64_t* ahead
+    const uint64_t* keys, Py_ssize_t count, int64_t first, int64_t second,
+    int64_t* changes, int64_t* ahead,
 ) noexcept nogil:
     """Take back each arc from the half planes whose far edge it touches: it is not inside them."""
     cdef Py_ssize_t i, past = 0

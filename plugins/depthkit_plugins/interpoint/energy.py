@@ -32,6 +32,7 @@ class _Energy(KernelStatistic):
         bandwidth: float | None,
         dimensions: int | None,
     ) -> Gaussian:
+        self.remedy = "Use a wider bandwidth, dimensions=1 to rescale the density, or eta='pvalue'."
         if dimensions is None:
             dimensions = metric.coordinates or 1
         dimensions = options.count("dimensions", dimensions)

@@ -55,8 +55,9 @@ class KernelStatistic(dk.Statistic):
         """The rows' own means add up to the constant, which then costs nothing more."""
         totals = self.reference.map(self.means.tally, self.reference.rows, self.means.cost(1))
         self.means.remember_pairs(totals.sum(axis=1))
-        varying = -self._scale(1) * mean(totals)
-        return (varying, -np.log(mean(totals))) if isinstance(self.kernel, Gaussian) else varying
+        if isinstance(self.kernel, Gaussian):
+            return self._of_logs(np.log(mean(totals)), self.kernel)
+        return -self._scale(1) * mean(totals)
 
     def constant(self, size: int, without: Array | None = None) -> float | Array:
         pairs = self.means.pairs()[:, None]
@@ -101,13 +102,18 @@ class KernelStatistic(dk.Statistic):
         )
 
     def _scale(self, size: int) -> float:
+        if self.kernel.height == np.inf:
+            raise ValueError(f"The Gaussian density overflows in so many dimensions. {self.remedy}")
         return self.factor(size) * self.kernel.height
 
     def _of_points(self, points: Array, skip: Array | None) -> dk.Score:
         if not isinstance(self.kernel, Gaussian):
             return -self._scale(1) * mean(self.means.tally(points, skip))
-        logs = self.means.log_mean(points, skip)
-        return -self.factor(1) * np.exp(np.minimum(logs + self.kernel.log_height, 700)), -logs
+        return self._of_logs(self.means.log_mean(points, skip), self.kernel)
+
+    def _of_logs(self, logs: Array, kernel: Gaussian) -> dk.Score:
+        with np.errstate(over="ignore"):
+            return -self.factor(1) * np.exp(logs + kernel.log_height), -logs
 
     def _varying(self, within: Array, across: Array, size: int) -> Array:
         if not self.with_diagonal:

@@ -8,7 +8,7 @@ import numpy as np
 
 from libc.math cimport cos, sin, sqrt
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from depthkit.dispatch cimport doubles_in, vectorised
 from depthkit_plugins.geometry.quotients cimport Quotients
@@ -58,7 +58,7 @@ cdef class Search:
         self.buckets, self.shift = 1 << bits, 63 - bits
         self.weights = np.empty(2 * self.buckets, dtype=np.int64)
         self.windows = np.empty(self.buckets, dtype=np.int64)
-        self.wanted = np.empty(self.buckets, dtype=np.uint8)
+        self.wanted = np.empty(2 * self.buckets, dtype=np.uint8)
 
     cdef int64_t start(self, const double* point) noexcept nogil:
         """Centre on a point, and return the weight of the pattern's rows that coincide with it."""
@@ -141,9 +141,14 @@ cdef class Search:
             wanted[(arcs[i] >> shift) & (buckets - 1)] |= straddles(arcs[i], shift)
         cdef uint64_t* folded = self.sweep.folded
         cdef uint64_t key
+        memcpy(wanted + buckets, wanted, buckets)
+        cdef Py_ssize_t gathered = 0
         for i in range(size):
-            folded[count] = key = fold(arcs[i])
-            count += wanted[key >> (shift + 1)] & (key != 0)
+            folded[gathered] = key = arcs[i]
+            gathered += wanted[key >> shift]
+        for i in range(gathered):
+            folded[count] = key = fold(folded[i])
+            count += key != 0
         self.sweep.count_ahead(count, self.first, self.second)
 
         for k in range(buckets):
@@ -162,7 +167,9 @@ cdef class Search:
                 self.best_start = middle_before(folded, i, shift + 1)
         return max(best, to_beat)
 
-    cdef int descend(self, Py_ssize_t dimension, Py_ssize_t first_pivot, int64_t gained) except -1 nogil:
+    cdef int descend(
+        self, Py_ssize_t dimension, Py_ssize_t first_pivot, int64_t gained
+    ) except -1 nogil:
         """Raise `best` over all halfspaces whose boundary is about to pass through the pivots.
 
         Tilting such a boundary takes in either the vectors along a pivot or those against it.
@@ -197,7 +204,7 @@ cdef class Search:
     cdef int climb(
         self, const double[:, ::1] basis, const double[:, ::1] directions, double[:, ::1] scratch
     ) except -1 nogil:
-        """Raise `best` by searching, exactly, the plane of the normal so far and each new direction.
+        """Raise `best` by exact search in the plane of the normal so far and each direction.
 
         The normal starts in the first row of `scratch`. `basis` maps whitened directions to ours.
         """
@@ -245,7 +252,8 @@ cdef class Search:
                 direction[i] += basis[i, j] * white[j]
             direction[i] /= self.views.shrink[i]
         self.views.onto(
-            self.views.rank, direction, self.views.vectors(2) + offset, self.views.errors(2) + offset
+            self.views.rank, direction,
+            self.views.vectors(2) + offset, self.views.errors(2) + offset,
         )
 
 

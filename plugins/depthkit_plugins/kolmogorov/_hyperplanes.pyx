@@ -21,7 +21,7 @@ cdef class Finder:
         self.triples = np.empty((1024, 3), dtype=np.intp)
 
     cdef int turn_about(self, Py_ssize_t first, Py_ssize_t second) except -1 nogil:
-        """Keep each row at which fewer than `count` rows are on one side, and more on or past it."""
+        """Keep each row with fewer than `count` rows on one side, and more on or past it."""
         cdef Py_ssize_t i, row, moving = 0, size = self.views.size
         cdef uint64_t previous = 0
         cdef int64_t ahead, behind
@@ -35,7 +35,9 @@ cdef class Finder:
         for i in range(moving):
             ahead = self.sweep.ahead[i]
             behind = moving - 1 - ahead
-            if (least <= ahead < self.count or least <= behind < self.count) and self.sweep.folded[i] != previous:
+            if self.sweep.folded[i] != previous and (
+                least <= ahead < self.count or least <= behind < self.count
+            ):
                 previous, row = self.sweep.folded[i], 0
                 while fold(self.sweep.arcs[row]) != previous:
                     row += 1

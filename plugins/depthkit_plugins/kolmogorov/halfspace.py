@@ -15,7 +15,8 @@ from depthkit.search import minimise
 from depthkit.whitening import Whitening
 
 from ..geometry import Frame
-from ..shares import WIDE_TABLES, OneMinusShare, counted
+from ..remedies import WIDE_TABLES
+from ..shares import OneMinusShare, counted
 from . import _halfspace
 from .halfspace_of_law import HalfspaceOfMixture, HalfspaceOnLine
 from .line import closeness

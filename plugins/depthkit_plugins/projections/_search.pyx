@@ -24,7 +24,8 @@ def sides(const double[:, ::1] ordered, const double[:, ::1] values, const doubl
     """Count, row by row, the entries that are below and above each value by more than its slack."""
     result = np.empty((2, values.shape[0], values.shape[1]))
     cdef double[:, :, ::1] out = result
-    cdef Py_ssize_t k, block, i, start, left, half, size = ordered.shape[1], count = values.shape[1]
+    cdef Py_ssize_t k, block, i, start, column, left, half
+    cdef Py_ssize_t size = ordered.shape[1], count = values.shape[1]
     cdef const double* row
     cdef Py_ssize_t place[LANES]
     cdef double limit[LANES]
@@ -35,7 +36,8 @@ def sides(const double[:, ::1] ordered, const double[:, ::1] values, const doubl
                 start, left = block * LANES, size
                 for i in range(LANES):
                     place[i] = 0
-                    limit[i] = values[k, min(start + i, count - 1)] - slack[k, min(start + i, count - 1)]
+                    column = min(start + i, count - 1)
+                    limit[i] = values[k, column] - slack[k, column]
                 while left > 1:
                     half = left // 2
                     for i in range(LANES):

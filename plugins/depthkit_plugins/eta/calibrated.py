@@ -1,118 +1,16 @@
-"""The transforms η, from a statistic T to a depth."""
+"""Ranks and p-values."""
 
-import math
+from collections import Counter
 
 import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.laws import Law
+from depthkit.hull import robust_scale
 from depthkit.rounding import SAME, lowered
-from depthkit.search import least_root
 
 _DEFAULT_RESAMPLES = 9999
 _DEFAULT_SPLITS = 999
-_MOST_ROWS_PAIRED = 1000
-
-
-class Reciprocal(dk.Eta):
-    """1/(1 + t), for t ≥ 0."""
-
-    domain = (0, math.inf)
-
-    def __call__(self, scores: dk.Scores) -> Array:
-        return np.asarray(1 / (1 + _non_negative(scores, self.scorer)))
-
-
-class Complement(dk.Eta):
-    """1 − t, for t from 0 to 1."""
-
-    domain = (0, 1)
-    top = 1.0
-
-    def __call__(self, scores: dk.Scores) -> Array:
-        # The constants meet first, so a depth of 1e-23 is not lost in 1 − (1 − 1e-23).
-        return (self.top - scores.constant) - scores.varying
-
-
-class Majority(Complement):
-    """3/2 − t, for t from 0 to 1."""
-
-    top = 1.5
-
-
-class Negative(dk.Eta):
-    """−t."""
-
-    def __call__(self, scores: dk.Scores) -> Array:
-        return 0.0 - scores.total
-
-
-class Likelihood(dk.Eta):
-    """The statistic's constant term, minus t."""
-
-    def __call__(self, scores: dk.Scores) -> Array:
-        return 0.0 - scores.varying
-
-
-class Scaled(dk.Eta):
-    """1/(1 + t/s), where s is the q-quantile of the distances between reference points."""
-
-    domain = (0, math.inf)
-
-    def __init__(self, scorer: dk.Scorer, q: float = 0.5) -> None:
-        self.scorer = scorer
-        q = options.number("q", q, above=0, most=1)
-        reference = scorer.reference
-        law = reference.law_on_line
-        self.exact = bool(law) or (reference.law is None and reference.size <= _MOST_ROWS_PAIRED)
-        self.scale = _spacing_of_law(law, q) if law else _spacing_of_sample(reference, q)
-
-    def __call__(self, scores: dk.Scores) -> Array:
-        total = _non_negative(scores, self.scorer)
-        return self.scale / (self.scale + total) if self.scale else (total == 0).astype(float)
-
-
-def _spacing_of_law(law: Law, q: float) -> float:
-    same = float(np.square(law.atoms[1]).sum()) if law.discrete else 0.0
-    low, high = law.quantile(np.array([1e-15, 1 - 1e-15] if q == 1 else [(1 - q) / 8, (7 + q) / 8]))
-    if law.discrete:
-        low, high = law.atoms[0][[0, -1]]
-
-    def reached(radius: Array) -> Array:
-        chance = law.expect(lambda y: law.within(y, radius), np.array([[low + radius[0]]]))
-        return np.asarray(chance >= (same + q * (1 - same)) * (1 - SAME))
-
-    return float(least_root(reached, np.array([high - low], dtype=float))[0])
-
-
-def _spacing_of_sample(reference: dk.Reference, q: float) -> float:
-    groups = np.arange(reference.size)[None]
-    if reference.size > _MOST_ROWS_PAIRED:
-        rng = reference.rng("pairs")
-        groups = np.array([rng.choice(reference.size, 64, False) for _ in range(200)])
-    apart = np.concatenate([_positive_distances(reference, rows) for rows in groups])
-    if not len(apart):  # The sampled rows coincide, but a rare one may differ.
-        apart = reference.metric.between(reference.rows[:1], reference.rows)[0]
-        apart = apart[apart > 0]
-    place = options.share_of(q, len(apart)) - 1
-    return float(np.partition(apart, place)[place]) if len(apart) else 0.0
-
-
-def _positive_distances(reference: dk.Reference, rows: Array) -> Array:
-    group = reference.rows[rows]
-    distances = reference.metric.between(group, group)
-    return np.asarray(distances[np.tri(len(rows), k=-1, dtype=bool) & (distances > 0)])
-
-
-def _non_negative(scores: dk.Scores, scorer: dk.Scorer) -> Array:
-    total = scores.total
-    if total.min() < -1e-9:
-        raise ValueError(
-            f"Statistic {scorer.name!r} gave T = {total.min():g}, but this eta needs T ≥ 0. "
-            "Use eta='negative', 'rank' or 'pvalue', which suit any range."
-        )
-    return np.maximum(total, 0)
 
 
 class _Calibrated(dk.Eta):
@@ -127,6 +25,7 @@ class _Calibrated(dk.Eta):
         self.rows = np.arange(reference.size)
         if not few and reference.law is None:
             self.rows = reference.rng("rows").choice(reference.size, self.resamples, False)
+        self.same = _same(reference)
         self._nulls: dict[int, tuple[Array, Array]] = {}
 
     def null(self, size: int) -> tuple[Array, Array]:
@@ -140,7 +39,7 @@ class _Calibrated(dk.Eta):
     def others_at_least(self, size: int, keys: Array, rows: Array | None) -> tuple[Array, Array]:
         """Count the null keys ≥ each key, and all null keys. A row does not count itself."""
         unsorted, ordered = self.null(size)
-        floor = lowered(keys)
+        floor = lowered(keys, self.same)
         count = len(ordered) - np.searchsorted(ordered, floor)
         total = np.full(len(keys), len(ordered))
         if rows is not None:
@@ -161,6 +60,14 @@ class _Calibrated(dk.Eta):
 
     def _from_sample(self, size: int) -> Array:
         raise NotImplementedError
+
+
+def _same(reference: dk.Reference) -> float:
+    """The relative gap within which two T tie. Data far from the origin carry more rounding."""
+    if reference.law or reference.metric.coordinates is None:
+        return SAME
+    centre, scale = robust_scale(reference.rows, reference.rounding)
+    return float(np.clip(64 * (reference.rounding(centre) / scale).max(), SAME, 1e-7))
 
 
 class Rank(_Calibrated):
@@ -194,6 +101,7 @@ class PValue(_Calibrated):
         self.splits = resamples or _DEFAULT_SPLITS
         self.exact &= not scorer.refits_slowly
         self._one_row_short: dk.Scorer | None = None
+        self._repeated: dict[bytes, float] = {}
 
     def __call__(self, scores: dk.Scores) -> Array:
         reference = self.scorer.reference
@@ -207,17 +115,27 @@ class PValue(_Calibrated):
         return np.asarray((1 + count) / (1 + total))
 
     def _new_keys(self, scores: dk.Scores) -> Array:
-        """A discrete T may have other values for m rows than for m − 1, and so miss its ties."""
+        """The keys of new points, lowered where they would miss a tie with rows left out.
+
+        A discrete T may take other values for m rows than for m − 1. And a new copy of a repeated
+        row has one more twin than each of those had.
+        """
         self.null(scores.size)
-        if self._one_row_short is None:
-            return scores.key
-        return np.minimum(scores.key, self._one_row_short.score(scores.patterns).key)
+        keys = scores.key
+        if self._one_row_short is not None:
+            keys = np.minimum(keys, self._one_row_short.score(scores.patterns).key)
+        if self._repeated:
+            twins = [
+                self._repeated.get(name, np.inf) for name in self._names(scores.patterns[:, 0])
+            ]
+            keys = np.minimum(keys, twins)
+        return keys
 
     def _permutation_test(self, pattern: Array) -> float:
         given, others = self.scorer.splits(pattern, self.splits)
         # T may be a small difference of large terms, so its own size is no guide to its rounding.
         usual = np.sort(np.abs(others))[len(others) // 10]
-        floor = lowered(np.array(given)) - SAME * min(usual, 1e300)
+        floor = lowered(np.array(given), self.same) - SAME * min(usual, 1e300)
         return (1 + int(np.count_nonzero(others >= floor))) / (1 + len(others))
 
     def _left_out_keys(self) -> Array:
@@ -229,28 +147,19 @@ class PValue(_Calibrated):
 
     def _from_sample(self, size: int) -> Array:
         scores = self.scorer.leave_one_out(self.rows, folds=True)
-        # A statistic that gives keys of its own has seen to its ties.
-        if np.array_equal(scores.key, scores.varying) and self._has_ties(np.sort(scores.key)):
-            self._one_row_short = self.scorer.without(self.rows[:1])
+        ordered = np.sort(scores.key)
+        values = 1 + np.count_nonzero(ordered[:-1] < lowered(ordered[1:], self.same))
+        if values < len(ordered):
+            names = self._names(scores.patterns[:, 0])
+            copies = Counter(names)
+            self._repeated = {
+                n: key for n, key in zip(names, scores.key, strict=True) if copies[n] > 1
+            }
+            # A statistic that gives keys of its own has seen to the ties between other rows.
+            if values < len(copies) and np.array_equal(scores.key, scores.varying):
+                self._one_row_short = self.scorer.without(self.rows[:1])
         return scores.key
 
-    def _has_ties(self, keys: Array) -> bool:
-        """Whether rows that differ share a value."""
-        values = 1 + np.count_nonzero(keys[:-1] < lowered(keys[1:]))
+    def _names(self, points: Array) -> list[bytes]:
         reference = self.scorer.reference
-        rows = reference.metric.identities(reference.rows[self.rows], reference.size)
-        return bool(values < len(keys) and values < len(np.unique(rows, axis=0)))
-
-
-@dk.hookimpl
-def depthkit_etas() -> dict[str, type[dk.Eta]]:
-    return {
-        "complement": Complement,
-        "likelihood": Likelihood,
-        "majority": Majority,
-        "negative": Negative,
-        "pvalue": PValue,
-        "rank": Rank,
-        "reciprocal": Reciprocal,
-        "scaled": Scaled,
-    }
+        return [row.tobytes() for row in reference.metric.identities(points, reference.size) + 0]

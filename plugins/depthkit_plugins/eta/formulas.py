@@ -1,0 +1,113 @@
+"""The transforms that are a formula in T."""
+
+import math
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array, options
+from depthkit.laws import Law
+from depthkit.rounding import SAME
+from depthkit.search import least_root
+
+_MOST_ROWS_PAIRED = 1000
+
+
+class Reciprocal(dk.Eta):
+    """1/(1 + t), for t ≥ 0."""
+
+    domain = (0, math.inf)
+
+    def __call__(self, scores: dk.Scores) -> Array:
+        return np.asarray(1 / (1 + _non_negative(scores, self.scorer)))
+
+
+class Complement(dk.Eta):
+    """1 − t, for t from 0 to 1."""
+
+    domain = (0, 1)
+    top = 1.0
+
+    def __call__(self, scores: dk.Scores) -> Array:
+        # The constants meet first, so a depth of 1e-23 is not lost in 1 − (1 − 1e-23).
+        return (self.top - scores.constant) - scores.varying
+
+
+class Majority(Complement):
+    """3/2 − t, for t from 0 to 1."""
+
+    top = 1.5
+
+
+class Negative(dk.Eta):
+    """−t."""
+
+    def __call__(self, scores: dk.Scores) -> Array:
+        return 0.0 - scores.total
+
+
+class Likelihood(dk.Eta):
+    """The statistic's constant term, minus t."""
+
+    def __call__(self, scores: dk.Scores) -> Array:
+        return 0.0 - scores.varying
+
+
+class Scaled(dk.Eta):
+    """1/(1 + t/s), where s is the q-quantile of the distances between reference points."""
+
+    domain = (0, math.inf)
+
+    def __init__(self, scorer: dk.Scorer, q: float = 0.5) -> None:
+        self.scorer = scorer
+        q = options.number("q", q, above=0, most=1)
+        reference = scorer.reference
+        law = reference.law_on_line
+        self.exact = bool(law) or (reference.law is None and reference.size <= _MOST_ROWS_PAIRED)
+        self.scale = _spacing_of_law(law, q) if law else _spacing_of_sample(reference, q)
+
+    def __call__(self, scores: dk.Scores) -> Array:
+        total = _non_negative(scores, self.scorer)
+        return self.scale / (self.scale + total) if self.scale else (total == 0).astype(float)
+
+
+def _spacing_of_law(law: Law, q: float) -> float:
+    same = float(np.square(law.atoms[1]).sum()) if law.discrete else 0.0
+    low, high = law.quantile(np.array([1e-15, 1 - 1e-15] if q == 1 else [(1 - q) / 8, (7 + q) / 8]))
+    if law.discrete:
+        low, high = law.atoms[0][[0, -1]]
+
+    def reached(radius: Array) -> Array:
+        chance = law.expect(lambda y: law.within(y, radius), np.array([[low + radius[0]]]))
+        return np.asarray(chance >= (same + q * (1 - same)) * (1 - SAME))
+
+    return float(least_root(reached, np.array([high - low], dtype=float))[0])
+
+
+def _spacing_of_sample(reference: dk.Reference, q: float) -> float:
+    groups = np.arange(reference.size)[None]
+    if reference.size > _MOST_ROWS_PAIRED:
+        rng = reference.rng("pairs")
+        groups = np.array([rng.choice(reference.size, 64, False) for _ in range(200)])
+    apart = np.concatenate([_positive_distances(reference, rows) for rows in groups])
+    if not len(apart):  # The sampled rows coincide, but a rare one may differ.
+        apart = reference.metric.between(reference.rows[:1], reference.rows)[0]
+        apart = apart[apart > 0]
+    place = options.share_of(q, len(apart)) - 1
+    return float(np.partition(apart, place)[place]) if len(apart) else 0.0
+
+
+def _positive_distances(reference: dk.Reference, rows: Array) -> Array:
+    group = reference.rows[rows]
+    distances = reference.metric.between(group, group)
+    return np.asarray(distances[np.tri(len(rows), k=-1, dtype=bool) & (distances > 0)])
+
+
+def _non_negative(scores: dk.Scores, scorer: dk.Scorer) -> Array:
+    total = scores.total
+    if total.min() < -1e-9:
+        raise ValueError(
+            f"Statistic {scorer.name!r} gave T = {total.min():g}, but this eta needs T ≥ 0. "
+            "Use eta='negative', 'rank' or 'pvalue', which suit any range."
+        )
+    return np.maximum(total, 0)
