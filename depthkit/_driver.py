@@ -162,11 +162,23 @@ def _chunk_size(count: int, cost: Cost, workers: int) -> int:
 def _in_threads(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[Array]:
     import joblib
 
-    stop = threading.Event()
+    def work(chunk: Array, done: threading.Event) -> Array:
+        try:
+            return as_worker(task, chunk, stop)
+        finally:
+            done.set()
+
+    stop, jobs = threading.Event(), [(chunk, threading.Event()) for chunk in chunks]
     pool = joblib.Parallel(workers, prefer="threads", batch_size=1, return_as="generator")
     try:
         with _one_blas_thread():
-            yield from pool(joblib.delayed(as_worker)(task, chunk, stop) for chunk in chunks)
+            results = pool(joblib.delayed(work)(*job) for job in jobs)
+            for _, done in jobs:
+                # joblib sleeps 10 ms whenever a result is not ready, so ask only once it is.
+                if not done.is_set() and done.wait(0.2):
+                    time.sleep(2e-4)
+                yield next(results)
+            next(results, None)
     finally:
         stop.set()
 

@@ -41,7 +41,7 @@ class Tunable(Protocol):
 
 @runtime_checkable
 class QuickCandidates(Protocol):
-    """It shares work between the values of the one option that `candidate_option` names."""
+    """It shares work between the values of the one option that `candidate_option` names, if any."""
 
     candidate_option: str
 

@@ -56,7 +56,11 @@ def test_a_gaussian_kernel_against_its_closed_form(rng, dimension):
 
 @pytest.mark.parametrize(
     ("statistic", "grid"),
-    [("neighbors", {"gamma": [0.05, 0.31]}), ("triplet", {"weights": [(1, 0, 0), (0, 1, 2)]})],
+    [
+        ("neighbors", {"gamma": [0.05, 0.31]}),
+        ("triplet", {"weights": [(1, 0, 0), (0, 1, 2)]}),
+        ("likelihood", {"bandwidth": [0.2, 1]}),
+    ],
 )
 def test_shared_work_changes_no_score(rng, statistic, grid):
     rows = rng.standard_normal((40, 2))

@@ -103,7 +103,7 @@ def shapes(words: list[str]) -> Iterator[str]:
 
 
 def scaling(words: list[str]) -> Iterator[str]:
-    """Ten times the rows, ten times the queries, and two threads on about half a second of work."""
+    """Ten times the rows, ten times the queries, and two threads on about a second of work."""
 
     def cells(prepare: Any, data: Array) -> list[str]:
         rng, (size, dimension) = np.random.default_rng(1), data.shape
@@ -118,7 +118,7 @@ def scaling(words: list[str]) -> Iterator[str]:
         tracemalloc.stop()
         model = prepare(data)
         many = (
-            rng.standard_normal((int(0.5 * size / _quick(lambda: model(data / 2))[1]), dimension))[
+            rng.standard_normal((int(size / _quick(lambda: model(data / 2))[1]), dimension))[
                 : 10**7
             ]
             / 2

@@ -74,7 +74,7 @@ class _Whitened(dk.Statistic):
             else errors * self.rows.any(axis=0)
         )
         near = np.square(errors.sum(axis=1, keepdims=True) / self.unit)
-        for block in dk.blocks(len(points), len(self.rows), 2**17):
+        for block in dk.blocks(len(points), len(self.rows), 2**19):
             squares = self.targets(placed[block])
             np.copyto(squares, 0, where=squares <= np.minimum(near[block], 1))
             if stretch.any():
@@ -83,6 +83,7 @@ class _Whitened(dk.Statistic):
                 )
                 squares += np.square(along, out=along) * (squares > 0) * stretch[block, None]
             scores[block] = self.reduce(placed[block], squares, stretch[block], count)
+            del squares  # The next block then reuses this memory, rather than fresh pages.
         return scores
 
 

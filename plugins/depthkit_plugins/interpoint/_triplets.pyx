@@ -6,6 +6,9 @@ from libc.stdint cimport int64_t
 
 from depthkit.dispatch cimport vectorised
 
+cdef enum:
+    QUERIES = 64  # As many as stay in the second cache beside a tile.
+
 
 cdef vectorised count_tile(
     const double[:, ::1] pairs, const double[:, :] to_rows, const double[:, :] to_columns,
@@ -55,8 +58,11 @@ def count_greatest(
     With `adds`, it must be above their sum. Each row of `to_columns` must be contiguous.
     """
     cdef int64_t[::1] counts = np.zeros(to_rows.shape[0], dtype=np.int64)
+    cdef Py_ssize_t block, start, stop
     with nogil:
-        count_tile(pairs, to_rows, to_columns, adds, &counts[0])
+        for block in range((to_rows.shape[0] + QUERIES - 1) // QUERIES):
+            start, stop = block * QUERIES, min((block + 1) * QUERIES, to_rows.shape[0])
+            count_tile(pairs, to_rows[start:stop], to_columns[start:stop], adds, &counts[start])
     return np.asarray(counts)
 
 

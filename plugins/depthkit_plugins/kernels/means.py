@@ -12,7 +12,8 @@ from depthkit.laws import Law
 
 from .shapes import Distance, Gaussian, Kernel
 
-_TILE_POINTS, _TILE_FLOATS = 64, 100_000
+# Larger than the second cache, because threads queue for the GIL between one tile's steps.
+_TILE_POINTS, _TILE_FLOATS = 128, 2**19
 # Below this, a sum of Gaussian terms has lost digits to underflow.
 _FAINT = 1e-280
 
@@ -37,13 +38,14 @@ def tally(
                 own = np.flatnonzero((skip[block] >= columns.start) & (skip[block] < columns.stop))
                 values[own, skip[block][own] - columns.start] = 0
             sums[block] += np.einsum("ij->i", values)
+            del squares, values  # The next tile then reuses this memory, rather than fresh pages.
     return totals
 
 
 def tally_within(kernel: Kernel, metric: Metric, patterns: Array) -> Array:
     """Return the (2, k) sums and numbers of terms over all ordered pairs in each pattern."""
     count, size, width = patterns.shape
-    if size > 4 * _TILE_POINTS:
+    if size > 2 * _TILE_POINTS:
         return np.transpose(
             [tally(kernel, metric.targets(p, kernel.unit), p).sum(axis=1) for p in patterns]
         )

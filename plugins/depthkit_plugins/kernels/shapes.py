@@ -57,6 +57,7 @@ class Gaussian(Kernel):
 
     def __init__(self, bandwidth: float, dimension: float) -> None:
         self.bandwidth, self.unit = bandwidth, bandwidth * math.sqrt(2)
+        self.dimension = dimension
         self.log_height = -dimension * math.log(self.unit * math.sqrt(math.pi))
         self.height = math.exp(self.log_height) if self.log_height < 700 else math.inf
 

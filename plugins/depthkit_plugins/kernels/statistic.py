@@ -33,6 +33,8 @@ class KernelStatistic(dk.Statistic):
         else:
             self.means = SampleMeans(reference, self.metric, kernel)
         self.uses_law = not isinstance(self.means, SampleMeans)
+        gaussian_sample = isinstance(kernel, Gaussian) and not self.uses_law
+        self.candidate_option = "bandwidth" if gaussian_sample else ""
         if kernel.singular and not self.means.tally(reference.rows[:1])[1, 0]:
             raise ValueError(
                 "This kernel is infinite at 0, so it needs two reference rows that differ."
@@ -94,6 +96,23 @@ class KernelStatistic(dk.Statistic):
                 least, 0.7 * np.median(np.where(repeated > 0, repeated, np.inf).min(axis=1))
             )
         return {"bandwidth": options.round_numbers(min(least, 2 * usual), 8 * usual)}
+
+    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Array:
+        """One block of distances serves every bandwidth."""
+        assert isinstance(self.kernel, Gaussian)
+        kernels = [
+            Gaussian(options.number("bandwidth", h, above=0), self.kernel.dimension) for h in values
+        ]
+        sample, sums = self.reference.rows, np.empty((len(values), len(points)))
+        for block in dk.blocks(len(points), len(sample)):
+            squares = self.metric.squares(points[block], sample, self.kernel.unit)
+            if rows is not None:
+                squares[np.arange(len(squares)), rows[block]] = np.inf
+            for total, kernel in zip(sums, kernels, strict=True):
+                total[block] = kernel.height * np.exp(
+                    squares * -((self.kernel.unit / kernel.unit) ** 2)
+                ).sum(axis=1)
+        return sums * (-self.factor(1) / (len(sample) - (rows is not None)))
 
     def cost(self, size: int) -> dk.Cost:
         cost = self.means.cost(size)
