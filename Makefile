@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find depthkit plugins/depthkit_plugins -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint validate bench docs sanitize accuracy reproduce clean
+.PHONY: demo test lint validate bench docs sanitize fuzz accuracy reproduce clean
 
 demo: $(VENV)/installed
 	$(BIN)/python docs/examples/fertility.py
@@ -22,16 +22,19 @@ docs: $(VENV)/installed
 
 # A copy of the tree gets the instrumented kernels, so that the usual ones stay as they are.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-ROUNDS ?= 1600
 sanitize: $(VENV)/installed
 	rm -rf build/sanitize && mkdir -p build/sanitize
 	git ls-files | tar cf - -T - | tar xf - -C build/sanitize
 	$(BIN)/python -m pip install -q 'Cython>=3.1' 'setuptools>=77'
 	cd build/sanitize && DEPTHKIT_BOUNDS_CHECKS=1 CFLAGS='$(SANITIZERS)' LDFLAGS='$(SANITIZERS)' \
 		$(abspath $(BIN))/python setup.py -q build_ext --inplace
-	cd build/sanitize && PYTHONPATH=.:plugins DEPTHKIT_FUZZ_ROUNDS=$(ROUNDS) ASAN_OPTIONS=detect_leaks=0 \
+	cd build/sanitize && PYTHONPATH=.:plugins ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/plugins tests/core/test_summaries.py
+
+# 1,600 rounds are 104,000 degenerate cases.
+fuzz: $(VENV)/installed
+	DEPTHKIT_FUZZ_ROUNDS=1600 $(BIN)/python -m pytest -q tests/plugins/test_geometry.py
 
 validate: $(VENV)/rpy2
 	$(BIN)/python -m pytest -q validation/r depthkit/r

@@ -14,7 +14,7 @@ import depthkit as dk
 from depthkit_plugins.classical import _simplices
 from tests import brute
 
-#: Each round is 13 queries in each of five dimensions. `make sanitize` runs far more.
+#: Each round is 13 queries in each of five dimensions. `make fuzz` runs far more.
 ROUNDS = int(os.environ.get("DEPTHKIT_FUZZ_ROUNDS", 20))
 DISGUISES = [
     lambda whole: whole,

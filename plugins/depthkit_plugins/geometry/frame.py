@@ -33,7 +33,7 @@ class Frame:
             self._kept = self._hull.columns() if self._hull.rank else self._kept[:1]
         self.scale = robust_scale(rows, reference.rounding)[1][self._kept]
         # A column of zeros sets no scale, so the least departure from it must stand out.
-        self.scale[~rows.any(axis=0)[self._kept]] = 2.0**-1000
+        self.scale[np.count_nonzero(rows, axis=0)[self._kept] == 0] = 2.0**-1000
         self.rank = len(self._kept)
         self.columns = np.ascontiguousarray(self.place(rows).T)
         self.unit = reference.rounding.unit[self._kept]
