@@ -69,7 +69,8 @@ class Law:
         self.on_line = self.dimension == 1 and (self._new_line or hasattr(self._line, "ppf"))
         # New-style continuous distributions have a pmf too, which is zero.
         self.discrete = self.on_line and hasattr(source, "pmf")
-        self.discrete &= not self._new_style or bool(np.all(source.pmf(trial) > 0))
+        if self.discrete and self._new_style:
+            self.discrete = bool(np.all(source.pmf(trial) > 0))
         on_lattice = self.discrete and not hasattr(getattr(source, "dist", source), "xk")
         #: One value of a distribution whose values are whole steps apart.
         self._origin = float(self.quantile(np.array(0.5))) if on_lattice else None

@@ -55,7 +55,7 @@ def test_energy_is_equation_12(options, kernel, rows, pattern):
 def test_the_reductions_to_energy():
     assert_allclose(dk.depth(POINTS, X, "energy"), dk.depth(POINTS, X, "baringhaus_franz"))
     gaussian = dk.depth(POINTS, X, "energy", kernel="gaussian", bandwidth=0.6, eta="likelihood")
-    assert_allclose(gaussian, KDEMultivariate(X, "ccc", bw=[0.6] * 3, rng=0).pdf(POINTS))
+    assert_allclose(gaussian, KDEMultivariate(X, "ccc", bw=[0.6] * 3).pdf(POINTS))
     assert_allclose(gaussian, dk.depth(POINTS, X, "likelihood", bandwidth=0.6))
     whitened = dk.depth(POINTS, X, "likelihood", bandwidth=0.6, whiten=True)
     assert_allclose(

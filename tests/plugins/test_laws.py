@@ -15,9 +15,10 @@ ON_LINE = {
     "discrete": stats.poisson(2),
     "listed": stats.rv_discrete(values=([0, 0.5, 3], [0.2, 0.5, 0.3])),
     "new": stats.Uniform(a=-1, b=4),
-    "new discrete": stats.Binomial(n=6, p=0.3),
     "mixture": dk.NormalMixture([0.4, 0.6], [0, 3], [1, 0.25]),
 }
+if hasattr(stats, "Binomial"):  # From SciPy 1.16.
+    ON_LINE["new discrete"] = stats.Binomial(n=6, p=0.3)
 CLOSED_ON_LINE = [
     *(
         (name, {})
