@@ -52,6 +52,7 @@ def test_energy_is_equation_12(options, kernel, rows, pattern):
     assert dk.Depth(rows, "energy", **options).pattern_statistic(pattern) == pytest.approx(expected)
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")  # About a seed that it does not use.
 def test_the_reductions_to_energy():
     assert_allclose(dk.depth(POINTS, X, "energy"), dk.depth(POINTS, X, "baringhaus_franz"))
     gaussian = dk.depth(POINTS, X, "energy", kernel="gaussian", bandwidth=0.6, eta="likelihood")
