@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 import uuid
-from collections import deque
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -26,7 +26,6 @@ _CACHE_FLOATS = 2**16
 # joblib takes about 10 ms to start and collect a pool.
 _POOL_SECONDS = 0.03
 _BAR_SECONDS = 2.0
-_ATTEMPTS = 5
 
 T = TypeVar("T")
 Task = Callable[[Array], Array]
@@ -205,33 +204,28 @@ def _blas() -> Any:
 
 
 def _in_processes(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[Array]:
-    from concurrent.futures import CancelledError
-
     import cloudpickle
     import joblib
 
-    # joblib sends a large array to each worker once, by a memory map or Dask's scatter.
-    parcel = np.frombuffer(cloudpickle.dumps(task), np.uint8)
-    label, waiting = uuid.uuid4().hex, deque(chunks)
-    for attempt in range(_ATTEMPTS):
-        pool = joblib.Parallel(workers, batch_size=1, return_as="generator")
-        try:
-            for result in pool(
-                [joblib.delayed(_unpack_and_run)(parcel, label, c) for c in waiting]
-            ):
-                waiting.popleft()
-                yield result
-        except CancelledError:
-            # Dask cannot recover what was scattered to a worker that has died, so send it again.
-            if attempt == _ATTEMPTS - 1:
-                raise
-        else:
-            return
+    # A large array reaches each local process once, as a memory map.
+    parcel: Any = np.frombuffer(cloudpickle.dumps(task), np.uint8)
+    client = getattr(joblib.parallel.get_active_backend()[0], "client", None)
+    if client is not None:
+        # joblib would scatter arrays to Dask, which then hangs or fails if a worker dies. As the
+        # result of a task, the parcel also travels once, and can be made again. Hence, too, the
+        # tuple around each chunk.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            parcel = client.submit(np.asarray, parcel, pure=False)
+    label = uuid.uuid4().hex
+    pool = joblib.Parallel(workers, batch_size=1, return_as="generator")
+    yield from pool(joblib.delayed(_unpack_and_run)(parcel, (label, chunk)) for chunk in chunks)
 
 
-def _unpack_and_run(parcel: Array, label: str, chunk: Array) -> Array:
+def _unpack_and_run(parcel: Array, job: tuple[str, Array]) -> Array:
     import cloudpickle
 
+    label, chunk = job
     task = _received.get(label)
     if task is None:
         _received.clear()
