@@ -124,11 +124,8 @@ class Scorer:
         The scores are T up to a constant that they all share.
         """
         size = len(pattern)
-        cost, rng, whole = (
-            self._cost(size),
-            self.reference.rng("splits", size),
-            self.pooled(pattern),
-        )
+        cost, rng = self._cost(size), self.reference.rng("splits", size)
+        whole = self.pooled(pattern)
         total = whole.reference.size
         given = np.arange(self.reference.size, total)
         splits = np.array([given, *(rng.choice(total, size, False) for _ in range(count))])

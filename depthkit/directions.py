@@ -50,14 +50,14 @@ def make_directions(
     """
     dimension = dimension or reference.dimension
     if not isinstance(directions, Number):
-        return _unit(_given(directions, dimension)), True
+        return unit_vectors(_given(directions, dimension)), True
     count = options.count("directions", directions, most=min(10**6, _MOST_VALUES // dimension))
     if dimension == 1:
         return np.array([[1.0]] if axes else [[1.0], [-1.0]]), True
     if dimension == 2 and even:
         angles = (1 if axes else 2) * np.pi * np.arange(count) / count
         return np.column_stack([np.cos(angles), np.sin(angles)]), False
-    return _unit(reference.rng("directions").standard_normal((count, dimension))), False
+    return unit_vectors(reference.rng("directions").standard_normal((count, dimension))), False
 
 
 def _given(directions: Any, dimension: int) -> Array:
@@ -72,5 +72,10 @@ def _given(directions: Any, dimension: int) -> Array:
     return np.asarray(given / np.abs(given).max(axis=1, keepdims=True))
 
 
-def _unit(vectors: Array) -> Array:
+def unit_vectors(vectors: Array) -> Array:
+    """Scale each vector on the last axis to length 1.
+
+    >>> unit_vectors(np.array([[3.0, 4.0]]))
+    array([[0.6, 0.8]])
+    """
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))

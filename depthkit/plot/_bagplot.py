@@ -53,8 +53,9 @@ def _bag(model: Depth, factor: float) -> Bag:
     centre, counts = deepest(model.scorer), np.round((1 - model.statistic(rows)) * size)
     outer_count = np.sort(counts)[::-1][size // 2]
     inner_size, outer_size = (counts > outer_count).sum(), (counts >= outer_count).sum()
+    tukey = Depth(rows)  # The user's Depth may have another η, under which k/m is not the level.
     regions = [
-        np.vstack([centre, Region(Depth(rows), k / size).vertices])
+        np.vstack([centre, Region(tukey, k / size).vertices])
         for k in (outer_count + 1, outer_count)
     ]
     inner, outer = (Polytope(vertices, rounding) for vertices in regions)

@@ -1,5 +1,6 @@
 """Ranks and p-values."""
 
+from abc import abstractmethod
 from collections import Counter
 
 import numpy as np
@@ -58,8 +59,8 @@ class _Calibrated(dk.Eta):
             keys.append(self.scorer.score(drawn.reshape(-1, size, reference.dimension)).key)
         return np.concatenate(keys)
 
-    def _from_sample(self, size: int) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def _from_sample(self, size: int) -> Array: ...
 
 
 def _same(reference: dk.Reference) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.directions import DEFAULT_COUNT, make_directions, unit_vectors
 from depthkit.hull import robust_scale
 from depthkit.polytope import Polytope
 from depthkit.rounding import Rounding
@@ -146,18 +146,14 @@ class Halfspace(OneMinusShare):
         whitening = self.whitening if frame is self.frame else _whitening(frame)
         basis = np.zeros((frame.rank, frame.rank))
         basis[:, : whitening.matrix.shape[1]] = whitening.matrix
-        directions = _unit(self.directions[:, : frame.rank])
+        directions = unit_vectors(self.directions[:, : frame.rank])
         # Most rows lie towards the centre. The nudge gives the centre itself a direction.
         inward = np.tile(1e-9 * directions[-1], (len(placed), 1))
         inward[:, : whitening.matrix.shape[1]] -= whitening(placed)
         return _halfspace.heaviest_found(
-            frame, placed, self.reference.size, _unit(inward), basis, directions
+            frame, placed, self.reference.size, unit_vectors(inward), basis, directions
         )
 
 
 def _whitening(frame: Frame) -> Whitening:
     return Whitening(np.ascontiguousarray(frame.columns.T), Rounding(frame.unit, frame.floor))
-
-
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -6,6 +6,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
+from depthkit.directions import unit_vectors
 from depthkit.laws import Law
 from depthkit.search import minimise
 
@@ -57,7 +58,7 @@ class HalfspaceOfMixture(OneMinusShare):
             rng.standard_normal((200, dimension)), (len(white), 200, dimension)
         )
         guesses = np.concatenate([guesses + 1e-12 * random[:, :1], random], axis=1)
-        guesses /= np.linalg.norm(guesses, axis=2, keepdims=True)
+        guesses = unit_vectors(guesses)
         _, logs = minimise(partial(self._log_closeness, white), guesses, np.eye(dimension), rng)
         return -np.exp(logs), -logs
 
