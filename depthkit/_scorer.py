@@ -11,7 +11,7 @@ from ._recipe import Recipe
 from ._reference import Reference
 from ._statistic import Score, Statistic
 from ._types import Array
-from .protocols import QuickLeaveOneOut, QuickOwnRows, QuickSplits
+from .protocols import QuickLeaveOneOut, QuickOwnRows, QuickSplits, QuickTogether
 
 _FOLDS = 10
 
@@ -184,10 +184,15 @@ class Scorer:
     ) -> Array:
         if not len(items):
             return np.empty((2, 0))
-        self.check_work(len(items), cost)
-        parts = self.reference.driver.run(
-            task, items, cost, threaded=self.statistic.threaded, name=self.name
-        )
+        run = partial(self.reference.driver.run, threaded=self.statistic.threaded, name=self.name)
+        if plan := self._plan(shown):
+            order, cost = plan
+            self.check_work(len(items), cost)
+            parts = np.empty((2, len(items)))
+            parts[:, order] = run(task, items[order], cost)
+        else:
+            self.check_work(len(items), cost)
+            parts = run(task, items, cost)
         if np.isnan(parts).any():
             k = np.argwhere(np.isnan(parts))[0, -1]
             where = "a part of the sample" if shown is None else describe(shown[k], k)
@@ -196,6 +201,13 @@ class Scorer:
                 "worst fit."
             )
         return parts
+
+    def _plan(self, patterns: Array | None) -> tuple[Array, Cost] | None:
+        # Checking a protocol takes as long as scoring one point.
+        many = patterns is not None and len(patterns) > 1 and patterns.shape[1] == 1
+        if patterns is not None and many and isinstance(self.statistic, QuickTogether):
+            return self.statistic.plan(patterns[:, 0])
+        return None
 
     def _apply(self, statistic: Statistic, patterns: Array) -> Array:
         patterns = np.ascontiguousarray(patterns).view()

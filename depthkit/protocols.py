@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
+from ._driver import Cost
 from ._statistic import Score
 from ._types import Array
 
@@ -21,6 +22,17 @@ class QuickOwnRows(Protocol):
 
     def score_own_rows(self) -> Score:
         """Score every reference row. Spread the work with ``reference.map``."""
+
+
+@runtime_checkable
+class QuickTogether(Protocol):
+    """It scores points that are near one another faster together than one by one."""
+
+    def plan(self, points: Array) -> tuple[Array, Cost] | None:
+        """Return an order that keeps near points together, and the cost of each point then.
+
+        Return None if so few points gain nothing.
+        """
 
 
 @runtime_checkable

@@ -12,6 +12,7 @@ from scipy import stats
 
 import depthkit as dk
 from depthkit_plugins.classical import _simplices
+from depthkit_plugins.kolmogorov import _planar
 from tests import brute
 
 #: Each round is 13 queries in each of five dimensions. `make fuzz` runs far more.
@@ -62,12 +63,16 @@ def test_patterns_on_the_line_are_the_two_sample_statistic(rng):
     assert dk.Depth(rows).pattern_statistic(pattern) == pytest.approx(expected)
 
 
+KINDS = ["normal", "lattice", "one discrete column", "thin", "clusters", "heavy", "parabola"]
+
+
 def large_planar_sample(kind, rng, size):
     normal = rng.standard_normal((size, 2))
     return np.round(
         {
             "normal": normal * 1e5,
             "lattice": normal * 3,
+            "one discrete column": normal * [1, 1e4],
             "thin": normal @ [[1e5, 1e5], [0, 30]],
             "clusters": normal * 40 + rng.integers(3, size=(size, 2)) * 1e6,
             "heavy": (normal / rng.standard_normal((size, 1)) * 100).clip(-1e6, 1e6),
@@ -76,7 +81,7 @@ def large_planar_sample(kind, rng, size):
     ).astype(int)
 
 
-@pytest.mark.parametrize("kind", ["normal", "lattice", "thin", "clusters", "heavy", "parabola"])
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("size", [90, 700])
 def test_buckets_and_pruning_in_the_plane(rng, kind, size):
     rows = large_planar_sample(kind, rng, size)
@@ -180,3 +185,53 @@ def test_level_depths_in_a_wide_table_are_pointed_out():
 def test_too_few_rows_for_a_simplex():
     with pytest.raises(ValueError, match="needs 3 reference rows"):
         dk.depth([[0, 0], [1, 1]], statistic="simplicial")
+
+
+def counted_together(points, rows):
+    """Tukey's counts from the kernel for many points, with -1 where it gives up."""
+    model = dk.Depth(rows)
+    frame = model.scorer.statistic.frame
+    heaviest = _planar.heaviest(frame, frame.place(model.coordinates(points)))
+    return np.where(heaviest < 0, -1, len(rows) - heaviest)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_many_points_together(rng, kind):
+    for round_ in range(max(len(DISGUISES), ROUNDS // 20)):
+        rows = large_planar_sample(kind, rng, rng.integers(50, 900)).clip(-99_999, 99_999)
+        points = np.vstack([rows, (rows[:50] + rows[-50:]) // 2])
+        expected = np.round(dk.depth(points, rows) * len(rows))
+        for k in rng.choice(len(points), 5):
+            assert brute.planar_counts(points[k], rows)[0] == expected[k]
+        disguise = DISGUISES[round_ % len(DISGUISES)]
+        found = counted_together(disguise(points), disguise(rows))
+        assert_array_equal(found[found >= 0], expected[found >= 0])
+        assert (found >= 0).mean() > 0.2
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_large_batch_equals_its_parts(rng, kind, dtype):
+    rows = (large_planar_sample(kind, rng, 5000) / 7).astype(dtype)
+    model = dk.Depth(rows)
+    assert model.scorer.statistic.plan(model.coordinates(rows)) is not None
+    apart = np.concatenate([model(part) for part in np.split(rows, 5)])
+    assert_array_equal(model(rows), apart)
+    assert_allclose(model.leave_one_out() * 4999, apart * 5000 - 1, atol=1e-9)
+
+
+@pytest.mark.parametrize("dimension", [3, 4])
+def test_screening_planes_loses_none(rng, dimension):
+    """A pattern of one point twice has the same depth, and its planes are not screened."""
+    for round_ in range(ROUNDS // 2):
+        normal = rng.standard_normal((600 // dimension**2, dimension))
+        rows = DISGUISES[round_ % len(DISGUISES)](np.round(normal * 10 ** (round_ % 5)))
+        model, points = dk.Depth(rows), rows[np.abs(normal).sum(axis=1).argsort()[:12:3]]
+        assert_allclose(model(points), model.pattern(np.stack([points, points], axis=1)))
+
+
+def test_a_large_sample_on_a_line_in_the_plane(rng):
+    line = rng.integers(500, size=1500)
+    rows = np.column_stack([line / 10, line * 0.3 + 7])
+    assert_array_equal(dk.depth(rows), dk.depth(line))
+    assert dk.depth(rows[0] + [0, 1e-9], rows) == 0

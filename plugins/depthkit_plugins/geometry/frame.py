@@ -7,6 +7,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 from depthkit.hull import Hull, robust_scale
+from depthkit.rounding import Rounding
 
 # Coordinates stay below this, so that their products are finite.
 _FAR = 1e150
@@ -28,7 +29,8 @@ class Frame:
         rows = reference.rows if rows is None else rows
         self._kept = np.arange(rows.shape[1])
         # The sweep copes with flat data, but each needless column would multiply its work by m.
-        self._hull = Hull(rows, reference.rounding) if rows.shape[1] > 2 else None
+        worth_finding = rows.shape[1] > 2 or _on_one_line(rows, reference.rounding)
+        self._hull = Hull(rows, reference.rounding) if worth_finding else None
         if self._hull and self._hull.flat:
             self._kept = self._hull.columns() if self._hull.rank else self._kept[:1]
         self.scale = robust_scale(rows, reference.rounding)[1][self._kept]
@@ -38,6 +40,7 @@ class Frame:
         self.columns = np.ascontiguousarray(self.place(rows).T)
         self.unit = reference.rounding.unit[self._kept]
         self.floor = reference.rounding.floor[self._kept] / self.scale
+        self._reach = 1.001 * np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1))
 
     def place(self, points: Array) -> Array:
         """Return (q, d) points in these coordinates."""
@@ -45,11 +48,15 @@ class Frame:
             return np.ascontiguousarray((points[:, self._kept] / self.scale).clip(-_FAR, _FAR))
 
     def count(self, points: Array, counter: Callable[[Array], Array]) -> Array:
-        """Apply a counter to the placed points. Those off the sample's hull count 0."""
-        if not (self._hull and self._hull.flat):
-            return counter(self.place(points))
-        inside, counts = ~self._hull.excludes(points), np.zeros(len(points))
-        counts[inside] = counter(self.place(points[inside]))
+        """Apply a counter to the placed points. Those far out, or off the hull, count 0."""
+        placed = self.place(points)
+        outside = np.abs(placed) > self._reach
+        if self._hull and self._hull.flat:
+            outside[:, 0] |= self._hull.excludes(points)
+        if not outside.any():
+            return counter(placed)
+        inside, counts = ~outside.any(axis=1), np.zeros(len(points))
+        counts[inside] = counter(placed[inside])
         return counts
 
     def sides(self, points: Array, ordered: Array) -> tuple[Array, Array]:
@@ -57,3 +64,8 @@ class Frame:
         slack = 2 * self.unit * np.maximum(np.abs(points[:, 0]), self.floor)
         below = np.searchsorted(ordered, points[:, 0] - slack, "left")
         return below, len(ordered) - np.searchsorted(ordered, points[:, 0] + slack, "right")
+
+
+def _on_one_line(rows: Array, rounding: Rounding) -> bool:
+    """Whether a sample in the plane is large, and flat to judge by a few of its rows."""
+    return rows.shape[1] == 2 and len(rows) > 1000 and Hull(rows[:: len(rows) // 16], rounding).flat

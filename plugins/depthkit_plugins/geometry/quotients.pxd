@@ -1,3 +1,26 @@
+from libc.math cimport fabs
+
+from depthkit.dispatch cimport doubles_in, doubles_out
+
+
+cdef inline double shrink_at(double coordinate, double floor) noexcept nogil:
+    """A query that is far out in one column would otherwise see every row at one angle."""
+    return 1 / max(1.0, 1e-3 * (fabs(coordinate) - floor))
+
+
+cdef inline void subtract(
+    doubles_in column, Py_ssize_t count, double point, double unit, double floor, double shrink,
+    doubles_out values, doubles_out errors,
+) noexcept nogil:
+    """One coordinate of the vectors from a point to the rows, and the rounding in it."""
+    cdef Py_ssize_t i
+    # A row's rounding is at most the point's plus that of the gap between them.
+    cdef double error = 2 * unit * max(fabs(point), floor) * shrink
+    for i in range(count):
+        values[i] = (column[i] - point) * shrink
+        errors[i] = error + unit * fabs(values[i])
+
+
 cdef class Quotients:
     cdef object memory
     cdef readonly Py_ssize_t rank, size

@@ -16,17 +16,14 @@ cdef enum:
     STEPS_BETWEEN_CHECKPOINTS = 10_000_000
 
 
-cdef vectorised subtract(
+cdef vectorised centre_column(
     doubles_in column, Py_ssize_t count, double point, double unit, double floor,
     double shrink, Py_ssize_t stride, doubles_out values, doubles_out errors,
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    # A row's rounding is at most the point's plus that of the gap between them.
-    cdef double error = 2 * unit * max(fabs(point), floor) * shrink
-    for i in range(count):
-        values[i] = (column[i] - point) * shrink
-        errors[i] = error + unit * fabs(values[i])
-    errors[stride - 1] = error + unit  # The padding carries the error of a typical row.
+    cdef double unused, typical = point + 1 / shrink
+    subtract(column, count, point, unit, floor, shrink, values, errors)
+    # The padding carries the error of a typical row.
+    subtract(&typical, 1, point, unit, floor, shrink, &unused, errors + stride - 1)
 
 
 cdef vectorised eliminate(
@@ -103,9 +100,8 @@ cdef class Quotients:
         """Fill the first view, which has `rank` dimensions."""
         cdef Py_ssize_t j
         for j in range(self.rank):
-            # A query that is far out in one column would otherwise see every row at one angle.
-            self.shrink[j] = 1 / max(1.0, 1e-3 * (fabs(point[j]) - self.floor[j]))
-            subtract(
+            self.shrink[j] = shrink_at(point[j], self.floor[j])
+            centre_column(
                 &self.columns[j, 0], self.size, point[j], self.unit[j], self.floor[j],
                 self.shrink[j], self.stride,
                 self.vectors(self.rank) + j * self.stride, self.errors(self.rank) + j * self.stride,

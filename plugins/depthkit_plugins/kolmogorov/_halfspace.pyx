@@ -13,6 +13,7 @@ from libc.string cimport memcpy, memset
 from depthkit.dispatch cimport doubles_in, vectorised
 from depthkit_plugins.geometry.quotients cimport Quotients
 from depthkit_plugins.geometry.sweep cimport Sweep, angle_of, arc_t, fold, half_width
+from depthkit_plugins.kolmogorov._screen cimport Screen
 
 
 cdef inline bint straddles(arc_t arc, int shift) noexcept nogil:
@@ -41,6 +42,7 @@ cdef vectorised count_signs(doubles_in values, Py_ssize_t count, int64_t* signs)
 cdef class Search:
     cdef Quotients views
     cdef Sweep sweep
+    cdef Screen screen
     cdef Py_ssize_t split, buckets
     cdef int shift
     cdef int64_t first, second, best, ceiling
@@ -52,7 +54,9 @@ cdef class Search:
         self.views = Quotients(frame, deep)
         self.sweep = Sweep(self.views.stride)
         self.split = split
-        self.first, self.second = max(self.views.size - split, 1), split
+        if deep and self.views.rank > 2 and split == self.views.size:
+            self.screen = Screen(self.views)
+        self.first, self.second = max(self.views.size - split, 1), split if split < self.views.size else 1
         # This many balances the scan of the buckets against the sorting of the doubtful ones.
         bits = max(2, round(np.log2(self.views.size) * 2 / 3 + 0.4))
         self.buckets, self.shift = 1 << bits, 63 - bits
@@ -183,9 +187,15 @@ cdef class Search:
         cdef int64_t rows[2]
         cdef int64_t pattern[2]
         cdef const double* moving = self.views.moving
+        cdef bint screened = dimension == 3 and self.screen is not None
+        if screened:
+            self.screen.load()
         for pivot in range(first_pivot, size - (dimension - 3)):
             if self.best == self.ceiling:
                 break
+            if screened and gained + self.screen.bound(pivot) <= self.best:
+                self.views.spend(size)
+                continue
             if self.views.is_zero(dimension, pivot):
                 continue
             self.views.project(dimension, pivot)

@@ -17,7 +17,7 @@ from depthkit.whitening import Whitening
 from ..geometry import Frame
 from ..remedies import WIDE_TABLES
 from ..shares import OneMinusShare, counted
-from . import _halfspace
+from . import _halfspace, planar
 from .halfspace_of_law import HalfspaceOfMixture, HalfspaceOnLine
 from .line import closeness
 from .regions import TukeyRegions
@@ -93,6 +93,11 @@ class Halfspace(OneMinusShare):
         seconds = size * min(planes, 1e200) * (rows + 30) * 1.5e-9 + (size > 1) * 2e-4
         return dk.Cost(seconds, 4 * size * self.reference.dimension, setup=rows * 1e-8)
 
+    def plan(self, points: Array) -> tuple[Array, dk.Cost] | None:
+        if planar.pays(self.frame, len(points)):
+            return planar.plan(self.frame, self.frame.place(points))
+        return None
+
     def levels(self) -> dk.Score | None:
         size = self.reference.size
         return counted(np.arange(size + 1), size) if self.exact and self.frame.rank <= 3 else None
@@ -127,6 +132,8 @@ class Halfspace(OneMinusShare):
         def count(placed: Array) -> Array:
             if self.frame.rank == 1:
                 return np.asarray(rows - np.maximum(*self.frame.sides(placed, self.ordered)))
+            if planar.pays(self.frame, len(placed)):
+                return rows - planar.heaviest(self.frame, placed)
             return rows - self._heaviest(self.frame, placed)
 
         rows = self.reference.size
