@@ -7,16 +7,23 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
-# Fused multiply-adds round differently, which would make ties depend on the CPU. The two
-# "no" flags change no result: they let loops with square roots and selections vectorise.
-GCC_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# The two "no" flags change no result: they let loops with square roots and selections vectorise.
+GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+# Fused multiply-adds would make ties depend on the CPU, so only kernels that decide none use them.
+FUSED = {"_tiles", "_sums", "_tails"}
 CHECKED = bool(os.environ.get("DEPTHKIT_BOUNDS_CHECKS"))
+
+
+def flags(source: Path) -> list[str]:
+    contract = "fast" if source.stem in FUSED else "off"
+    return [] if sys.platform == "win32" else [*GCC_FLAGS, f"-ffp-contract={contract}"]
+
 
 extensions = [
     Extension(
         ".".join(source.with_suffix("").parts).removeprefix("plugins."),
         [source.as_posix()],
-        extra_compile_args=[] if sys.platform == "win32" else GCC_FLAGS,
+        extra_compile_args=flags(source),
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
     )

@@ -113,10 +113,11 @@ cdef vectorised take_roots(doubles_out values, Py_ssize_t count) noexcept nogil:
 
 def roots(values):
     """Take square roots in place. NumPy's own loop does not use wide vectors."""
+    if not (values.size and values.flags.c_contiguous):
+        return np.sqrt(values, out=values)
     cdef double[::1] flat = values.reshape(-1)
-    if flat.shape[0]:
-        with nogil:
-            take_roots(&flat[0], flat.shape[0])
+    with nogil:
+        take_roots(&flat[0], flat.shape[0])
     return values
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from .. import _euclidean
 from .._types import Array
-from ..rounding import power_of_two, rough_median
+from ..rounding import power_of_two
 from ..whitening import Whitening
 from ._metric import Metric, Targets
+from ._targets import Products, Tiles
 
 
 class Euclidean(Metric):
@@ -29,8 +30,8 @@ class Euclidean(Metric):
         )
 
     def targets(self, rows: Array, unit: float) -> Targets:
-        pays = rows.shape[1] > 4 and len(rows) > 500
-        return (_Products if pays else Targets)(self, rows, unit)
+        wide = rows.shape[1] > 32 and len(rows) > 500
+        return (Products if wide else Tiles)(self, rows, unit)
 
     def squares_within(self, patterns: Array, unit: float) -> Array:
         _, size, dimension = patterns.shape
@@ -86,32 +87,3 @@ class Whitened(Metric):
 
     def _radius(self, points: Array) -> Array:
         return np.asarray(self._rounding(points) @ np.abs(self.whitening.matrix).sum(axis=1))
-
-
-class _Products(Targets):
-    """Squares as |a|² − 2a·b + |b|², in one matrix product. Those that cancel are redone."""
-
-    def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
-        super().__init__(metric, np.ascontiguousarray(rows), unit)
-        self.centre = rough_median(rows)
-        centred, lengths = self._centred(rows)
-        self.tame = lengths.max() < 1e300
-        self.columns = (
-            np.vstack([-2 * centred.T, lengths, np.ones(len(rows))]) if self.tame else centred
-        )
-
-    def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
-        centred, lengths = self._centred(points)
-        if self.tame and lengths.max() < 1e300:
-            rough = (
-                np.column_stack([centred, np.ones(len(points)), lengths]) @ self.columns[:, columns]
-            )
-            points = np.ascontiguousarray(points)
-            if _euclidean.mend(rough, lengths / 32, points, self.rows[columns], 1 / self.unit):
-                return np.asarray(rough)
-        return super().__call__(points, columns)
-
-    def _centred(self, points: Array) -> tuple[Array, Array]:
-        with np.errstate(over="ignore"):
-            centred = (points - self.centre) / self.unit
-            return centred, np.einsum("ij,ij->i", centred, centred)

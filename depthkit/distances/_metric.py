@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from .._driver import blocks
+from .._select import smallest
 from .._types import Array
 from ..rounding import UNITS_IN_THE_LAST_PLACE, Rounding, power_of_two, rough_median
 
@@ -120,5 +122,12 @@ class Targets:
         self.metric, self.rows, self.unit = metric, rows, unit
 
     def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
-        """Return the squares from each point to those rows, in a new array."""
+        """Return the squares from each point to a range of rows, in new, contiguous lines."""
         return self.metric.squares(points, self.rows[columns], self.unit)
+
+    def smallest(self, points: Array, rank: int) -> Array:
+        """Return each point's square at a rank, from 1, among those to the rows."""
+        squares = np.empty(len(points))
+        for block in blocks(len(points), len(self.rows), 2**18):
+            squares[block] = smallest(self(points[block]), rank)
+        return squares

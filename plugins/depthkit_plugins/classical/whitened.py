@@ -7,10 +7,11 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.distances import Euclidean, roots
+from depthkit.distances import Euclidean
 
 from ..remedies import FEW_ROWS
 from ..shares import OneMinusShare
+from ._whitened import to_lengths
 from .leverage import refit_where, share_left
 
 
@@ -19,6 +20,8 @@ class _Whitened(dk.Statistic):
     remedy = FEW_ROWS
     #: The score of a point off the reference's hull.
     worst: float
+    #: Whether `reduce` takes the inverses of the lengths.
+    inverse: bool
 
     def __init__(self, reference: dk.Reference, whiten: bool = True) -> None:
         self.reference, self.rounding = reference, reference.rounding
@@ -28,13 +31,14 @@ class _Whitened(dk.Statistic):
         self.metric = Euclidean(self.rows, reference.epsilon[:1])
         self.unit = 1.0 if whiten else self.metric.unit
         self.targets = self.metric.targets(self.rows, self.unit)
+        self.row_squares = np.einsum("ij,ij->i", self.rows, self.rows)
 
     @abstractmethod
-    def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
-        """Score placed points, given their squared distances to `count` rows besides their own.
+    def reduce(self, points: Array, lengths: Array, stretch: Array, count: int) -> Array:
+        """Score placed points, given their distances to `count` rows besides their own.
 
         Each point's space is stretched along that point, so that the square of a vector v grows
-        by ``stretch × (v · point)²``. The squares allow for that already.
+        by ``stretch × (v · point)²``. The lengths allow for that already.
         """
 
     def score(self, patterns: Array) -> Array:
@@ -73,17 +77,15 @@ class _Whitened(dk.Statistic):
             if self.whitening
             else errors * self.rows.any(axis=0)
         )
-        near = np.square(errors.sum(axis=1, keepdims=True) / self.unit)
+        near = np.minimum(np.square(errors.sum(axis=1) / self.unit), 1)
+        own = np.einsum("ij,ij->i", placed, placed)
         for block in dk.blocks(len(points), len(self.rows), 2**19):
-            squares = self.targets(placed[block])
-            np.copyto(squares, 0, where=squares <= np.minimum(near[block], 1))
-            if stretch.any():
-                along = placed[block] @ self.rows.T - np.square(placed[block]).sum(
-                    axis=1, keepdims=True
-                )
-                squares += np.square(along, out=along) * (squares > 0) * stretch[block, None]
-            scores[block] = self.reduce(placed[block], squares, stretch[block], count)
-            del squares  # The next block then reuses this memory, rather than fresh pages.
+            lengths = self.targets(placed[block])
+            to_lengths(
+                lengths, near[block], stretch[block], own[block], self.row_squares, self.inverse
+            )
+            scores[block] = self.reduce(placed[block], lengths, stretch[block], count)
+            del lengths  # The next block then reuses this memory, rather than fresh pages.
         return scores
 
 
@@ -101,17 +103,16 @@ class Spatial(_Whitened, OneMinusShare):
     array([1.   , 0.396])
     """
 
-    worst = 0.0
+    worst, inverse = 0.0, True
 
-    def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
-        squares[squares == 0] = np.inf
-        weights = np.divide(1 / self.unit, roots(squares), out=squares)
-        pull = (weights.sum(axis=1, keepdims=True) * points - weights @ self.rows) / count
+    def reduce(self, points: Array, lengths: Array, stretch: Array, count: int) -> Array:
+        weights = np.einsum("ij->i", lengths)
+        pull = (weights[:, None] * points - lengths @ self.rows) / (count * self.unit)
         squared = np.square(pull).sum(axis=1)
         if stretch.any():
             squared += stretch * np.square((pull * points).sum(axis=1))
         # No weight is left on a point so far off that its squared distances overflow.
-        lost = ~weights.any(axis=1) & (np.abs(points).max(axis=1) > self.unit)
+        lost = (weights == 0) & (np.abs(points).max(axis=1) > self.unit)
         return np.asarray(np.where(lost, 0, np.minimum(np.sqrt(squared) - 1, 0)))
 
 
@@ -128,13 +129,13 @@ class L2(_Whitened):
     array([0.6 , 0.25])
     """
 
-    worst = math.inf
+    worst, inverse = math.inf, False
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
 
-    def reduce(self, points: Array, squares: Array, stretch: Array, count: int) -> Array:
-        return np.asarray(roots(squares).sum(axis=1) * self.unit / count)
+    def reduce(self, points: Array, lengths: Array, stretch: Array, count: int) -> Array:
+        return np.asarray(np.einsum("ij->i", lengths) * self.unit / count)
 
     def _rescaled(self, scores: Array, factor: float) -> Array:
         return scores * math.sqrt(factor)

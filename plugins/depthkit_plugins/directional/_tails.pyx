@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from libc.math cimport exp, fabs, floor, log
+from libc.math cimport M_LN2, fabs, floor
+
+from depthkit.dispatch cimport doubles_in, doubles_out, vectorised
+from depthkit_plugins.exponential cimport decay
+
+cdef enum:
+    LANES = 32  # Roots that are sought side by side.
+
+# A step this short leaves an error of about its cube.
+cdef double CLOSE = 1e-4
 
 
 def normal(const double[:, ::1] standard, const double[:, ::1] taylor, double nodes_per_unit):
@@ -22,44 +31,72 @@ def normal(const double[:, ::1] standard, const double[:, ::1] taylor, double no
     return np.asarray(sums)
 
 
-cdef inline double lower_tail(double height, double linear, double near, double far) noexcept nogil:
-    """Solve linear × u + near × ln u − far × ln(1 − u) = height, for a root u ≤ ½.
+cdef inline double log_of_rest(double u) noexcept nogil:
+    """ln(1 − u) for u up to about ½, from the series of artanh."""
+    cdef double s = u / (2 - u)
+    cdef double t = s * s, even = 0, odd = 0
+    cdef int k
+    for k in range(8):
+        even = even * (t * t) + 1.0 / (29 - 4 * k)
+        odd = odd * (t * t) + 1.0 / (31 - 4 * k)
+    return -2 * s * (even + t * odd)
 
-    The left side is convex in ln u, so Halley's method comes down to it from above.
+
+cdef vectorised add_tails(
+    doubles_in heights, Py_ssize_t count, doubles_in theta, doubles_out sums
+) noexcept nogil:
+    """Solve linear × u + near × ln u − far × ln(1 − u) = height, for roots u ≤ ½.
+
+    The left side is convex in w = ln u, so Halley's method comes down to it from above. A root
+    that is found stays put, so that it does not depend on the others.
     """
-    cdef double u, odds, excess, slope, bend, step, w = -0.6931471805599453
-    if height <= 0 and (near == 0 or height < -745 * near):
-        return 0
-    if height < w * near:
-        w = height / near
+    cdef double height[LANES]
+    cdef double near[LANES]
+    cdef double far[LANES]
+    cdef double w[LANES]
+    cdef double tails[LANES]
+    cdef double steps[LANES]
+    cdef double linear = theta[1], left = theta[2], right = theta[3]
+    cdef double median = linear / 2 + (right - left) * M_LN2, u, odds, excess, slope, bend, step
+    cdef Py_ssize_t i, moving
+    cdef bint lower
+    for i in range(count):
+        u = heights[i] - theta[0]
+        lower = u <= median
+        height[i] = u if lower else linear - u
+        near[i], far[i] = left if lower else right, right if lower else left
+        w[i] = height[i] / near[i] if height[i] < -M_LN2 * near[i] else -M_LN2
+        w[i] = -800 if (height[i] <= 0) & (near[i] == 0) else w[i]
     for _ in range(200):
-        u = exp(w)
-        odds = u / (1 - u)
-        excess = linear * u + near * w - far * log(1 - u) - height
-        slope = linear * u + near + far * odds
-        bend = linear * u + far * odds * (1 + odds)
-        step = excess / max(slope - excess * bend / (2 * slope), slope / 2)
-        if not fabs(step) > 1e-4:
-            return u * (1 - step * (1 - step * (0.5 - step / 6))) if step == step else u
-        w -= step
-    return exp(w)
+        for i in range(count):
+            u = decay(-w[i])
+            odds = u / (1 - u)
+            excess = linear * u + near[i] * w[i] - far[i] * log_of_rest(u) - height[i]
+            slope = linear * u + near[i] + far[i] * odds
+            bend = linear * u + far[i] * odds * (1 + odds)
+            step = 2 * excess * slope / max(2 * slope * slope - excess * bend, slope * slope)
+            step = step if (u > 0) & (step == step) else 0
+            tails[i], steps[i] = u, step
+            w[i] = min(w[i] - step, -M_LN2) if fabs(step) > CLOSE else w[i]
+        moving = 0
+        for i in range(count):
+            moving += fabs(steps[i]) > CLOSE
+        if not moving:
+            break
+    for i in range(count):
+        step = 0 if fabs(steps[i]) > CLOSE else steps[i]
+        sums[i] += tails[i] * (1 - step * (1 - step * (0.5 - step / 6)))
 
 
 def fgld(const double[:, ::1] heights, const double[:, ::1] theta):
     """Invert Q(u) = θ₀ + θ₁u + θ₂ ln u − θ₃ ln(1 − u) on whichever side of the median."""
     cdef double[::1] sums = np.zeros(heights.shape[1])
-    cdef Py_ssize_t k, p
-    cdef double linear, left, right, median, height
+    cdef Py_ssize_t k, block, start, count = heights.shape[1]
     with nogil:
         for k in range(heights.shape[0]):
-            linear, left, right = theta[k, 1], theta[k, 2], theta[k, 3]
-            median = linear / 2 + (right - left) * log(2)
-            for p in range(heights.shape[1]):
-                height = heights[k, p] - theta[k, 0]
-                if height <= median:
-                    sums[p] += lower_tail(height, linear, left, right)
-                else:
-                    sums[p] += lower_tail(linear - height, linear, right, left)
+            for block in range((count + LANES - 1) // LANES):
+                start = block * LANES
+                add_tails(&heights[k, start], min(LANES, count - start), &theta[k, 0], &sums[start])
     return np.asarray(sums)
 
 

@@ -11,6 +11,7 @@ from depthkit.rounding import SAME
 from depthkit.search import least_root
 
 _MOST_ROWS_PAIRED = 1000
+_ROWS_DRAWN, _GROUP = 12_800, 8
 
 
 class Reciprocal(dk.Eta):
@@ -85,22 +86,33 @@ def _spacing_of_law(law: Law, q: float) -> float:
 
 
 def _spacing_of_sample(reference: dk.Reference, q: float) -> float:
-    groups = np.arange(reference.size)[None]
-    if reference.size > _MOST_ROWS_PAIRED:
-        rng = reference.rng("pairs")
-        groups = np.array([rng.choice(reference.size, 64, False) for _ in range(200)])
-    apart = np.concatenate([_positive_distances(reference, rows) for rows in groups])
-    if not len(apart):  # The sampled rows coincide, but a rare one may differ.
-        apart = reference.metric.between(reference.rows[:1], reference.rows)[0]
-        apart = apart[apart > 0]
-    place = options.share_of(q, len(apart)) - 1
-    return float(np.partition(apart, place)[place]) if len(apart) else 0.0
+    metric, rows = reference.metric, reference.rows
+    groups = _groups(reference)
+    pairs = np.tri(groups.shape[1], k=-1, dtype=bool)
+    squares = np.concatenate(
+        [
+            metric.squares_within(rows[groups[block]], metric.unit)[:, pairs].ravel()
+            for block in dk.blocks(len(groups), pairs.size * rows.shape[1])
+        ]
+    )
+    if not squares.any():  # The sampled rows coincide, but a rare one may differ.
+        squares = metric.squares(rows[:1], rows, metric.unit)[0]
+    apart = np.count_nonzero(squares)
+    if not apart:
+        return 0.0
+    place = len(squares) - apart + options.share_of(q, apart) - 1
+    squares.partition(place)
+    return math.sqrt(squares[place]) * metric.unit
 
 
-def _positive_distances(reference: dk.Reference, rows: Array) -> Array:
-    group = reference.rows[rows]
-    distances = reference.metric.between(group, group)
-    return np.asarray(distances[np.tri(len(rows), k=-1, dtype=bool) & (distances > 0)])
+def _groups(reference: dk.Reference) -> Array:
+    """The rows to pair with one another. Using them all equally often removes most of the error."""
+    size, rng = reference.size, reference.rng("pairs")
+    if size <= _MOST_ROWS_PAIRED:
+        return np.arange(size)[None]
+    each = min(size - size % _GROUP, _ROWS_DRAWN)
+    rounds = [rng.choice(size, each, False) for _ in range(round(_ROWS_DRAWN / each))]
+    return np.reshape(rounds, (-1, _GROUP))
 
 
 def _non_negative(scores: dk.Scores, scorer: dk.Scorer) -> Array:

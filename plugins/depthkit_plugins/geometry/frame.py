@@ -1,5 +1,6 @@
 """Puts a sample and its queries in the coordinates that the exact kernels need."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -41,6 +42,12 @@ class Frame:
         self.unit = reference.rounding.unit[self._kept]
         self.floor = reference.rounding.floor[self._kept] / self.scale
         self._reach = 1.001 * np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1))
+
+    def part(self, members: Array) -> "Frame":
+        """Return the frame of some of the rows, in the same coordinates."""
+        part = copy.copy(self)
+        part.columns = self.columns.take(members, axis=1)
+        return part
 
     def place(self, points: Array) -> Array:
         """Return (q, d) points in these coordinates."""

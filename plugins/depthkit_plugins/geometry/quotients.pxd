@@ -22,7 +22,7 @@ cdef inline void subtract(
 
 
 cdef class Quotients:
-    cdef object memory
+    cdef double[::1] memory
     cdef readonly Py_ssize_t rank, size
     cdef Py_ssize_t stride, highest, work
     cdef const double[:, ::1] columns

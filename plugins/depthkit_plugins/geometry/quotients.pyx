@@ -7,7 +7,7 @@ import numpy as np
 
 from libc.math cimport fabs
 
-from depthkit.dispatch cimport doubles_in, doubles_out, vectorised
+from depthkit.dispatch cimport aligned, doubles_in, doubles_out, vectorised
 
 from depthkit import checkpoint
 
@@ -82,10 +82,10 @@ cdef class Quotients:
         self.shrink = np.empty(self.rank)
         self.highest = max(self.rank, 2) if deep else 3
         rows = self.highest * (self.highest - 1) + 2 * max(self.rank, 2)
-        # Two rows of flags, then the views from the plane up, starting on a cache line.
-        self.memory = np.zeros(rows * self.stride + LANES)
-        cdef double[::1] memory = self.memory
-        self.block = &memory[(-<size_t>&memory[0] // sizeof(double)) % LANES]
+        # Two rows of flags, then the views from the plane up.
+        self.memory = aligned(rows * self.stride)
+        self.memory[:] = 0
+        self.block = &self.memory[0]
         self.nonzero, self.moving = self.block, self.block + self.stride
 
     cdef double* vectors(self, Py_ssize_t dimension) noexcept nogil:

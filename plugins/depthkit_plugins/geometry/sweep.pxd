@@ -16,7 +16,7 @@ cdef inline uint64_t fold(arc_t arc) noexcept nogil:
 
 
 cdef class Sweep:
-    cdef object memory
+    cdef uint64_t[::1] memory
     cdef arc_t* arcs
     cdef uint64_t* folded
     cdef int64_t* ahead

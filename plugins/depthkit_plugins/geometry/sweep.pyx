@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport atan2, fabs
 from libc.string cimport memcpy, memset
 
-from depthkit.dispatch cimport doubles_in, vectorised
+from depthkit.dispatch cimport aligned, doubles_in, vectorised
 
 cdef double QUARTER_TURN = 2.0**62
 # An arc starts at a whole number of steps, and has two to spare for the rounding of its angle.
@@ -190,9 +190,8 @@ cdef class Sweep:
 
     def __init__(self, Py_ssize_t size):
         size = (size + 15) // 8 * 8
-        self.memory = np.empty(7 * size + 8, dtype=np.uint64)
-        cdef uint64_t[::1] memory = self.memory
-        cdef uint64_t* row = &memory[(-<size_t>&memory[0] // 8) % 8]  # On a cache line.
+        self.memory = aligned(7 * size).view(np.uint64)
+        cdef uint64_t* row = &self.memory[0]
         self.arcs, self.folded, self.spare = row, row + size, row + 2 * size
         self.ahead, self.buckets = <int64_t*>(row + 3 * size), <unsigned int*>(row + 4 * size)
         self.overlaps = <int64_t*>(row + 5 * size)

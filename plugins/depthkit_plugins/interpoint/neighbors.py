@@ -97,13 +97,13 @@ class Neighbors(dk.Statistic):
         return dk.Cost(self._scan_seconds() if scans else quick, 8)
 
     def _scan_seconds(self) -> float:
-        return self.reference.size * (self.metric.seconds + 5e-10)
+        return self.reference.size * self.metric.seconds
 
     def _tree_seconds(self) -> float:
         return float((self.rank + 10) * 3e-8 * 1.5 ** min(self.reference.dimension, 100))
 
     def _radii(self, points: Array, rank: int) -> Array:
-        unit, rows = self.metric.unit, self.reference.rows
+        unit = self.metric.unit
         if self.law:
             return _radii_of_law(self.law, points[:, 0], self.gamma)
         if self.ordered is not None:
@@ -112,10 +112,7 @@ class Neighbors(dk.Statistic):
             return np.asarray(
                 self.tree.query((points / unit).clip(-1e300, 1e300), [rank])[0][:, 0] * unit
             )
-        squares = np.empty(len(points))
-        for block in dk.blocks(len(points), len(rows), _BLOCK_FLOATS):
-            squares[block] = _smallest(self.targets(points[block]), rank)
-        return np.asarray(np.sqrt(squares) * unit)
+        return np.asarray(np.sqrt(self.targets.smallest(points, rank)) * unit)
 
     def _close_pairs(self, pattern: Array) -> int:
         count, rows = 0, self.reference.rows
@@ -124,15 +121,10 @@ class Neighbors(dk.Statistic):
             if self.law:
                 close = np.abs(points - pattern.T) <= self._radii(points, 0)[:, None] * (1 + 1e-12)
             else:
-                reach = _smallest(self.metric.bounds(points, rows)[1], self.rank)
-                close = self.metric.bounds(points, pattern)[0] <= reach[:, None]
+                reach = np.partition(self.metric.bounds(points, rows)[1], self.rank - 1)
+                close = self.metric.bounds(points, pattern)[0] <= reach[:, [self.rank - 1]]
             count += int(np.count_nonzero(close))
         return count
-
-
-def _smallest(values: Array, rank: int) -> Array:
-    values.partition(rank - 1)
-    return values[:, rank - 1]
 
 
 def _radii_of_law(law: Law, points: Array, gamma: float) -> Array:

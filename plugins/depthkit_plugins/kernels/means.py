@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from depthkit import Array
 from depthkit.distances import Metric, Targets
 from depthkit.laws import Law
 
-from .shapes import Distance, Gaussian, Kernel
+from .shapes import NOTHING, Distance, Gaussian, Kernel
 
 # Larger than the second cache, because threads queue for the GIL between one tile's steps.
 _TILE_POINTS, _TILE_FLOATS = 128, 2**19
@@ -32,13 +33,15 @@ def tally(
         for part in dk.blocks(count, block.stop - block.start, _TILE_FLOATS):
             columns = slice(start + part.start, start + part.stop)
             squares = targets(points[block], columns)
-            values, together = _shaped(kernel, targets.metric, points[block], squares)
-            terms[block] -= together
-            if skip is not None:
+            dropped: Any = NOTHING
+            if kernel.singular:
+                dropped = _together(kernel, targets.metric, points[block], squares)
+                terms[block] -= np.bincount(dropped[0], minlength=len(squares))
+            elif skip is not None:
                 own = np.flatnonzero((skip[block] >= columns.start) & (skip[block] < columns.stop))
-                values[own, skip[block][own] - columns.start] = 0
-            sums[block] += np.einsum("ij->i", values)
-            del squares, values  # The next tile then reuses this memory, rather than fresh pages.
+                dropped = own, skip[block][own] - columns.start
+            sums[block] += kernel.sums(squares, dropped)
+            del squares  # The next tile then reuses this memory, rather than fresh pages.
     return totals
 
 
@@ -49,26 +52,22 @@ def tally_within(kernel: Kernel, metric: Metric, patterns: Array) -> Array:
         return np.transpose(
             [tally(kernel, metric.targets(p, kernel.unit), p).sum(axis=1) for p in patterns]
         )
-    totals = np.empty((2, count))
+    totals = np.full((2, count), float(size * size))
     for block in dk.blocks(count, size * size):
         squares = metric.squares_within(patterns[block], kernel.unit).reshape(-1, size)
-        values, together = _shaped(kernel, metric, patterns[block].reshape(-1, width), squares)
-        totals[0, block] = values.reshape(-1, size * size).sum(axis=1)
-        totals[1, block] = (size - together).reshape(-1, size).sum(axis=1)
+        dropped: Any = NOTHING
+        if kernel.singular:
+            dropped = _together(kernel, metric, patterns[block].reshape(-1, width), squares)
+            totals[1, block] -= np.bincount(dropped[0] // size, minlength=len(squares) // size)
+        totals[0, block] = kernel.sums(squares, dropped).reshape(-1, size).sum(axis=1)
     return totals
 
 
-def _shaped(kernel: Kernel, metric: Metric, points: Array, squares: Array) -> tuple[Array, Array]:
-    """The shape's values, with 0 where it is infinite, and the number of those for each point."""
+def _together(kernel: Kernel, metric: Metric, points: Array, squares: Array) -> tuple[Array, ...]:
+    """The index of the pairs that coincide, where a singular kernel is infinite."""
     with np.errstate(all="ignore"):
-        if not kernel.singular:
-            return kernel.shape(squares), np.zeros(len(points))
         together = squares <= np.square(metric.resolution(points)[:, None] / kernel.unit)
-        values = kernel.shape(squares)
-    if not together.any():
-        return values, np.zeros(len(points))
-    values[together] = 0
-    return values, together.sum(axis=1)
+    return np.divmod(np.flatnonzero(together), squares.shape[1])
 
 
 def mean(totals: Array) -> Array:
@@ -125,13 +124,12 @@ class SampleMeans(Means):
         logs: Array = np.log(np.maximum(means, _FAINT))
         faint = np.flatnonzero(means < _FAINT)
         for far in (faint[block] for block in dk.blocks(len(faint), len(self.rows), 2**19)):
-            squares = self.metric.squares(points[far], self.rows, self.kernel.unit).clip(
-                None, 1e308
-            )
+            squares = self.targets(points[far])
             if skip is not None:
-                squares[np.arange(len(far)), skip[far]] = 1e308
-            least = squares.min(axis=1)
-            total = np.exp(np.maximum(least[:, None] - squares, -700)).sum(axis=1)
+                squares[np.arange(len(far)), skip[far]] = np.inf
+            least = squares.min(axis=1).clip(None, 1e308)
+            squares -= least[:, None]
+            total = np.maximum(self.kernel.sums(squares, NOTHING), 1)
             logs[far] = np.log(total / (len(self.rows) - (skip is not None))) - least
         return logs
 
@@ -139,7 +137,7 @@ class SampleMeans(Means):
         return tally(self.kernel, self.targets, points, skip)
 
     def cost(self, size: int) -> dk.Cost:
-        return dk.Cost(size * len(self.rows) * (self.metric.seconds + 5e-10), 8 * size)
+        return dk.Cost(size * len(self.rows) * self.metric.seconds, 8 * size)
 
     def _tally_pairs(self) -> Array:
         starts = np.arange(0, len(self.rows), _TILE_POINTS)

@@ -12,6 +12,11 @@ from depthkit import Array
 from depthkit.distances import Metric, roots
 from depthkit.hull import robust_scale
 
+from . import _sums
+
+#: The index that drops no entry from a sum.
+NOTHING = slice(0)
+
 
 class Kernel(ABC):
     """R(r) = `height` × `shape`((r/`unit`)²)."""
@@ -25,6 +30,13 @@ class Kernel(ABC):
     def shape(self, squares: Array) -> Array:
         """Overwrite the squares with the shape's values, and return them."""
 
+    def sums(self, squares: Array, dropped: Any) -> Array:
+        """Sum the shape along each line, less the entries at an index. It spoils the squares."""
+        with np.errstate(all="ignore"):
+            values = self.shape(squares)
+        values[dropped] = 0
+        return np.asarray(np.einsum("ij->i", values))
+
 
 class Distance(Kernel):
     """R(r) = −r."""
@@ -34,6 +46,10 @@ class Distance(Kernel):
 
     def shape(self, squares: Array) -> Array:
         return roots(squares)
+
+    def sums(self, squares: Array, dropped: Any) -> Array:
+        squares[dropped] = 0
+        return _sums.of_roots(squares)
 
 
 class Power(Kernel):
@@ -63,6 +79,11 @@ class Gaussian(Kernel):
 
     def shape(self, squares: Array) -> Array:
         return np.exp(np.negative(squares, out=squares), out=squares)
+
+    def sums(self, squares: Array, dropped: Any, unit: float | None = None) -> Array:
+        """The squares may be in another unit. They stay as they are, but for the dropped ones."""
+        squares[dropped] = np.inf
+        return _sums.of_gaussians(squares, ((unit or self.unit) / self.unit) ** 2)
 
 
 class UserKernel(Kernel):

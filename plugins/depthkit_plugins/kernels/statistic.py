@@ -11,7 +11,7 @@ from depthkit.distances import Euclidean, Metric
 from depthkit.rounding import thinned
 
 from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally_within
-from .shapes import Gaussian, Kernel
+from .shapes import NOTHING, Gaussian, Kernel
 
 
 class KernelStatistic(dk.Statistic):
@@ -106,12 +106,9 @@ class KernelStatistic(dk.Statistic):
         sample, sums = self.reference.rows, np.empty((len(values), len(points)))
         for block in dk.blocks(len(points), len(sample)):
             squares = self.metric.squares(points[block], sample, self.kernel.unit)
-            if rows is not None:
-                squares[np.arange(len(squares)), rows[block]] = np.inf
+            own = NOTHING if rows is None else (np.arange(len(squares)), rows[block])
             for total, kernel in zip(sums, kernels, strict=True):
-                total[block] = kernel.height * np.exp(
-                    squares * -((self.kernel.unit / kernel.unit) ** 2)
-                ).sum(axis=1)
+                total[block] = kernel.height * kernel.sums(squares, own, self.kernel.unit)
         return sums * (-self.factor(1) / (len(sample) - (rows is not None)))
 
     def cost(self, size: int) -> dk.Cost:

@@ -110,23 +110,30 @@ class Halfspace(OneMinusShare):
         if self.levels() is None:
             return None
         regions, rounding = TukeyRegions(self.reference), self.reference.rounding
-        # Each level costs a sweep about every row, so first come as close as a quick search can.
-        _, found = minimise(
-            lambda points: -self._tukey_counts(points[0])[None],
-            guess[None, None],
-            np.diag(robust_scale(self.reference.rows, rounding)[1]) / self.reference.size**0.25,
-            self.reference.rng("median"),
-        )
-        low, high, step = max(int(-found[0]), 1), self.reference.size + 1, 1
-        best: Array | None = None
+        size = self.reference.size
+        steps = np.diag(robust_scale(self.reference.rows, rounding)[1]) / size**0.25
+        low, high = max(self._count_near(guess, steps), 1), size + 1
+        found: dict[int, Array] = {}
         while high - low > 1:
-            level = min(low + step, (low + high) // 2)
+            level = min(low + 2 ** max(len(found) - 2, 0), (low + high) // 2)
             corners = regions.corners(level)
             if len(corners):
-                best, low, step = corners, level, step + (best is not None) * step
+                found[level], centre = corners, corners.mean(axis=0)
+                steps = np.linalg.qr(corners - centre, mode="r") / np.sqrt(len(corners))
+                low = min(max(level, self._count_near(centre, steps)), high - 1)
             else:
                 high = level
-        return Polytope(regions.corners(low) if best is None else best, rounding).centroid
+        return Polytope(found[low] if low in found else regions.corners(low), rounding).centroid
+
+    def _count_near(self, start: Array, steps: Array) -> int:
+        """Each level costs many sweeps, so a quick search first comes as close as it can."""
+        _, found = minimise(
+            lambda points: -self._tukey_counts(points[0])[None],
+            start[None, None],
+            steps,
+            self.reference.rng("median"),
+        )
+        return int(-found[0])
 
     def _tukey_counts(self, points: Array) -> Array:
         def count(placed: Array) -> Array:

@@ -1,5 +1,6 @@
 """Exact Tukey regions in up to three dimensions."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from depthkit.rounding import rough_median
 from ..geometry import Frame
 from . import _hyperplanes
 from .intersection import intersect
+from .sectors import FEW_ROWS, Sector, sectors
 
 _MOST_ROWS = {2: 300_000, 3: 5000}
 
@@ -38,6 +40,7 @@ class TukeyRegions:
             )
             self.frame = Frame(self.reference)
             self.points = self.frame.columns.T - rough_median(self.frame.columns.T)
+            self.kinds = np.unique(sample, axis=0, return_inverse=True)[1].ravel()
 
     def corners(self, count: int) -> Array:
         """Return points whose hull is the region, or none if it is empty."""
@@ -48,40 +51,49 @@ class TukeyRegions:
             ends = np.argsort(line)[[count - 1, -count]]
             slack = 8 * np.spacing(np.abs(line[ends]).max())
             return self.rows[ends if line[ends[0]] <= line[ends[1]] + slack else ends[:0]]
-        size = len(self.rows)
-        cost = dk.Cost(size ** (self.rank - 1) * 8e-9, setup=size * 1e-7)
+        jobs = [(part, pivots) for part in self._sectors(count) for pivots in self._pivots(part)]
+        work = sum(len(pivots) * len(part.members) ** (self.rank - 1) for part, pivots in jobs)
         halfspaces = self.reference.map(
-            lambda pivots: self._halfspaces(pivots, count), np.arange(size), cost
+            lambda chosen: np.hstack([self._halfspaces(*jobs[k]) for k in chosen]),
+            np.arange(len(jobs)),
+            dk.Cost(2e-4 + 8e-9 * work / len(jobs)),
         )
         rounding = 4 * float(self.frame.unit @ np.maximum(self.frame.floor, 1))
         return self._lifted(intersect(halfspaces[:-1].T, halfspaces[-1], rounding), rounding)
 
-    def _halfspaces(self, pivots: Array, count: int) -> Array:
+    def _sectors(self, count: int) -> Iterable[Sector]:
+        if self.rank > 2 or len(self.rows) <= 4 * FEW_ROWS:
+            return [Sector(np.arange(len(self.rows)), count)]
+        errors = np.maximum(np.abs(self.frame.columns.T), self.frame.floor) @ (4 * self.frame.unit)
+        return sectors(self.points, errors, count)
+
+    def _pivots(self, sector: Sector) -> list[Array]:
+        """One copy of each member, in runs of about 0.1 s."""
+        pivots = np.sort(np.unique(self.kinds[sector.members], return_index=True)[1])
+        runs = dk.blocks(len(pivots), len(sector.members) ** (self.rank - 1), 2**24)
+        return [pivots[run] for run in runs]
+
+    def _halfspaces(self, sector: Sector, pivots: Array) -> Array:
         """The (r + 1, H) normals and offsets of constraints normal · x ≤ offset."""
-        spans = np.unique(np.sort(_hyperplanes.through(self.frame, pivots, count)), axis=0)
-        # Everything is measured from the innermost corner, as a far outlier would swamp the others.
-        spans = np.take_along_axis(
-            spans, np.argsort(np.abs(self.points).sum(axis=1)[spans]), axis=1
-        )
-        corners = self.points[spans]
-        edges = corners[:, 1:] - corners[:, :1]
-        edges /= np.abs(edges).max(axis=2, keepdims=True)
-        normals = (
-            edges[:, 0, ::-1] * [1, -1] if self.rank == 2 else np.cross(edges[:, 0], edges[:, 1])
-        )
-        normals, spans = normals[normals.any(axis=1)], spans[normals.any(axis=1)]
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-        offsets = np.empty((2, len(normals)))
-        columns = np.ascontiguousarray(self.points.T)
-        for block in dk.blocks(len(normals), len(self.points)):
+        points, count = self.points[sector.members], sector.count_from_top
+        spans = _hyperplanes.through(self.frame.part(sector.members), pivots, count)
+        normals, spans = _normals(points, spans)
+        held = sector.holds(normals)
+        normals, spans = normals[held], spans[held]
+        if sector.edges is not None:
+            # The rows of a tie give slightly different normals, which may each be in the other
+            # of two sectors. The edge between them then stands in.
+            normals = np.vstack([normals, sector.edges[0]])
+            spans = np.vstack([spans, [0, 0]])
+        offsets = np.empty(len(normals))
+        columns, place = np.ascontiguousarray(points.T), len(points) - count
+        for block in dk.blocks(len(normals), len(points)):
             heights = normals[block] @ columns
-            np.put_along_axis(
-                heights, spans[block], np.take_along_axis(heights, spans[block, :1], 1), 1
-            )
-            for side, place in enumerate((len(self.points) - count, count - 1)):
-                heights.partition(place)
-                offsets[side, block] = heights[:, place]
-        return np.hstack([np.vstack([normals.T, offsets[0]]), -np.vstack([normals.T, offsets[1]])])
+            innermost = np.take_along_axis(heights, spans[block, :1], 1)
+            np.put_along_axis(heights, spans[block], innermost, 1)
+            heights.partition(place)
+            offsets[block] = heights[:, place]
+        return np.vstack([normals.T, offsets])
 
     def _lifted(self, corners: Array, rounding: float) -> Array:
         """Go back to the user's columns. A corner at a row is that row to the last bit."""
@@ -96,3 +108,18 @@ class TukeyRegions:
             (self.points - self.points[0]) / sizes, (self.rows - self.rows[0]) / sizes
         )[0]
         return np.asarray(self.rows[nearest] + offsets @ lift)
+
+
+def _normals(points: Array, spans: Array) -> tuple[Array, Array]:
+    """Both unit normals of each hyperplane, and its row numbers from the innermost out."""
+    # Everything is measured from the innermost corner, as a far outlier would swamp the others.
+    spans = np.unique(np.sort(spans), axis=0)
+    order = np.argsort(np.abs(points).sum(axis=1)[spans])
+    spans = np.take_along_axis(spans, order, axis=1)
+    edges = points[spans[:, 1:]] - points[spans[:, :1]]
+    edges /= np.abs(edges).max(axis=2, keepdims=True)
+    planar = points.shape[1] == 2
+    normals = edges[:, 0, ::-1] * [1, -1] if planar else np.cross(edges[:, 0], edges[:, 1])
+    normals, spans = normals[normals.any(axis=1)], spans[normals.any(axis=1)]
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.vstack([normals, -normals]), np.vstack([spans, spans])

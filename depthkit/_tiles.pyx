@@ -1,0 +1,64 @@
+"""Squared distances to rows that are laid out once, for sums and order statistics."""
+
+import numpy as np
+
+from cython cimport floating
+
+from depthkit.dispatch cimport aligned, vectorised
+
+cdef enum:
+    TILE_BYTES = 256  # Of each column: as many rows as have their sums in registers.
+    MOST_LANES = 64
+    STRIP_BYTES = 20480  # Of the rows, which stay in the first cache for all the points.
+
+
+cdef vectorised fill_strip(
+    const floating* point, Py_ssize_t dimension, const floating* tiles, Py_ssize_t count,
+    floating factor, floating* out,
+) noexcept nogil:
+    cdef Py_ssize_t tile, i, j, lanes = TILE_BYTES // sizeof(floating)
+    cdef floating gap
+    cdef floating total[MOST_LANES]
+    for tile in range(count):
+        for i in range(lanes):
+            gap = tiles[i] - point[0]
+            total[i] = gap * gap
+        for j in range(1, dimension):
+            for i in range(lanes):
+                gap = tiles[j * lanes + i] - point[j]
+                total[i] += gap * gap
+        for i in range(lanes):
+            out[tile * lanes + i] = total[i] * factor
+        tiles += dimension * lanes
+
+
+def lay_out(rows):
+    """Cut rows of either precision into tiles, with a column to each line."""
+    lanes, dimension = TILE_BYTES // rows.itemsize, rows.shape[1]
+    padded = np.zeros(((len(rows) + lanes - 1) // lanes * lanes, dimension), rows.dtype)
+    padded[: len(rows)] = rows
+    tiles = aligned(padded.nbytes // 8).view(rows.dtype).reshape(-1, dimension, lanes)
+    tiles[:] = padded.reshape(-1, lanes, dimension).transpose(0, 2, 1)
+    return tiles
+
+
+def squares(
+    const floating[:, ::1] points, const floating[:, :, ::1] tiles, Py_ssize_t start,
+    Py_ssize_t stop, double factor,
+):
+    """`factor` times the squared distances to a range of rows. Each line of it is contiguous."""
+    cdef Py_ssize_t strip, at, p, dimension = tiles.shape[1], lanes = tiles.shape[2]
+    cdef Py_ssize_t first = start // lanes, count = (stop + lanes - 1) // lanes - first
+    cdef Py_ssize_t width = max(STRIP_BYTES // (TILE_BYTES * dimension), 1)
+    result = aligned(points.shape[0] * count * TILE_BYTES // 8)
+    result = result.view("f4" if floating is float else "f8").reshape(len(points), count * lanes)
+    cdef floating[:, ::1] out = result
+    with nogil:
+        for strip in range((count + width - 1) // width):
+            at = strip * width
+            for p in range(points.shape[0]):
+                fill_strip(
+                    &points[p, 0], dimension, &tiles[first + at, 0, 0], min(width, count - at),
+                    <floating>factor, &out[p, at * lanes],
+                )
+    return result[:, start - first * lanes : stop - first * lanes]

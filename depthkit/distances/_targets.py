@@ -1,0 +1,94 @@
+"""Rows that are ready for many Euclidean distances."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .. import _euclidean, _select, _tiles
+from .._driver import blocks
+from .._types import Array
+from ..rounding import power_of_two, rough_median
+from ._metric import Metric, Targets
+
+
+class Tiles(Targets):
+    """Squares by differences, with the rows laid out for the vector units."""
+
+    def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
+        super().__init__(metric, rows, unit)
+        # Only a power of two is applied before the differences, as it rounds nothing.
+        self.power = float(power_of_two(unit))
+        self.factor = (self.power / unit) ** 2
+
+    def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
+        start, stop, _ = columns.indices(len(self.rows))
+        return _tiles.squares(self._scaled(points), self._tiles, start, stop, self.factor)
+
+    def smallest(self, points: Array, rank: int) -> Array:
+        """Single precision finds the few rows near that rank, and only they are measured well."""
+        if len(self.rows) < 1000:
+            return super().smallest(points, rank)
+        rows, centre, tiles = self._single
+        scaled, squares = self._scaled(points), np.empty(len(points))
+        rough_points = _narrowed(scaled - centre)
+        lengths = np.linalg.norm(rough_points.astype(float), axis=1)
+        for block in blocks(len(points), len(rows), 2**20):
+            rough = _tiles.squares(rough_points[block], tiles, 0, len(rows), 1)
+            squares[block] = self.factor * _select.smallest_square(
+                rough, scaled[block], lengths[block], rows, rank
+            )
+            del rough  # The next block then reuses this memory, rather than fresh pages.
+        unsettled = np.isnan(squares)
+        squares[unsettled] = super().smallest(points[unsettled], rank)
+        return squares
+
+    @cached_property
+    def _tiles(self) -> Array:
+        return _tiles.lay_out(self._scaled(self.rows))
+
+    @cached_property
+    def _single(self) -> tuple[Array, Array, Array]:
+        rows = self._scaled(self.rows)
+        centre = rough_median(rows)
+        return rows, centre, _tiles.lay_out(_narrowed(rows - centre))
+
+    def _scaled(self, points: Array) -> Array:
+        """Finite, so that the gap between two far points is never NaN."""
+        limit = 1e300 * self.power
+        return np.ascontiguousarray(points.clip(-limit, limit) / self.power)
+
+
+def _narrowed(values: Array) -> Array:
+    return values.clip(-1e18, 1e18).astype(np.float32)
+
+
+class Products(Targets):
+    """Squares as |a|² − 2a·b + |b|², in one matrix product. Those that cancel are redone.
+
+    On wide rows BLAS beats differences.
+    """
+
+    def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
+        super().__init__(metric, np.ascontiguousarray(rows), unit)
+        self.centre = rough_median(rows)
+        centred, lengths = self._centred(rows)
+        self.tame = lengths.max() < 1e300
+        self.columns = (
+            np.vstack([-2 * centred.T, lengths, np.ones(len(rows))]) if self.tame else centred
+        )
+
+    def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
+        centred, lengths = self._centred(points)
+        if self.tame and lengths.max() < 1e300:
+            rough = (
+                np.column_stack([centred, np.ones(len(points)), lengths]) @ self.columns[:, columns]
+            )
+            points = np.ascontiguousarray(points)
+            if _euclidean.mend(rough, lengths / 32, points, self.rows[columns], 1 / self.unit):
+                return np.asarray(rough)
+        return super().__call__(points, columns)
+
+    def _centred(self, points: Array) -> tuple[Array, Array]:
+        with np.errstate(over="ignore"):
+            centred = (points - self.centre) / self.unit
+            return centred, np.einsum("ij,ij->i", centred, centred)

@@ -1,0 +1,70 @@
+"""Splits the plane's directions into sectors, in each of which few rows come near a level."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.rounding import rough_median
+
+#: So many rows are swept sooner than they are split again.
+FEW_ROWS = 250
+# Splits that drop few rows may multiply the work of the sweeps only by so much.
+_MOST_GROWTH = 32
+# A sector takes in directions this far past its edges, so that none falls between two.
+_OVERLAP = 1e-14
+
+
+class Sector(NamedTuple):
+    """Along these directions, the level is the `count_from_top`-th of the `members`."""
+
+    members: Array
+    count_from_top: int
+    #: The first and the last direction, anticlockwise. With None it is every direction.
+    edges: Array | None = None
+
+    def holds(self, normals: Array) -> Array:
+        """Return whether each unit vector is among its directions."""
+        if self.edges is None:
+            return np.ones(len(normals), dtype=bool)
+        first, last = self.edges
+        inward = np.array([[-first[1], first[0]], [last[1], -last[0]], first + last])
+        return np.asarray((normals @ inward.T >= -_OVERLAP).all(axis=1))
+
+
+def sectors(points: Array, errors: Array, count: int) -> Iterator[Sector]:
+    """Cover the circle for the level of a count. `errors` bounds the rounding of each point."""
+
+    def narrowed(wider: Sector, edges: Array) -> tuple[Sector, Array | None]:
+        """The sector, and the direction at which to split it if that is worth doing."""
+        dk.checkpoint()
+        members = wider.members
+        centred = points[members] - rough_median(points[members])
+        first, last = heights = edges @ centred.T
+        slack = errors[members] + np.abs(centred) @ np.full(2, 4 * _OVERLAP)
+        # A height within the sector is a positive mix of those along its edges.
+        low, high = np.minimum(first, last) - slack, np.maximum(first, last) + slack
+        place = len(members) - wider.count_from_top
+        above = low > np.partition(high, place)[place]
+        near = ~above & (high >= np.partition(low, place)[place])
+        sector = Sector(members[near], wider.count_from_top - int(above.sum()), edges)
+        if np.count_nonzero(near & (high - low > 10 * slack)) <= FEW_ROWS:
+            return sector, None
+        # The middle is judged by the rows' spread, so that thin data split as well as round data.
+        spreads = rough_median(np.abs(heights.T))
+        middle = (spreads[::-1] + spreads.sum() / 16 + 1e-100) @ edges
+        return sector, middle / np.hypot(*middle)
+
+    def split(wider: Sector, cuts: Array, growth: float) -> Iterator[Sector]:
+        parts = [narrowed(wider, cuts[k : k + 2]) for k in range(len(cuts) - 1)]
+        growth *= sum((len(part.members) / len(wider.members)) ** 2 for part, _ in parts)
+        for part, middle in parts:
+            if middle is None or part.edges is None or growth > _MOST_GROWTH:
+                yield part
+            else:
+                yield from split(part, np.insert(part.edges, 1, middle, axis=0), max(growth, 1))
+
+    axes = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1], [1, 0]])
+    return split(Sector(np.arange(len(points)), count), axes, 1)
