@@ -58,14 +58,21 @@ def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
             raise refuse(error, position, what, "Drop, fill or convert it.")
         raw = cells.real if cells.dtype.kind == "c" else cells
     with np.errstate(over="ignore"):
-        values = np.array(raw, dtype=np.float64, order="C", copy=copy or None).view()
+        values = np.array(raw, dtype=np.float64, order="C", copy=copy or None)
     if values.size and not _is_moderate(values):
         position = tuple(np.argwhere(~(np.abs(values) <= LARGEST))[0])
         cure = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
         raise refuse(ValueError, position, _shown(values[position]), cure)
-    values.flags.writeable = False
     dtypes = data.dtypes if is_pandas(data, "DataFrame") else [getattr(data, "dtype", raw.dtype)]
-    return Table(values, np.array([_epsilon(dtype) for dtype in dtypes]), columns, labels)
+    epsilon = np.array([_epsilon(dtype) for dtype in dtypes])
+    return Table(read_only(values), epsilon, columns, labels)
+
+
+def read_only(values: Array) -> Array:
+    """A view through which the user's code cannot write."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
 
 
 def as_typed(values: Array) -> tuple[Array, Array]:

@@ -33,15 +33,15 @@ def assemble(
         )
     law = Law(data) if is_distribution(data) else None
     shared = ["draws"] * (law is not None) + list(METRIC_OPTIONS) * (kind.takes == "distances")
-    shared.append("eta_options")  # It cannot be among them, but errors should mention it.
     own = {key: detached(value) for key, value in options.items()}
     metric_options = {key: own.pop(key) for key in shared if key in own}
     draws = check.count("draws", metric_options.pop("draws", kind.draws), least=2)
+    suggested = [*shared, "eta_options"]
     if kind is target:
-        defaults = check_options(f"Statistic {name!r}", target, 1, own, shared)
+        defaults = check_options(f"Statistic {name!r}", target, 1, own, suggested)
         recipe = Recipe(name, target, defaults | own)
     else:
-        recipe = function_recipe(name, target, own, shared)
+        recipe = function_recipe(name, target, own, suggested)
 
     metric = metric_options.get("metric")
     precomputed = isinstance(metric, str) and metric == "precomputed"

@@ -106,6 +106,12 @@ class Driver:
                 bar.advance(result.shape[-1])
         return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
 
+    def run_part(self, task: Task, items: Array, cost: Cost) -> Array:
+        """The same for one step of a larger job. Only a long step gets a bar of its own."""
+        long = cost.seconds * len(items) > _BAR_SECONDS
+        driver = self if long else Driver(self.n_jobs, progress=False)
+        return driver.run(task, items, cost, threaded=True, name="preparing")
+
     def _results(
         self, task: Task, items: Array, cost: Cost | None, threaded: bool
     ) -> Generator[Array, None, None]:
@@ -123,7 +129,8 @@ class Driver:
         items = items[done:]
         if cost is None or not len(items):
             return
-        long = cost.seconds * len(items) > _POOL_SECONDS and len(items) > 1
+        # Each worker would repeat the set-up. In one call, the task can spread that instead.
+        long = cost.seconds * len(items) > max(_POOL_SECONDS, 3 * cost.setup) and len(items) > 1
         workers, threads = self._workers(threaded) if long else (1, True)
         size = _chunk_size(len(items), cost, workers)
         chunks = (items[start : start + size] for start in range(0, len(items), size))

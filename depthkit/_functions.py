@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import options
+from ._arrays import read_only
 from ._errors import StatisticError
 from ._eta import Eta
 from ._recipe import Recipe, check_options, name_of
@@ -140,7 +141,7 @@ class FunctionStatistic(Statistic):
         self.reference, self.function = reference, function
 
     def score(self, patterns: Array) -> Array:
-        rows = _read_only(self.reference.rows)
+        rows = read_only(self.reference.rows)
         return np.array([self.function(pattern, rows, pattern) for pattern in patterns])
 
     def constant(self, size: int, without: Array | None = None) -> float:
@@ -166,17 +167,11 @@ class ProjectedStatistic(FunctionStatistic):
         for along, direction in zip(totals, self.directions, strict=True):
             # A sum in a fixed order, unlike BLAS, gives equal rows equal projections.
             rows, samples = (
-                _read_only((points * direction).sum(axis=-1))
+                read_only((points * direction).sum(axis=-1))
                 for points in (self.reference.rows, patterns)
             )
             along[:] = [self.function(s, rows, p) for s, p in zip(samples, patterns, strict=True)]
         return np.asarray(self.reduce(totals, axis=0))
-
-
-def _read_only(values: Array) -> Array:
-    view = values.view()
-    view.flags.writeable = False
-    return view
 
 
 class FunctionEta(Eta):
@@ -188,7 +183,7 @@ class FunctionEta(Eta):
         self.name, self.function, self.options = name, function, options
 
     def __call__(self, scores: Scores) -> Array:
-        total = _read_only(scores.total)
+        total = read_only(scores.total)
         try:
             depths = np.array(self.function(total, **self.options), dtype=np.float64)
         except Exception as error:

@@ -8,8 +8,9 @@ import numpy as np
 
 from ._depth import Depth
 from ._median import deepest
-from ._nodes import Box, nodes
+from ._nodes import nodes
 from ._types import Array
+from ._weights import Box
 from .hull import Hull, robust_scale
 from .rounding import Rounding, thinned
 

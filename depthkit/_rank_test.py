@@ -74,7 +74,8 @@ def rank_test(
         for k, second in enumerate(splits):
             checkpoint()
             keys = pool.without(second).score(rows).key
-            deeper = np.searchsorted(np.sort(np.delete(keys, second)), lowered(keys[second]))
+            floors = lowered(keys[second], pool.reference.same)
+            deeper = np.searchsorted(np.sort(np.delete(keys, second)), floors)
             values[k] = 1 - deeper.mean() / size + step / 4 * _nearness(standard, second)
         return values
 

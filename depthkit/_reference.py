@@ -10,8 +10,9 @@ import numpy as np
 from ._driver import Cost, Driver, Task
 from ._types import Array
 from .distances import Metric, make_metric
+from .hull import robust_scale
 from .laws import Law
-from .rounding import Rounding
+from .rounding import SAME, Rounding
 from .whitening import Whitening
 
 
@@ -77,14 +78,25 @@ class Reference:
     def metric(self) -> Metric:
         return make_metric(self.rows, self.epsilon, **self.metric_options)
 
+    @cached_property
+    def same(self) -> float:
+        """The relative gap within which two T tie. Data far from the origin carry more rounding."""
+        if self.law or self.metric.coordinates is None:
+            return SAME
+        centre, scale = robust_scale(self.rows, self.rounding)
+        return float(np.clip(64 * (self.rounding(centre) / scale).max(), SAME, 1e-7))
+
     def whitening(self) -> Whitening:
         """Return the whitening by the distribution's own moments, or else by the sample's."""
         moments = self.law.moments() if self.law else None
         return Whitening.of_moments(*moments) if moments else Whitening(self.rows, self.rounding)
 
     def map(self, task: Task, items: Array, cost: Cost) -> Array:
-        """Run long preparation on the user's workers. Results join along their last axis."""
-        return self.driver.run(task, items, cost, threaded=True, name="preparing")
+        """Run a task over chunks of items on the user's workers, or in place if this is one.
+
+        The results join along their last axis.
+        """
+        return self.driver.run_part(task, items, cost)
 
     def rng(self, purpose: str, *keys: int) -> np.random.Generator:
         """Return a generator that depends only on the user's seed, the purpose and the keys."""

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from ._arrays import read_only
 from ._driver import WORK_LIMIT, Cancelled, Cost, Task, checkpoint
 from ._errors import StatisticError
 from ._recipe import Recipe
@@ -107,7 +108,7 @@ class Scorer:
             raise ValueError("Leaving a row out needs a reference sample of at least two rows.")
         cost = self._cost(1)
         rows = np.arange(self.reference.size) if rows is None else rows
-        points = self.reference.rows[rows, None]
+        points = self.reference.rows.take(rows, axis=0)[:, None]
         compute: Callable[[], Array]
         if not self.refits_slowly and isinstance(self.statistic, QuickLeaveOneOut):
             compute = partial(self._run, self._leave_out_quickly, rows, cost, points)
@@ -204,14 +205,13 @@ class Scorer:
 
     def _plan(self, patterns: Array | None) -> tuple[Array, Cost] | None:
         # Checking a protocol takes as long as scoring one point.
-        many = patterns is not None and len(patterns) > 1 and patterns.shape[1] == 1
-        if patterns is not None and many and isinstance(self.statistic, QuickTogether):
-            return self.statistic.plan(patterns[:, 0])
-        return None
+        if patterns is None or len(patterns) == 1 or patterns.shape[1] > 1:
+            return None
+        together = self.statistic
+        return together.plan(patterns[:, 0]) if isinstance(together, QuickTogether) else None
 
     def _apply(self, statistic: Statistic, patterns: Array) -> Array:
-        patterns = np.ascontiguousarray(patterns).view()
-        patterns.flags.writeable = False
+        patterns = read_only(np.ascontiguousarray(patterns))
         try:
             # For a point that is far enough off, infinity is the right answer.
             with np.errstate(over="ignore"):

@@ -35,10 +35,12 @@ cdef vectorised fill_strip(
 def lay_out(rows):
     """Cut rows of either precision into tiles, with a column to each line."""
     lanes, dimension = TILE_BYTES // rows.itemsize, rows.shape[1]
-    padded = np.zeros(((len(rows) + lanes - 1) // lanes * lanes, dimension), rows.dtype)
-    padded[: len(rows)] = rows
-    tiles = aligned(padded.nbytes // 8).view(rows.dtype).reshape(-1, dimension, lanes)
-    tiles[:] = padded.reshape(-1, lanes, dimension).transpose(0, 2, 1)
+    whole, rest = divmod(len(rows), lanes)
+    tiles = aligned((whole + 1) * dimension * TILE_BYTES // 8)
+    tiles = tiles.view(rows.dtype).reshape(-1, dimension, lanes)
+    tiles[:whole] = rows[: whole * lanes].reshape(whole, lanes, dimension).transpose(0, 2, 1)
+    tiles[whole] = 0
+    tiles[whole, :, :rest] = rows[whole * lanes :].T
     return tiles
 
 

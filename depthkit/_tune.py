@@ -12,9 +12,10 @@ import numpy as np
 from ._assemble import seed_of
 from ._depth import Depth, StatisticLike
 from ._driver import Cost
-from ._nodes import Box, Density, nodes, read_weight
+from ._nodes import nodes
 from ._scorer import Scorer
 from ._types import Array
+from ._weights import Box, Density, read_weight
 from .protocols import QuickCandidates, Tunable
 
 _MOST_CANDIDATES = 100_000

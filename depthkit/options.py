@@ -102,3 +102,12 @@ def round_numbers(low: float, high: float) -> list[float]:
     leading = (1, 1.2, 1.5, 1.7, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8)
     values = (float(f"{digits}e{power}") for power in powers for digits in leading)
     return [value for value in values if low <= value <= high]
+
+
+def silverman(size: float, dimension: float) -> float:
+    """Return Silverman's bandwidth for so many rows, in standard deviations.
+
+    >>> silverman(64, 2)
+    0.5
+    """
+    return float((4 / ((dimension + 2) * size)) ** (1 / (dimension + 4)))

@@ -1,17 +1,21 @@
 """What every metric can do."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from .._driver import blocks
+from .._driver import Cost, blocks
 from .._select import smallest
 from .._types import Array
 from ..rounding import UNITS_IN_THE_LAST_PLACE, Rounding, power_of_two, rough_median
 
 # A finished distance carries the rounding of many coordinates, each larger than it may be.
 _ULPS_OF_A_DISTANCE = 8 * UNITS_IN_THE_LAST_PLACE
+# Larger than the second cache, because threads queue for the GIL between one tile's steps.
+_TILE_POINTS, _TILE_FLOATS = 128, 2**19
 
 
 class Metric(ABC):
@@ -124,6 +128,17 @@ class Targets:
     def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
         """Return the squares from each point to a range of rows, in new, contiguous lines."""
         return self.metric.squares(points, self.rows[columns], self.unit)
+
+    def cost(self, passes: float) -> Cost:
+        """Return the cost of so many passes over the rows. Each call must first fetch them."""
+        seconds = len(self.rows) * self.metric.seconds
+        return Cost(passes * seconds, 8 * math.ceil(passes), setup=3 * seconds)
+
+    def tiles(self, count: int, start: int = 0) -> Iterator[tuple[slice, slice]]:
+        """Cut `count` points by the rows from `start` on into ranges that suit one call."""
+        for block in blocks(count, 1, _TILE_POINTS):
+            for part in blocks(len(self.rows) - start, block.stop - block.start, _TILE_FLOATS):
+                yield block, slice(start + part.start, start + part.stop)
 
     def smallest(self, points: Array, rank: int) -> Array:
         """Return each point's square at a rank, from 1, among those to the rows."""

@@ -32,7 +32,8 @@ class Tiles(Targets):
         scaled, squares = self._scaled(points), np.empty(len(points))
         rough_points = _narrowed(scaled - centre)
         lengths = np.linalg.norm(rough_points.astype(float), axis=1)
-        for block in blocks(len(points), len(rows), 2**20):
+        # Several points at once, so that a tall table is not read anew for each.
+        for block in blocks(len(points), len(rows), max(2**20, rows.size)):
             rough = _tiles.squares(rough_points[block], tiles, 0, len(rows), 1)
             squares[block] = self.factor * _select.smallest_square(
                 rough, scaled[block], lengths[block], rows, rank
@@ -54,12 +55,13 @@ class Tiles(Targets):
 
     def _scaled(self, points: Array) -> Array:
         """Finite, so that the gap between two far points is never NaN."""
-        limit = 1e300 * self.power
-        return np.ascontiguousarray(points.clip(-limit, limit) / self.power)
+        with np.errstate(over="ignore"):
+            scaled: Array = np.divide(points, self.power, order="C")
+        return scaled.clip(-1e300, 1e300, out=scaled)
 
 
 def _narrowed(values: Array) -> Array:
-    return values.clip(-1e18, 1e18).astype(np.float32)
+    return values.clip(-1e18, 1e18, out=np.empty(values.shape, np.float32))
 
 
 class Products(Targets):

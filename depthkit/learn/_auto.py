@@ -9,6 +9,7 @@ import numpy as np
 from .._depth import Depth
 from .._mixture import NormalMixture
 from .._types import Array
+from ..options import silverman
 from ._classes import ClassDepths, Reading, stratified_folds
 from ._space import Space, Unskewed, inverse_root, ridged, scatter
 
@@ -53,9 +54,7 @@ class _Groups:
                 [Depth(law, choice.statistic, **keywords) for law in self._normals(choice)], space
             )
         matrix = inverse_root(ridged(self.pooled, choice.ridge))
-        rule = (4 / (len(matrix) + 2) / np.mean([len(g) for g in self.rows])) ** (
-            1 / (len(matrix) + 4)
-        )
+        rule = silverman(sum(map(len, self.rows)) / len(self.rows), len(matrix))
         options = {"bandwidth": choice.bandwidth * rule, "dimensions": 1, **keywords}
         models = [Depth(group @ matrix, choice.statistic, **options) for group in self.rows]
         return ClassDepths(models, partial(_mapped, space, matrix))

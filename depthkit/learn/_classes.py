@@ -28,6 +28,11 @@ class ClassDepths:
     def __init__(self, models: list[Depth], place: Callable[[Array], Array] | None = None) -> None:
         self.models, self.place = models, place
 
+    @property
+    def same(self) -> float:
+        """The relative gap within which the depths in two classes tie."""
+        return max(model.reference.same for model in self.models)
+
     def __call__(self, patterns: Array) -> Reading:
         """Score a (q, n, d) array in every class."""
         patterns = self.place(patterns) if self.place else patterns
@@ -79,21 +84,21 @@ class Nearness:
         return np.asarray(distances.reshape(*patterns.shape[:2], -1).mean(axis=1))
 
 
-def leaders(merits: Array, among: Array | bool = True) -> Array:
-    """Mark, in each row, the candidates whose merit is greatest to within rounding."""
+def leaders(merits: Array, same: float, among: Array | bool = True) -> Array:
+    """Mark, in each row, the candidates whose merit is greatest to within a relative gap."""
     best = np.where(among, merits, -np.inf).max(axis=1, keepdims=True)
-    return np.asarray(among & (merits >= lowered(best)))
+    return np.asarray(among & (merits >= lowered(best, same)))
 
 
-def settle(among: Array, reading: Reading, patterns: Array, nearness: Nearness) -> Array:
+def settle(among: Array, keys: Array, same: float, patterns: Array, nearness: Nearness) -> Array:
     """Choose one of the marked classes for each pattern, never by the order of the classes.
 
     The least key wins, which is the least T; then the nearest rows; then the earliest row.
     """
-    among = leaders(-reading.keys, among)
+    among = leaders(-keys, same, among)
     open_ = among.sum(axis=1) > 1
     if open_.any():
-        among[open_] = leaders(-nearness(patterns[open_]), among[open_])
+        among[open_] = leaders(-nearness(patterns[open_]), same, among[open_])
     return np.asarray(np.where(among, nearness.first_rows, np.inf).argmin(axis=1))
 
 

@@ -38,9 +38,9 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
 
     def _predict(self, patterns: Array) -> Array:
         reading = self._depths(patterns)
-        return np.asarray(
-            self.classes_[settle(self._leaders(reading), reading, patterns, self._nearness)]
-        )
+        among, same = self._leaders(reading), self._depths.same
+        chosen = settle(among, reading.keys, same, patterns, self._nearness)
+        return np.asarray(self.classes_[chosen])
 
     def _inconclusive(self, patterns: Array) -> Array:
         return np.asarray(self._leaders(self._depths(patterns)).sum(axis=1) > 1)
@@ -117,12 +117,11 @@ class MaxDepthClassifier(_Classifier):
 
     def _leaders(self, reading: Reading) -> Array:
         if self.priors is None:
-            return leaders(reading.depths)
+            return leaders(reading.depths, self._depths.same)
         if (reading.depths < 0).any():
             raise ValueError("priors cannot weigh negative depths. Use eta='rank'.")
-        return leaders(
-            reading.depths * self.priors_, np.broadcast_to(self.priors_ > 0, reading.depths.shape)
-        )
+        possible = np.broadcast_to(self.priors_ > 0, reading.depths.shape)
+        return leaders(reading.depths * self.priors_, self._depths.same, possible)
 
     def _read_priors(self, counts: Array) -> Array:
         priors = self.priors
@@ -213,4 +212,4 @@ class DDClassifier(_Classifier):
             side = separator.side(reading.depths[:, [first, second]])
             votes[:, first] -= side
             votes[:, second] += side
-        return leaders(votes)
+        return leaders(votes, 0)

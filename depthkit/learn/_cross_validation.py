@@ -70,7 +70,7 @@ def leave_n_out_error(
             depths[row, k] = Depth(np.delete(group, chosen, axis=0), statistic, **keywords).pattern(
                 group[chosen]
             )
-        best = leaders(depths)
+        best = leaders(depths, max(model.reference.same for model in models))
         error += share * (1 - best[:, k] / best.sum(axis=1)).mean()
     return float(error)
 

@@ -8,8 +8,8 @@ from matplotlib.colors import BoundaryNorm
 
 from .. import options as check
 from .._depth import Depth, StatisticLike
-from .._nodes import Box, read_weight
 from .._types import Array
+from .._weights import Box, read_weight
 from . import _canvas as canvas
 
 

@@ -37,9 +37,8 @@ class FunctionMeans(dk.Statistic):
 
     def score_splits(self, splits: Array) -> Array:
         size, rows = splits.shape[1], self.reference.size
-        return self._from_gaps(
-            self._gaps(self.reference.rows[splits]) * (rows / (rows - size)), size
-        )
+        gaps = self._gaps(self.reference.rows.take(splits, axis=0))
+        return self._from_gaps(gaps * (rows / (rows - size)), size)
 
     def leave_one_out(self, rows: Array) -> Array:
         return self.score_splits(rows[:, None])
@@ -49,9 +48,12 @@ class FunctionMeans(dk.Statistic):
 
     def _gaps(self, patterns: Array) -> Array:
         values = self.evaluate(patterns.reshape(-1, patterns.shape[-1]))
-        return np.asarray(np.abs(values.reshape(*patterns.shape[:2], -1).mean(axis=1) - self.means))
+        if patterns.shape[1] > 1:
+            values = values.reshape(*patterns.shape[:2], -1).mean(axis=1)
+        # One line for each function, as NumPy is slow along short lines.
+        return np.asarray(np.abs(np.subtract(values.T, self.means[:, None], order="C")))
 
     def _from_gaps(self, gaps: Array, size: int) -> Array:
         if self.alpha == math.inf:
-            return np.asarray(gaps.max(axis=1))
-        return np.asarray((math.sqrt(size) * gaps) ** self.alpha @ self.measure)
+            return np.asarray(gaps.max(axis=0))
+        return np.asarray(self.measure @ (math.sqrt(size) * gaps) ** self.alpha)

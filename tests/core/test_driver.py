@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import depthkit as dk
 
@@ -49,6 +49,23 @@ def test_small_jobs_skip_the_pool_and_large_ones_use_it():
 def test_workers_change_nothing(backend):
     with joblib.parallel_config(backend=backend):
         assert_array_equal(dk.depth(X, n_jobs=2), dk.depth(X, n_jobs=1))
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.parametrize("name", ["triplet", "random_projection", "projection", "directional"])
+def test_few_queries_spread_the_reference_instead(rng, monkeypatch, backend, name):
+    rows = rng.standard_normal((2500, 3))
+    expected = dk.depth(X[:2], rows, name, n_jobs=1)
+    monkeypatch.setattr("depthkit._driver._POOL_SECONDS", 0)
+    with joblib.parallel_config(backend=backend):
+        assert_allclose(dk.depth(X[:2], rows, name, n_jobs=2), expected, rtol=1e-12)
+
+
+def test_a_short_step_of_a_job_shows_no_bar_of_its_own(capsys):
+    dk.Depth(X[:20], "projection", progress=True).leave_one_out()
+    shown = capsys.readouterr().err
+    assert "projection" in shown
+    assert "preparing" not in shown
 
 
 def test_a_local_function_keeps_its_default_eta_in_other_processes():

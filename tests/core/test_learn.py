@@ -253,3 +253,10 @@ def test_tiny_classes(statistic, size):
     rows, y = np.vstack([X[:30], X[:size] + 9]), np.arange(30 + size) >= 30
     assert DDClassifier(statistic).fit(rows, y).score(rows, y) == 1
     assert DDClassifier(statistic).fit(0 * rows, y).predict(rows).shape == y.shape
+
+
+@pytest.mark.parametrize("offset", [0, 1e5])
+def test_a_point_midway_is_inconclusive_wherever_the_origin_is(offset):
+    X = np.array([[1], [2], [4], [10], [12], [13]]) / 10 + offset
+    model = dk.learn.MaxDepthClassifier("mahalanobis").fit(X, list("aaabbb"))
+    assert model.inconclusive([[0.7 + offset], [0.71 + offset]]).tolist() == [True, False]

@@ -12,7 +12,7 @@ from depthkit.polytope import Polytope
 from tests import brute
 
 
-@pytest.mark.parametrize(("size", "dimension"), [(12, 2), (400, 2), (15, 3), (70, 3)])
+@pytest.mark.parametrize(("size", "dimension"), [(12, 2), (400, 2), (3000, 2), (15, 3), (70, 3)])
 @pytest.mark.parametrize("places", [0, 1, 12])
 def test_the_depth_steps_across_every_face(rng, size, dimension, places):
     rows = (rng.gamma(3, size=(size, dimension)) @ np.triu(np.ones(dimension))).round(places)
@@ -31,6 +31,35 @@ def test_the_depth_steps_across_every_face(rng, size, dimension, places):
             assert region.contains(
                 centre + (1 - 1e-7) * (np.vstack([faces, region.vertices]) - centre)
             ).all()
+
+
+PLANAR = {
+    "normal": lambda z: z,
+    "heavy tails": lambda z: z / z[::-1, :1],
+    "clusters": lambda z: z / 1e4 + np.sign(z[::-1]),
+    "lattice": lambda z: np.round(3 * z) / 10 + 7,
+    "float32 lattice": lambda z: (np.round(3 * z) / 7).astype("float32"),
+    "thin": lambda z: z / 1e4 + z[:, :1],
+    "half on a line": lambda z: np.where(z[::-1, :1] > 0, z, z[:, :1] * [1, 0.3]),
+    "gross outliers": lambda z: np.vstack([z, [[1e100, 3e99], [-1e30, 1]]]),
+}
+
+
+@pytest.mark.parametrize("shape", PLANAR)
+def test_sectors_give_the_region_that_whole_sweeps_give(rng, monkeypatch, shape):
+    rows = PLANAR[shape](rng.standard_normal((400, 2)))
+
+    def summaries():
+        regions = [dk.region(rows, count / len(rows)) for count in (3, 20, 100, 170)]
+        return [region.volume for region in regions], dk.median(rows)
+
+    volumes, centre = summaries()
+    for module in ("regions", "sectors"):
+        monkeypatch.setattr(f"depthkit_plugins.kolmogorov.{module}.FEW_ROWS", 30)
+    in_sectors = summaries()
+    precision = 1e-5 if rows.dtype == "float32" else 1e-9
+    assert_allclose(in_sectors[0], volumes, rtol=precision)
+    assert_allclose(in_sectors[1], centre, atol=precision)
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3])
@@ -141,6 +170,13 @@ def test_the_rank_statistic(rng):
     assert dk.rank_test(first, second, "halfspace", resamples=9).statistic == pytest.approx(
         expected
     )
+
+
+def test_the_rank_statistic_keeps_its_ties_far_from_the_origin():
+    X, Y = np.array([1, 2, 4, 6, 7]), np.array([7, 1, 6, 2, 3, 5])
+    for name in ("mahalanobis", "l2"):
+        found = dk.rank_test(X / 10 + 1e5, Y / 10 + 1e5, name, resamples=9)
+        assert found.statistic == pytest.approx((2 + 2 + 4 + 4 + 4 + 4) / 30)
 
 
 def test_the_rank_test_has_level_and_power(rng):

@@ -89,6 +89,17 @@ def test_peeling_on_degenerate_grids(rng, dimension):
         assert_array_equal(dk.depth(points / 10 + 50, rows / 10 + 50, "peeling"), expected)
 
 
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+def test_peeling_leaves_a_row_out_as_a_new_fit_would(rng, dimension):
+    for size in [*range(2, 14)] * 4 + [40]:
+        grid = brute.degenerate_sample(rng, size, dimension, extra=0)[0] / 10 + 50
+        for rows in (grid, rng.standard_normal((size, dimension))):
+            refitted = [
+                dk.depth(rows[[k]], np.delete(rows, k, 0), "peeling")[0] for k in range(size)
+            ]
+            assert_array_equal(dk.Depth(rows, "peeling").leave_one_out(), refitted)
+
+
 def test_peeling_with_a_gross_outlier_and_past_its_limit(rng):
     rows = rng.standard_normal((60, 2))
     assert_array_equal(

@@ -26,7 +26,7 @@ SECTIONS = {
     },
     **{
         table.__name__: table
-        for table in (grids.interfaces, grids.shapes, grids.scaling, grids.large)
+        for table in (grids.interfaces, grids.shapes, grids.scaling, grids.few, grids.large)
     },
 }
 

@@ -3,6 +3,7 @@
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from threadpoolctl import threadpool_limits
 import depthkit as dk
 from depthkit import Array
 
-from .harness import best_time, close, seconds
+from .harness import best_time, close, normal, seconds
 
 # The statistic, its options, and the usual d and m.
 CASES: list[tuple[str, dict[str, Any], int, int]] = [
+    ("halfspace", {}, 1, 50_000),
     ("halfspace", {}, 2, 3000),
     ("halfspace", {}, 3, 300),
     ("halfspace", {"exact": False}, 6, 300),
@@ -103,7 +105,7 @@ def shapes(words: list[str]) -> Iterator[str]:
 
 
 def scaling(words: list[str]) -> Iterator[str]:
-    """Ten times the rows, ten times the queries, and two threads on about a second of work."""
+    """Ten times the rows, ten times the queries, and two threads."""
 
     def cells(prepare: Any, data: Array) -> list[str]:
         rng, (size, dimension) = np.random.default_rng(1), data.shape
@@ -116,25 +118,61 @@ def scaling(words: list[str]) -> Iterator[str]:
         prepare(more)(few)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        model = prepare(data)
-        many = (
-            rng.standard_normal((int(size / _quick(lambda: model(data / 2))[1]), dimension))[
-                : 10**7
-            ]
-            / 2
-        )
-        with threadpool_limits(2):
-            two, parallel = best_time(lambda: prepare(data, n_jobs=2)(many))
-        one, serial = best_time(lambda: prepare(data)(many))
-        close(two, one)
-        return [
-            f"{rows / base:.1f}×",
-            f"{peak:.0f}",
-            f"{queries / base:.1f}×",
-            f"{serial / parallel:.1f}×",
-        ]
+        many = _queries_for(prepare(data), data, 0.5)
+        gain = _gain(lambda jobs: prepare(data, n_jobs=jobs)(many))
+        return [f"{rows / base:.1f}×", f"{peak:.0f}", f"{queries / base:.1f}×", gain]
 
     return _table(["10 m", "Its peak MB", "10 q", "Gain from two threads"], cells, words)
+
+
+def _queries_for(model: dk.Depth, data: Array, time: float) -> Array:
+    """About so many seconds of queries."""
+    some = np.random.default_rng(1).standard_normal((10 * len(data), data.shape[1])) / 2
+    count = time * len(some) / _quick(lambda: model(some))[1]
+    return np.random.default_rng(2).standard_normal((int(min(count, 10**7)), data.shape[1])) / 2
+
+
+def _gain(work: Callable[[int], Any]) -> str:
+    """One thread and two take turns, so that the machine's other load falls on both alike."""
+    times, results = np.empty((6, 2)), {}
+    for turn, extra in np.ndindex(times.shape):
+        with threadpool_limits(1 + extra):
+            started = perf_counter()
+            results[extra] = work(1 + extra)
+            times[turn, extra] = perf_counter() - started
+    close(*results.values())
+    return f"{times[:, 0].min() / times[:, 1].min():.1f}×"
+
+
+def few(words: list[str]) -> Iterator[str]:
+    """Two threads on few queries against a large reference, with preparation included."""
+    yield "| Work | One thread | Gain from two threads |\n| --- | --: | --: |"
+    jobs = [
+        ("halfspace", 2, 1_000_000, 100),
+        ("halfspace", 3, 20_000, 4),
+        ("simplicial", 2, 1_000_000, 30),
+        ("simplicial", 3, 10_000, 4),
+        ("triplet", 5, 10_000, 10),
+        ("lens", 5, 10_000, 10),
+        ("neighbors", 10, 1_000_000, 100),
+        ("likelihood", 10, 1_000_000, 100),
+        ("spatial", 10, 1_000_000, 100),
+        ("zonoid", 5, 100_000, 20),
+        ("random_projection", 10, 100_000, 10),
+        ("projection", 10, 100_000, 10),
+        ("directional", 10, 100_000, 10),
+    ]
+    for name, dimension, size, count in jobs:
+        if any(word in name for word in words or [""]):
+            points, data, label = normal(size, count, dimension)
+            work = partial(_depth, points / 2, data, name)
+            with threadpool_limits(1):
+                time = _quick(partial(work, 1))[1]
+            yield f"| `{name}` {label} | {seconds(time)} | {_gain(work)} |"
+
+
+def _depth(points: Array, data: Array, name: str, jobs: int) -> Array:
+    return dk.depth(points, data, name, n_jobs=jobs)
 
 
 def large(words: list[str]) -> Iterator[str]:
@@ -142,6 +180,7 @@ def large(words: list[str]) -> Iterator[str]:
     yield "| Work | Seconds |\n| --- | --: |"
     jobs = [
         ("halfspace", 2, 100_000),
+        ("halfspace", 2, 1_000_000),
         ("halfspace", 3, 2000),
         ("simplicial", 3, 1000),
         ("triplet", 5, 5000),
@@ -149,4 +188,4 @@ def large(words: list[str]) -> Iterator[str]:
     for name, dimension, size in jobs:
         data = np.random.default_rng(0).standard_normal((size, dimension))
         time = best_time(partial(dk.depth, data, statistic=name))[1]
-        yield f"| `{name}` d={dimension}, m={size:,}, self | {time:.2g} |"
+        yield f"| `{name}` d={dimension}, m={size:,}, self | {time:.3g} |"

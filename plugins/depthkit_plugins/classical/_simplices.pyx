@@ -61,7 +61,7 @@ cdef class Tester:
 
     cdef bint solve(self, const Py_ssize_t* vertices) noexcept nogil:
         """Reduce the equations, and return whether any weights at all satisfy them."""
-        cdef Py_ssize_t r, c, best, rank = self.views.rank, last = self.corners
+        cdef Py_ssize_t r, c, best = -1, rank = self.views.rank, last = self.corners
         for r in range(rank):
             for c in range(last):
                 self.table[r, c] = self.views.vectors(rank)[r * self.views.stride + vertices[c]]

@@ -54,7 +54,8 @@ class Mahalanobis(dk.Statistic):
         return np.asarray(squares * (size / self.factor))
 
     def leave_one_out(self, rows: Array) -> Array:
-        m, squares = self.reference.size, self.score(self.reference.rows[rows, None])
+        m, points = self.reference.size, self.reference.rows.take(rows, axis=0)
+        squares = self.score(points[:, None])
         left = share_left(squares, m)
         return refit_where(left, squares * m**2 * (m - 2) / (m - 1) ** 3 / left, self, rows)
 

@@ -36,12 +36,11 @@ class Peeling(OneMinusShare):
     """
 
     sizes = (1, 1)
-    slow_fit = True
     remedy = WIDE_TABLES
     draws = 2000
 
     def __init__(self, reference: dk.Reference) -> None:
-        self.size, self.frame = reference.size, Frame(reference)
+        self.reference, self.size, self.frame = reference, reference.size, Frame(reference)
         rank, rows = self.frame.rank, reference.rows
         if self.size > _MOST_ROWS.get(rank, 0):
             limit = f"{_MOST_ROWS[rank]:,} rows in {rank}" if rank in _MOST_ROWS else "8"
@@ -53,25 +52,39 @@ class Peeling(OneMinusShare):
         while not self.layers or len(rows) > max(self.layers[0].rank, 1) + 1:
             dk.checkpoint()
             self.layers.append(Polytope(rows, reference.rounding))
-            rows = np.delete(rows, self.layers[-1].corners, axis=0)
+            self.last_size, rows = len(rows), np.delete(rows, self.layers[-1].corners, axis=0)
+        self.unpeeled = rows
 
     def score(self, patterns: Array) -> dk.Score:
         points = patterns[:, 0]
-        counts = (
-            self._count(points, 0, len(self.layers))
-            if self.layers
-            else self.frame.count(points, self._on_line)
-        )
-        return counted(counts, self.size)
+        if not self.layers:
+            return counted(self.frame.count(points, self._on_line), self.size)
+        return counted(self._count(points, 0, len(self.layers)), self.size)
+
+    def leave_one_out(self, rows: Array) -> dk.Score:
+        """A row leaves the hulls outside it as they are, and takes away the one that peels it."""
+        points = self.reference.rows[rows]
+        if not self.layers:
+            return counted(self._on_line(self.frame.place(points), left_out=1), self.size - 1)
+        counts = self._count(points, 0, len(self.layers))
+        innermost = np.flatnonzero(counts == len(self.layers))
+        counts -= 1
+        # A row that is never peeled stays in the last hull, if enough rows are left to make it.
+        last_stays = len(self.layers) == 1 or self.last_size > max(self.layers[0].rank, 1) + 2
+        if len(self.unpeeled) and last_stays:
+            core = Polytope(self.unpeeled, self.reference.rounding)
+            counts[innermost] += core.contains(points[innermost])
+        return counted(counts, self.size - 1)
 
     def cost(self, size: int) -> dk.Cost:
         facets = len(self.layers[0].corners) * 3 ** (self.frame.rank - 2) if self.layers else 0
-        return dk.Cost(1e-6 + facets * 2e-8, 16 * self.frame.rank, len(self.layers) * 3e-5)
+        return dk.Cost(2e-7 + facets * 5e-9, 16 * self.frame.rank, len(self.layers) * 2e-4)
 
-    def _on_line(self, placed: Array) -> Array:
-        inner = self.size - np.maximum(*self.frame.sides(placed, self.ordered))
+    def _on_line(self, placed: Array, left_out: int = 0) -> Array:
+        size = self.size - left_out
+        inner = size - np.maximum(*self.frame.sides(placed, self.ordered))
         # Each peel takes both ends, until the rows that are left coincide and go one at a time.
-        return np.asarray(np.minimum(inner, np.maximum(inner - 2, max((self.size - 1) // 2, 1))))
+        return np.asarray(np.minimum(inner, np.maximum(inner - 2, max((size - 1) // 2, 1))))
 
     def _count(self, points: Array, low: int, high: int) -> Array:
         """The hulls are nested, so bisect. The points are known to be in the first `low`."""

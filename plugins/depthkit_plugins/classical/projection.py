@@ -1,6 +1,7 @@
 """Projection depth, from the outlyingness of Stahel and Donoho."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,13 +52,10 @@ class Projection(dk.Statistic):
                 lambda r: law.within(middle, r) >= 0.5, np.array([[high - low]], float)
             )
             return
-        self.medians, self.spreads = np.empty((2, len(self.directions), 1))
         columns = np.ascontiguousarray((reference.rows - self.origin).T)
-        for block in dk.blocks(len(self.directions), reference.size, 2**17):
-            heights = self.directions[block] @ columns
-            self.medians[block] = _median(heights)
-            heights -= self.medians[block]
-            self.spreads[block] = _median(np.abs(heights, out=heights))
+        cost = dk.Cost(reference.size * (4 + len(columns) / 10) * 1e-9)
+        found = reference.map(partial(_medians_and_spreads, columns), self.directions, cost)
+        self.medians, self.spreads = found[..., None]
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
@@ -66,8 +64,9 @@ class Projection(dk.Statistic):
         points = patterns[:, 0]
         columns, worst = np.ascontiguousarray((points - self.origin).T), np.zeros(len(points))
         slack = np.abs(self.directions) @ (2 * self.rounding(self.origin))[:, None]
-        for block in dk.blocks(len(self.directions), len(points)):
-            gaps = np.abs(self.directions[block] @ columns - self.medians[block])
+        for block in dk.blocks(len(self.directions), len(points), 2**17):
+            gaps = self.directions[block] @ columns
+            np.abs(np.subtract(gaps, self.medians[block], out=gaps), out=gaps)
             # Where most rows tie, the MAD is 0: only a point that ties with them is not far out.
             level = self.spreads[block, 0] <= slack[block, 0]
             with np.errstate(all="ignore"):
@@ -95,6 +94,17 @@ class Projection(dk.Statistic):
                 break
             whitening = trimmed
         return whitening.matrix
+
+
+def _medians_and_spreads(columns: Array, directions: Array) -> Array:
+    medians, spreads = found = np.empty((2, len(directions), 1))
+    # Several directions at once, so that a tall table is not read anew for each.
+    for block in dk.blocks(len(directions), columns.shape[1], max(2**17, columns.size)):
+        heights = directions[block] @ columns
+        medians[block] = _median(heights)
+        heights -= medians[block]
+        spreads[block] = _median(np.abs(heights, out=heights))
+    return found[..., 0]
 
 
 def _median(values: Array) -> Array:

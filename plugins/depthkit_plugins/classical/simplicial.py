@@ -104,7 +104,7 @@ class Simplicial(SimplexCounts):
     ) -> None:
         super().__init__(reference, exact, simplices)
         self.sweeps = exact and self._seconds_to_sweep() < self.seconds_to_test(self.total)
-        if exact:
+        if self.sweeps:
             self.binomials = Binomials(reference.size, self.corners, self.frame.rank)
         if self.frame.rank == 1:
             self.ordered = np.sort(self.frame.columns[0])

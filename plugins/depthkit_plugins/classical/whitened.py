@@ -20,7 +20,7 @@ class _Whitened(dk.Statistic):
     remedy = FEW_ROWS
     #: The score of a point off the reference's hull.
     worst: float
-    #: Whether `reduce` takes the inverses of the lengths.
+    #: Whether the means are of the inverses of the lengths.
     inverse: bool
 
     def __init__(self, reference: dk.Reference, whiten: bool = True) -> None:
@@ -34,8 +34,8 @@ class _Whitened(dk.Statistic):
         self.row_squares = np.einsum("ij,ij->i", self.rows, self.rows)
 
     @abstractmethod
-    def reduce(self, points: Array, lengths: Array, stretch: Array, count: int) -> Array:
-        """Score placed points, given their distances to `count` rows besides their own.
+    def from_means(self, points: Array, means: Array, stretch: Array) -> Array:
+        """Score placed points from the mean length, or the means of 1/length and row/length.
 
         Each point's space is stretched along that point, so that the square of a vector v grows
         by ``stretch × (v · point)²``. The lengths allow for that already.
@@ -60,7 +60,7 @@ class _Whitened(dk.Statistic):
         return refit_where(left, self._rescaled(scores, (size - 2) / (size - 1)), self, rows)
 
     def cost(self, size: int) -> dk.Cost:
-        return dk.Cost(len(self.rows) * 2 * self.metric.seconds, 8 * self.reference.dimension)
+        return self.targets.cost(1)._replace(floats=8 * self.reference.dimension)
 
     def _rescaled(self, scores: Array, factor: float) -> Array:
         """The scores if every squared distance is multiplied by a factor."""
@@ -70,7 +70,7 @@ class _Whitened(dk.Statistic):
         return self.whitening(points) if self.whitening else points - self.origin
 
     def _scan(self, points: Array, stretch: Array, count: int) -> Array:
-        placed, scores = self._place(points), np.empty(len(points))
+        placed = self._place(points)
         errors = 2 * self.rounding(points)
         errors = (
             errors @ np.abs(self.whitening.matrix)
@@ -79,14 +79,16 @@ class _Whitened(dk.Statistic):
         )
         near = np.minimum(np.square(errors.sum(axis=1) / self.unit), 1)
         own = np.einsum("ij,ij->i", placed, placed)
-        for block in dk.blocks(len(points), len(self.rows), 2**19):
-            lengths = self.targets(placed[block])
-            to_lengths(
-                lengths, near[block], stretch[block], own[block], self.row_squares, self.inverse
-            )
-            scores[block] = self.reduce(placed[block], lengths, stretch[block], count)
-            del lengths  # The next block then reuses this memory, rather than fresh pages.
-        return scores
+        sums = np.zeros((len(points), 1 + self.inverse * placed.shape[1]))
+        for block, part in self.targets.tiles(len(points)):
+            lengths = self.targets(placed[block], part)
+            squares = own[block], self.row_squares[part]
+            to_lengths(lengths, near[block], stretch[block], *squares, self.inverse)
+            sums[block, 0] += np.einsum("ij->i", lengths)
+            if self.inverse:
+                sums[block, 1:] += lengths @ self.rows[part]
+            del lengths  # The next tile then reuses this memory, rather than fresh pages.
+        return self.from_means(placed, sums / count, stretch)
 
 
 class Spatial(_Whitened, OneMinusShare):
@@ -105,14 +107,13 @@ class Spatial(_Whitened, OneMinusShare):
 
     worst, inverse = 0.0, True
 
-    def reduce(self, points: Array, lengths: Array, stretch: Array, count: int) -> Array:
-        weights = np.einsum("ij->i", lengths)
-        pull = (weights[:, None] * points - lengths @ self.rows) / (count * self.unit)
+    def from_means(self, points: Array, means: Array, stretch: Array) -> Array:
+        pull = (means[:, :1] * points - means[:, 1:]) / self.unit
         squared = np.square(pull).sum(axis=1)
         if stretch.any():
             squared += stretch * np.square((pull * points).sum(axis=1))
         # No weight is left on a point so far off that its squared distances overflow.
-        lost = (weights == 0) & (np.abs(points).max(axis=1) > self.unit)
+        lost = (means[:, 0] == 0) & (np.abs(points).max(axis=1) > self.unit)
         return np.asarray(np.where(lost, 0, np.minimum(np.sqrt(squared) - 1, 0)))
 
 
@@ -134,8 +135,8 @@ class L2(_Whitened):
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
 
-    def reduce(self, points: Array, lengths: Array, stretch: Array, count: int) -> Array:
-        return np.asarray(np.einsum("ij->i", lengths) * self.unit / count)
+    def from_means(self, points: Array, means: Array, stretch: Array) -> Array:
+        return np.asarray(means[:, 0] * self.unit)
 
     def _rescaled(self, scores: Array, factor: float) -> Array:
         return scores * math.sqrt(factor)

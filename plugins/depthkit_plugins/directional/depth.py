@@ -15,7 +15,7 @@ from ..remedies import FEW_ROWS
 from ..shares import OneMinusShare
 from .marginals import FlattenedLogistic, KernelEstimate, Marginals, Normal, UserMarginals
 
-_FITTED: dict[str, Callable[[Array, Array], Marginals]] = {
+_FITTED: dict[str, Callable[[dk.Reference, Array, Array], Marginals]] = {
     "fgld": FlattenedLogistic,
     "kde": KernelEstimate,
     "normal": Normal,
@@ -82,7 +82,8 @@ class Directional(OneMinusShare):
             vectors[~varies],
             slack[~varies],
         )
-        self.marginals = (_FITTED[cdf] if varies.any() else Normal)(rows, self.directions)
+        fit = _FITTED[cdf] if varies.any() else Normal
+        self.marginals = fit(reference, rows, self.directions)
 
     def score(self, patterns: Array) -> Array:
         points = patterns[:, 0]

@@ -37,7 +37,7 @@ class Normal(Marginals):
 
     seconds = 3e-9
 
-    def __init__(self, rows: Array, directions: Array) -> None:
+    def __init__(self, reference: dk.Reference, rows: Array, directions: Array) -> None:
         self.taylor = _normal_table()
 
     def tails(self, heights: Array, block: slice) -> Array:
@@ -69,15 +69,18 @@ class FlattenedLogistic(Marginals):
 
     seconds = 4e-8
 
-    def __init__(self, rows: Array, directions: Array) -> None:
+    def __init__(self, reference: dk.Reference, rows: Array, directions: Array) -> None:
         size = len(rows)
         # ψ(i) − ψ(m + 1) is minus the sum of 1/j from i to m.
         logs = -np.cumsum(1 / np.arange(size, 0, -1))[::-1]
         design = np.column_stack([np.arange(1, size + 1) / (size + 1), logs, -logs[::-1]])
         centred = design - design.mean(axis=0)
-        moments = np.vstack(
-            [ordered @ centred for _, ordered in sorted_projections(rows, directions)]
-        )
+
+        def moments_along(chosen: Array) -> Array:
+            return np.vstack([line @ centred for _, line in sorted_projections(rows, chosen)]).T
+
+        cost = dk.Cost(size * 6e-9, setup=rows.size * 2e-9)
+        moments = reference.map(moments_along, directions, cost).T
         slopes = _non_negative_least_squares(centred.T @ centred, moments)
         self.theta = np.column_stack([-slopes @ design.mean(axis=0), slopes])
 
@@ -101,7 +104,7 @@ class KernelEstimate(Marginals):
 
     seconds = 2e-8
 
-    def __init__(self, rows: Array, directions: Array) -> None:
+    def __init__(self, reference: dk.Reference, rows: Array, directions: Array) -> None:
         self.steps, self.origins = np.empty((2, len(directions), 1))
         tables = []
         for block, ordered in sorted_projections(rows, directions):

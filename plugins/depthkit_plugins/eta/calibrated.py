@@ -7,8 +7,9 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.hull import robust_scale
 from depthkit.rounding import SAME, lowered
+
+from ..bisection import sides_in_line
 
 _DEFAULT_RESAMPLES = 9999
 _DEFAULT_SPLITS = 999
@@ -26,7 +27,7 @@ class _Calibrated(dk.Eta):
         self.rows = np.arange(reference.size)
         if not few and reference.law is None:
             self.rows = reference.rng("rows").choice(reference.size, self.resamples, False)
-        self.same = _same(reference)
+        self.same = reference.same
         self._nulls: dict[int, tuple[Array, Array]] = {}
 
     def null(self, size: int) -> tuple[Array, Array]:
@@ -41,7 +42,7 @@ class _Calibrated(dk.Eta):
         """Count the null keys ≥ each key, and all null keys. A row does not count itself."""
         unsorted, ordered = self.null(size)
         floor = lowered(keys, self.same)
-        count = len(ordered) - np.searchsorted(ordered, floor)
+        count = len(ordered) - sides_in_line(ordered, floor)[0]
         total = np.full(len(keys), len(ordered))
         if rows is not None:
             own = np.full(self.scorer.reference.size, np.nan)
@@ -61,14 +62,6 @@ class _Calibrated(dk.Eta):
 
     @abstractmethod
     def _from_sample(self, size: int) -> Array: ...
-
-
-def _same(reference: dk.Reference) -> float:
-    """The relative gap within which two T tie. Data far from the origin carry more rounding."""
-    if reference.law or reference.metric.coordinates is None:
-        return SAME
-    centre, scale = robust_scale(reference.rows, reference.rounding)
-    return float(np.clip(64 * (reference.rounding(centre) / scale).max(), SAME, 1e-7))
 
 
 class Rank(_Calibrated):

@@ -97,7 +97,7 @@ def _spacing_of_sample(reference: dk.Reference, q: float) -> float:
     )
     if not squares.any():  # The sampled rows coincide, but a rare one may differ.
         squares = metric.squares(rows[:1], rows, metric.unit)[0]
-    apart = np.count_nonzero(squares)
+    apart = int(np.count_nonzero(squares))
     if not apart:
         return 0.0
     place = len(squares) - apart + options.share_of(q, apart) - 1

@@ -10,6 +10,8 @@ from depthkit import Array
 from depthkit.hull import Hull, robust_scale
 from depthkit.rounding import Rounding
 
+from ..bisection import sides_in_line
+
 # Coordinates stay below this, so that their products are finite.
 _FAR = 1e150
 
@@ -69,8 +71,7 @@ class Frame:
     def sides(self, points: Array, ordered: Array) -> tuple[Array, Array]:
         """On a line, count the sorted rows strictly below and strictly above each placed point."""
         slack = 2 * self.unit * np.maximum(np.abs(points[:, 0]), self.floor)
-        below = np.searchsorted(ordered, points[:, 0] - slack, "left")
-        return below, len(ordered) - np.searchsorted(ordered, points[:, 0] + slack, "right")
+        return sides_in_line(ordered, points[:, 0], slack)
 
 
 def _on_one_line(rows: Array, rounding: Rounding) -> bool:

@@ -94,7 +94,7 @@ class Neighbors(dk.Statistic):
             return dk.Cost(1e-4 + 3 * size * self._scan_seconds())
         quick = 3e-7 if self.tree is None else self._tree_seconds()
         scans = self.tree is None and self.ordered is None
-        return dk.Cost(self._scan_seconds() if scans else quick, 8)
+        return self.targets.cost(1) if scans else dk.Cost(quick, 8)
 
     def _scan_seconds(self) -> float:
         return self.reference.size * self.metric.seconds

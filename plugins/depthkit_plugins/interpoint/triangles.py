@@ -25,7 +25,8 @@ class Triangles:
 
     def __init__(self, reference: dk.Reference, obtuse: bool) -> None:
         self.rows, self.metric, self.obtuse = reference.rows, reference.metric, obtuse
-        self._kept: list[_Tile] | None = None
+        self.reference = reference
+        self._kept: dict[int, list[_Tile]] = {}
         self._used = False
 
     def count(self, points: Array, *, shortest: bool) -> Array:
@@ -33,17 +34,32 @@ class Triangles:
         low, high = self.metric.bounds(points, self.rows)
         # Negated, the shortest side is the greatest, so one kernel does both.
         np.negative(low, out=low)
-        counts = np.zeros((2, len(points)), dtype=np.int64)
-        for rows, columns, pair_low, minus_pair_high in self._tiles():
-            dk.checkpoint()
-            orders = 1 if rows == columns else 2
-            counts[1] += orders * _triplets.count_greatest(
-                pair_low, high[:, rows], high[:, columns], self.obtuse
-            )
-            if shortest:
-                found = _triplets.count_greatest(minus_pair_high, low[:, rows], low[:, columns])
-                counts[0] += orders * found
-        return counts
+        tops, cost = np.arange(0, len(self.rows), _TILE_ROWS), self.cost(len(points))
+        if self._used and not self._kept and len(self.rows) <= _MOST_ROWS_KEPT:
+            self._kept = {top: list(self._strip(top, _TILE_COLUMNS)) for top in tops.tolist()}
+        self._used = True
+        # Few points make short work of a tile, and threads would queue between small ones.
+        width = _TILE_COLUMNS * (8 if len(points) < 64 else 1)
+
+        def count_strips(chosen: Array) -> Array:
+            counts = np.zeros((2, len(points), 1), dtype=np.int64)
+            tiles = (t for top in chosen for t in self._kept.get(top) or self._strip(top, width))
+            for rows, columns, pair_low, minus_pair_high in tiles:
+                dk.checkpoint()
+                orders = 1 if rows == columns else 2
+                counts[1, :, 0] += orders * _triplets.count_greatest(
+                    pair_low, high[:, rows], high[:, columns], self.obtuse
+                )
+                if shortest:
+                    counts[0, :, 0] += orders * _triplets.count_greatest(
+                        minus_pair_high, low[:, rows], low[:, columns]
+                    )
+            return counts
+
+        each = dk.Cost((cost.seconds + cost.setup) / len(tops))
+        spread = isinstance(self.metric, Euclidean)  # Other metrics may hold the GIL.
+        counts = self.reference.map(count_strips, tops, each) if spread else count_strips(tops)
+        return np.asarray(counts.sum(axis=2))
 
     def cost(self, size: int) -> dk.Cost:
         """Each chunk of queries computes the distances between rows anew, unless they are few."""
@@ -51,20 +67,13 @@ class Triangles:
         seconds = size * (m * m * 4e-11 + m * 2 * self.metric.seconds)
         return dk.Cost(seconds, size * m, setup=0 if self._kept else m * m * self.metric.seconds)
 
-    def _tiles(self) -> Iterator[_Tile]:
-        if self._used and self._kept is None and len(self.rows) <= _MOST_ROWS_KEPT:
-            self._kept = list(self._computed_tiles())
-        self._used = True
-        return self._computed_tiles() if self._kept is None else iter(self._kept)
-
-    def _computed_tiles(self) -> Iterator[_Tile]:
-        size = len(self.rows)
-        for top in range(0, size, _TILE_ROWS):
-            rows = slice(top, top + _TILE_ROWS)
-            starts = range(rows.stop, size, _TILE_COLUMNS)
-            for columns in (rows, *(slice(start, start + _TILE_COLUMNS) for start in starts)):
-                low, high = self.metric.bounds(self.rows[rows], self.rows[columns])
-                yield rows, columns, low, np.negative(high, out=high)
+    def _strip(self, top: int, width: int) -> Iterator[_Tile]:
+        """The pairs of a run of rows with one another, and with all later rows."""
+        rows = slice(top, top + _TILE_ROWS)
+        starts = range(rows.stop, len(self.rows), width)
+        for columns in (rows, *(slice(start, start + width) for start in starts)):
+            low, high = self.metric.bounds(self.rows[rows], self.rows[columns])
+            yield rows, columns, low, np.negative(high, out=high)
 
 
 class TrianglesOnLine:

@@ -13,8 +13,7 @@ from depthkit.laws import Law
 
 from .shapes import NOTHING, Distance, Gaussian, Kernel
 
-# Larger than the second cache, because threads queue for the GIL between one tile's steps.
-_TILE_POINTS, _TILE_FLOATS = 128, 2**19
+_STRIP_ROWS = 128
 # Below this, a sum of Gaussian terms has lost digits to underflow.
 _FAINT = 1e-280
 
@@ -29,26 +28,24 @@ def tally(
     sums, terms = totals = np.zeros((2, len(points)))
     count = max(len(targets.rows) - start, 0)
     terms += count - (skip is not None and not kernel.singular)
-    for block in dk.blocks(len(points), 1, _TILE_POINTS):
-        for part in dk.blocks(count, block.stop - block.start, _TILE_FLOATS):
-            columns = slice(start + part.start, start + part.stop)
-            squares = targets(points[block], columns)
-            dropped: Any = NOTHING
-            if kernel.singular:
-                dropped = _together(kernel, targets.metric, points[block], squares)
-                terms[block] -= np.bincount(dropped[0], minlength=len(squares))
-            elif skip is not None:
-                own = np.flatnonzero((skip[block] >= columns.start) & (skip[block] < columns.stop))
-                dropped = own, skip[block][own] - columns.start
-            sums[block] += kernel.sums(squares, dropped)
-            del squares  # The next tile then reuses this memory, rather than fresh pages.
+    for block, columns in targets.tiles(len(points), start):
+        squares = targets(points[block], columns)
+        dropped: Any = NOTHING
+        if kernel.singular:
+            dropped = _together(kernel, targets.metric, points[block], squares)
+            terms[block] -= np.bincount(dropped[0], minlength=len(squares))
+        elif skip is not None:
+            own = np.flatnonzero((skip[block] >= columns.start) & (skip[block] < columns.stop))
+            dropped = own, skip[block][own] - columns.start
+        sums[block] += kernel.sums(squares, dropped)
+        del squares  # The next tile then reuses this memory, rather than fresh pages.
     return totals
 
 
 def tally_within(kernel: Kernel, metric: Metric, patterns: Array) -> Array:
     """Return the (2, k) sums and numbers of terms over all ordered pairs in each pattern."""
     count, size, width = patterns.shape
-    if size > 2 * _TILE_POINTS:
+    if size > 2 * _STRIP_ROWS:
         return np.transpose(
             [tally(kernel, metric.targets(p, kernel.unit), p).sum(axis=1) for p in patterns]
         )
@@ -137,18 +134,18 @@ class SampleMeans(Means):
         return tally(self.kernel, self.targets, points, skip)
 
     def cost(self, size: int) -> dk.Cost:
-        return dk.Cost(size * len(self.rows) * self.metric.seconds, 8 * size)
+        return self.targets.cost(size)
 
     def _tally_pairs(self) -> Array:
-        starts = np.arange(0, len(self.rows), _TILE_POINTS)
-        cost = dk.Cost(_TILE_POINTS * self.cost(1).seconds / 2)
+        starts = np.arange(0, len(self.rows), _STRIP_ROWS)
+        cost = dk.Cost(_STRIP_ROWS * self.cost(1).seconds / 2)
         return np.asarray(self.reference.map(self._strips, starts, cost).sum(axis=1))
 
     def _strips(self, starts: Array) -> Array:
         """Each strip of rows with itself, and twice with all later rows."""
         totals = np.empty((2, len(starts)))
         for k, start in enumerate(starts):
-            end = start + _TILE_POINTS
+            end = start + _STRIP_ROWS
             strip = self.rows[start:end]
             later = tally(self.kernel, self.targets, strip, start=end).sum(axis=1)
             totals[:, k] = tally_within(self.kernel, self.metric, strip[None])[:, 0] + 2 * later

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, options
 from depthkit.distances import Metric, roots
 from depthkit.hull import robust_scale
 
@@ -121,4 +121,4 @@ def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> 
         spread = (
             robust_scale(reference.rows, reference.rounding)[1].max() if metric.coordinates else 1.0
         )
-    return float(spread * (4 / ((dimension + 2) * reference.size)) ** (1 / (dimension + 4)))
+    return float(spread * options.silverman(reference.size, dimension))

@@ -58,7 +58,8 @@ class FunctionClass(FunctionMeans):
                     f"functions gave shape {part.shape} for points of shape {points.shape}. "
                     "Return (n, K) values."
                 )
-        values: Array = np.column_stack(parts) + np.float64(0)
+        values = np.column_stack(parts) if len(parts) > 1 else parts[0].reshape(len(points), -1)
+        values = values.astype(np.result_type(values, float), copy=False)
         if not np.isfinite(values).all():
             point = points[np.isfinite(values).all(axis=1).argmin()]
             raise dk.StatisticError(f"functions gave NaN or infinity at the point {point}.")

@@ -1,6 +1,6 @@
 """How much of the reference lies on each side of a point, along many directions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import depthkit as dk
 from depthkit import Array
 from depthkit.laws import Law
 
-from . import _search
+from .. import bisection
 
 _MOST_VALUES_KEPT = 2**25
 
@@ -30,6 +30,9 @@ class Tails(NamedTuple):
         return (self.below + middle) / (self.rows + 1), (self.above + middle) / (self.rows + 1)
 
 
+Reduction = Callable[[Iterator[Tails]], Array]
+
+
 def has_projections(law: Law | None) -> bool:
     """Whether this is a distribution whose every projection has a known distribution function."""
     return bool(law and (law.on_line or law.mixture))
@@ -38,48 +41,62 @@ def has_projections(law: Law | None) -> bool:
 def sorted_projections(rows: Array, directions: Array) -> Iterator[tuple[slice, Array]]:
     """Yield blocks of directions, each with the rows' sorted projections on them."""
     columns = np.ascontiguousarray(rows.T)
-    for block in dk.blocks(len(directions), len(rows), 2**18):
+    # Several directions at once, so that a tall table is not read anew for each.
+    for block in dk.blocks(len(directions), len(rows), max(2**18, rows.size)):
         heights = directions[block] @ columns
         heights.sort()
         yield block, heights
 
 
 class SampleTails:
-    """Tails in a sample. The sorted projections are kept unless they are too many."""
+    """Tails in a sample. Once it is used again, the sorted projections are kept if they are few."""
 
     def __init__(self, reference: dk.Reference, directions: Array) -> None:
-        self.rows, self.rounding, self.directions = reference.rows, reference.rounding, directions
-        self._kept: list[tuple[slice, Array]] | None = None
+        self.reference, self.directions = reference, directions
+        self._kept: Array | None = None
         self._used = False
 
-    def __call__(self, patterns: Array) -> Iterator[Tails]:
-        """Yield (K, k, n) tails for one block of directions after another."""
-        count, size, dimension = patterns.shape
-        points = np.ascontiguousarray(patterns.reshape(-1, dimension).T)
-        errors = np.ascontiguousarray(2 * self.rounding(points.T).T)
-        for block, ordered in self._sorted():
-            for part in dk.blocks(len(ordered), count * size):
-                directions = self.directions[block][part]
-                sides = _search.sides(
-                    ordered[part], directions @ points, np.abs(directions) @ errors
-                )
-                below, above = (side.reshape(-1, count, size) for side in sides)
-                yield Tails(below, above, len(self.rows) - below - above, len(self.rows))
+    def map(self, patterns: Array, reduce: Reduction) -> Array:
+        """Reduce the tails along each run of directions to a (k, 1) column, and join those."""
+        rows, count = self.reference.rows, len(self.directions)
+        if self._used and self._kept is None and count * len(rows) <= _MOST_VALUES_KEPT:
+            kept = np.empty((count, len(rows)))
+            for block, ordered in sorted_projections(rows, self.directions):
+                kept[block] = ordered
+            self._kept = kept
+        self._used = True
+        cost = self.cost(patterns[..., 0].size)
+        return self.reference.map(
+            lambda run: reduce(self._along(slice(run[0], run[-1] + 1), patterns)),
+            np.arange(count),
+            dk.Cost((cost.seconds + cost.setup) / count, setup=rows.size * 2e-9),
+        )
 
     def cost(self, size: int) -> dk.Cost:
         """A search for each direction, after a sort for each unless those are kept."""
         count, dimension = self.directions.shape
-        setup = 0 if self._kept else count * len(self.rows) * (4 + dimension / 10) * 1e-9
-        return dk.Cost(
-            size * count * (25 + dimension / 5) * 1e-9, 4 * size * (dimension + 4), setup
-        )
+        sorting = count * self.reference.size * (4 + dimension / 10) * 1e-9
+        seconds = size * count * (25 + dimension / 5) * 1e-9
+        return dk.Cost(seconds, 4 * size * (dimension + 4), sorting * (self._kept is None))
 
-    def _sorted(self) -> Iterator[tuple[slice, Array]]:
-        few = len(self.directions) * len(self.rows) <= _MOST_VALUES_KEPT
-        if self._used and few and self._kept is None:
-            self._kept = list(sorted_projections(self.rows, self.directions))
-        self._used = True
-        return iter(self._kept or sorted_projections(self.rows, self.directions))
+    def _along(self, run: slice, patterns: Array) -> Iterator[Tails]:
+        """Yield (K, k, n) tails for one block of directions after another."""
+        count, size, dimension = patterns.shape
+        rows, chosen = self.reference.rows, self.directions[run]
+        points = np.ascontiguousarray(patterns.reshape(-1, dimension).T)
+        errors = np.ascontiguousarray(2 * self.reference.rounding(points.T).T)
+        for block, ordered in (
+            sorted_projections(rows, chosen)
+            if self._kept is None
+            else [(slice(None), self._kept[run])]
+        ):
+            for part in dk.blocks(len(ordered), count * size):
+                directions = chosen[block][part]
+                sides = bisection.sides(
+                    ordered[part], directions @ points, np.abs(directions) @ errors
+                )
+                below, above = (side.reshape(-1, count, size) for side in sides)
+                yield Tails(below, above, len(rows) - below - above, len(rows))
 
 
 class LawTails:
@@ -88,8 +105,11 @@ class LawTails:
     def __init__(self, law: Law, directions: Array) -> None:
         self.law, self.directions = law, directions
 
-    def __call__(self, patterns: Array) -> Iterator[Tails]:
-        """Yield (K, k, n) tails for one block of directions after another."""
+    def map(self, patterns: Array, reduce: Reduction) -> Array:
+        """Reduce the tails along all the directions to a (k, 1) column."""
+        return reduce(self._along(patterns))
+
+    def _along(self, patterns: Array) -> Iterator[Tails]:
         from scipy.special import ndtr
 
         law = self.law

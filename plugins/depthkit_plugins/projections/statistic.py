@@ -1,7 +1,8 @@
 """The base of statistics that combine a univariate rank statistic over directions."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -28,31 +29,35 @@ class RankStatistic(dk.Statistic):
         """Return the (K, k) univariate statistics from (K, k, n) tails."""
 
     def score(self, patterns: Array) -> dk.Score:
-        return self._combined(self.tails(patterns))
+        return self._combined(patterns, lambda tails: [tails])
 
     def leave_one_out(self, rows: Array) -> dk.Score:
-        own = self.tails(self.reference.rows[rows, None])
-        return self._combined(t._replace(equal=t.equal - 1, rows=t.rows - 1) for t in own)
+        return self._combined(
+            self.reference.rows[rows, None],
+            lambda tails: [tails._replace(equal=tails.equal - 1, rows=tails.rows - 1)],
+        )
 
     def score_splits(self, splits: Array) -> Array:
         members, places = np.unique(splits, return_inverse=True)
-        pooled = self.tails(self.reference.rows[None, members])
-        return self._combined(
-            _among_the_rest(tails, part, places.reshape(splits.shape))
-            for tails in pooled
-            for part in dk.blocks(len(tails.below), splits.size)
-        )
+
+        def among_the_rest(pooled: Tails) -> Iterator[Tails]:
+            for part in dk.blocks(len(pooled.below), splits.size):
+                yield _among_the_rest(pooled, part, places.reshape(splits.shape))
+
+        return self._combined(self.reference.rows[None, members], among_the_rest)
 
     def cost(self, size: int) -> dk.Cost:
         return self.tails.cost(size)
 
-    def _combined(self, blocks: Iterable[Tails]) -> Array:
+    def _combined(self, patterns: Array, adjust: Callable[[Tails], Iterable[Tails]]) -> Array:
         operation: np.ufunc = np.add if self.averages else np.maximum
-        total = None
-        for tails in blocks:
-            part = operation.reduce(self.along(tails))
-            total = part if total is None else operation(total, part)
-        return np.asarray(np.asarray(total) / (len(self.directions) if self.averages else 1))
+
+        def over_run(blocks: Iterator[Tails]) -> Array:
+            parts = (operation.reduce(self.along(t)) for block in blocks for t in adjust(block))
+            return np.asarray(reduce(operation, parts))[:, None]
+
+        total = operation.reduce(self.tails.map(patterns, over_run), axis=1)
+        return np.asarray(total / (len(self.directions) if self.averages else 1))
 
 
 def _among_the_rest(pooled: Tails, part: slice, splits: Array) -> Tails:
