@@ -10,8 +10,23 @@ import numpy as np
 from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t
 
+from depthkit.dispatch cimport vectorised
 from depthkit_plugins.geometry.quotients cimport Quotients
 from depthkit_plugins.geometry.sweep cimport Sweep, arc_t, fold
+
+
+cdef vectorised fold_rows(
+    const arc_t* arcs, const unsigned char* closed, Py_ssize_t count, uint64_t* folded,
+    uint64_t* closed_count,
+) noexcept nogil:
+    """A closed vector counts except where its opposite would, so it turns and weighs -1."""
+    cdef Py_ssize_t i
+    cdef uint64_t is_closed, total = 0
+    for i in range(count):
+        is_closed = closed[i]
+        total += is_closed
+        folded[i] = fold(arcs[i]) ^ (3 * is_closed)
+    closed_count[0] = total
 
 
 cdef class Counter:
@@ -47,23 +62,29 @@ cdef class Counter:
             self.rough += sign * self.rough_table[pivots, rows]
 
     cdef void count_plane(self, int64_t sign) noexcept nogil:
-        cdef Py_ssize_t i, count = 0, pivots = self.views.rank - 2
+        cdef Py_ssize_t i, count, end = self.views.size, pivots = self.views.rank - 2
         cdef const unsigned char* closed = &self.closed[2, 0]
         cdef const arc_t* arcs = self.sweep.arcs
         cdef uint64_t* folded = self.sweep.folded
         cdef const int64_t* ahead = self.sweep.ahead
         cdef uint64_t is_closed, total = 0, always = 0
-        self.sweep.find_arcs(self.views.vectors(2), self.views.errors(2), self.views.stride)
-        for i in range(self.views.size):
-            # A closed vector counts except where its opposite would, so it turns and weighs -1.
-            is_closed = closed[i]
-            always += is_closed
-            folded[count] = fold(arcs[i]) ^ (3 * is_closed)
-            count += arcs[i] != 0
+        cdef Py_ssize_t zeros = self.sweep.find_arcs(
+            self.views.vectors(2), self.views.errors(2), self.views.stride
+        )
+        fold_rows(arcs, closed, end, folded, &always)
+        # The last rows take the places of the zero vectors.
+        count, i = self.views.stride - zeros, end
+        while end > count:
+            i -= 1
+            if not arcs[i]:
+                end -= 1
+                folded[i] = folded[end]
         self.sweep.count_ahead(count, 1, -1)
         self.add(pivots, always, sign)
         cdef const uint64_t* table = &self.wrapped_table[pivots + 1, 0] + always
-        for i in range(count):
+        for i in range(0 if always else count):
+            total += table[ahead[i]]
+        for i in range(count if always else 0):
             is_closed = (folded[i] >> 1) & 1
             total += (table[ahead[i] - <int64_t>is_closed] ^ -is_closed) + is_closed
         self.wrapped += sign * total

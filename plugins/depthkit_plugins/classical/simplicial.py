@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -104,8 +104,6 @@ class Simplicial(SimplexCounts):
     ) -> None:
         super().__init__(reference, exact, simplices)
         self.sweeps = exact and self._seconds_to_sweep() < self.seconds_to_test(self.total)
-        if self.sweeps:
-            self.binomials = Binomials(reference.size, self.corners, self.frame.rank)
         if self.frame.rank == 1:
             self.ordered = np.sort(self.frame.columns[0])
 
@@ -139,6 +137,10 @@ class Simplicial(SimplexCounts):
         return self.frame.count(
             points, lambda placed: self.binomials.rest(*self._missing(placed), less)
         )
+
+    @cached_property
+    def binomials(self) -> Binomials:
+        return Binomials(self.reference.size, self.corners, self.frame.rank)
 
     def _missing(self, placed: Array) -> tuple[Array, Array]:
         wrapped, rough = self.binomials.wrapped, self.binomials.rough
