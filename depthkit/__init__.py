@@ -27,7 +27,7 @@ from ._tune import Tuning, tune
 from ._types import Array
 from .hookspecs import hookimpl
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Array",

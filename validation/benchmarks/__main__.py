@@ -7,32 +7,27 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from types import ModuleType
+from importlib import import_module
 
-from . import baselines, ddalpha, grids, tools
+from . import grids
 from .harness import HEADER
 
+PEERS = ("ddalpha", "data_depth", "baselines", "tools")
+GRIDS = (grids.interfaces, grids.shapes, grids.scaling, grids.few, grids.large)
 
-def beside_peers(module: ModuleType, words: list[str]) -> Iterator[str]:
+
+def beside_peers(module: str, words: list[str]) -> Iterator[str]:
     yield HEADER
-    for row in module.rows():
+    for row in import_module(f".{module}", __package__).rows():
         if any(word in row.work for word in words or [""]):
             yield row.run()
 
 
-SECTIONS = {
-    **{
-        m.__name__.rpartition(".")[2]: partial(beside_peers, m) for m in (ddalpha, baselines, tools)
-    },
-    **{
-        table.__name__: table
-        for table in (grids.interfaces, grids.shapes, grids.scaling, grids.few, grids.large)
-    },
-}
+SECTIONS = {name: partial(beside_peers, name) for name in PEERS} | {g.__name__: g for g in GRIDS}
 
 warnings.filterwarnings("ignore", ".*share the least depth")
-chosen = [name for name in SECTIONS if name in sys.argv] or SECTIONS
-for name in chosen:
+usual = [name for name in SECTIONS if name != "data_depth"]
+for name in [name for name in SECTIONS if name in sys.argv] or usual:
     print(f"\n{name}\n")
     for line in SECTIONS[name]([word for word in sys.argv[1:] if word not in SECTIONS]):
         print(line, flush=True)

@@ -1,6 +1,6 @@
 """Depths beside ddalpha's, on standard normal data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import comb
 from typing import Any
@@ -43,12 +43,16 @@ def in_r(name: str, points: Array, rows: Array) -> Any:
     return partial(dk.r.RFunction(dk.r.COUNTERPARTS[name].source), points, rows)
 
 
+def check_for(name: str, points: Array, data: Array) -> Callable[[Any, Any], str]:
+    if name == "simplicial" and data.shape[1] == 2:
+        return partial(by_angles, points, data)
+    return partial(by_linear_program, points, data) if name == "zonoid" else close
+
+
 def rows() -> Iterator[Row]:
     for name, dimension, size, queries, must, aim in TARGETS:
         points, data, label = normal(size, queries, dimension)
-        overflows = (name, dimension) == ("simplicial", 2)
-        check = partial(by_angles, points, data) if overflows else close
-        check = partial(by_linear_program, points, data) if name == "zonoid" else check
+        check = check_for(name, points, data)
         ours = partial(dk.depth, points, data, name, n_jobs=1)
         yield Row(f"`{name}` {label}", ours, "ddalpha", in_r(name, points, data), must, aim, check)
 
@@ -86,20 +90,20 @@ def roughly(ours: Array, theirs: Array) -> str:
 
 
 def by_linear_program(points: Array, data: Array, ours: Array, theirs: Array) -> str:
-    """ddalpha stops short of the optimum, so the points where it differs most are solved again."""
+    """The peers stop short of the optimum, so the points that differ most are solved again."""
     for k in np.argsort(np.abs(ours - theirs))[-10:]:
         close(ours[k], zonoid(points[k], data))
-    return f"ours right; ddalpha within {np.abs(ours - theirs).max():.0e}"
+    return f"ours right; peer within {np.abs(ours - theirs).max():.0e}"
 
 
 def by_angles(points: Array, data: Array, ours: Array, theirs: Array) -> str:
-    """ddalpha overflows here, so some points are counted again from sorted angles."""
+    """The peers overflow here, so some points are counted again from sorted angles."""
     for point, depth in zip(points[:50], ours, strict=False):
         angles = np.sort(np.arctan2(*(data - point)[(data != point).any(axis=1)].T))
         ends = np.searchsorted(np.concatenate([angles, angles + 2 * np.pi]), angles + np.pi)
         missing = sum(comb(int(end) - k - 1, 2) for k, end in enumerate(ends))
         close(depth, 1 - missing / comb(len(data), 3))
-    return "agree" if np.allclose(ours, theirs) else "ours right; ddalpha overflows"
+    return "agree" if np.allclose(ours, theirs) else "ours right; peer overflows"
 
 
 def third_weight_is_lens(points: Array, data: Array, ours: Array, theirs: Array) -> str:

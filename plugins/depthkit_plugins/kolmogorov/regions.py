@@ -112,8 +112,10 @@ class TukeyRegions:
 
 def _normals(points: Array, spans: Array) -> tuple[Array, Array]:
     """Both unit normals of each hyperplane, and its row numbers from the innermost out."""
+    shape = (len(points),) * points.shape[1]
+    codes = np.ravel_multi_index(tuple(np.sort(spans).T), shape)
+    spans = spans[np.unique(codes, return_index=True)[1]]
     # Everything is measured from the innermost corner, as a far outlier would swamp the others.
-    spans = np.unique(np.sort(spans), axis=0)
     order = np.argsort(np.abs(points).sum(axis=1)[spans])
     spans = np.take_along_axis(spans, order, axis=1)
     edges = points[spans[:, 1:]] - points[spans[:, :1]]
