@@ -46,16 +46,20 @@ def deepest(scorer: Scorer) -> Array:
         raise ValueError(
             "A location needs coordinates. For the deepest object, take the argmax of dk.depth."
         )
-    rows = thinned(reference.rows)
-    guesses = np.vstack([np.median(reference.rows, axis=0), reference.rows.mean(axis=0), rows])
-    guesses = guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
+    centres = np.median(reference.rows, axis=0), reference.rows.mean(axis=0)
+
+    def deepest_first(rows: Array) -> Array:
+        guesses = np.vstack([*centres, rows])
+        return guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
+
+    if isinstance(scorer.statistic, KnownDeepest):
+        known = scorer.statistic.deepest(deepest_first(thinned(reference.rows)[::32])[0])
+        if known is not None:
+            return known
+    guesses = deepest_first(thinned(reference.rows))
     # The deeper half gives the shape of the steps, whatever the outliers.
     bulk = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
     basis = np.linalg.qr(bulk, mode="r") / np.sqrt(len(bulk))
-    if isinstance(scorer.statistic, KnownDeepest):
-        known = scorer.statistic.deepest(guesses[0])
-        if known is not None:
-            return known
 
     def keys(points: Array) -> Array:
         return scorer.score(points[0, :, None]).key[None]

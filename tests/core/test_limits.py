@@ -20,7 +20,7 @@ PAST_A_LIMIT = [
     "dk.Depth(rows(25_001, 2), 'spanning_tree')",
     "dk.Depth(rows(1990, 2), 'cross_match').pattern(rows(11, 2))",
     "dk.region(rows(5001, 3), 0.2).volume",
-    "dk.median(rows(300_001, 2))",
+    "dk.median(rows(10**6 + 1, 2))",
     "dk.Depth(rows(9, 2), 'directional', directions=10**9)",
     "dk.Depth(rows(9, 2), 'simplicial', exact=False, simplices=10**9)",
     "dk.Depth(dk.NormalMixture([1], [0], [1]), draws=10**9)",

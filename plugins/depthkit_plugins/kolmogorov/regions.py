@@ -15,7 +15,7 @@ from . import _hyperplanes
 from .intersection import intersect
 from .sectors import FEW_ROWS, Sector, sectors
 
-_MOST_ROWS = {2: 300_000, 3: 5000}
+_MOST_ROWS = {2: 10**6, 3: 5000}
 
 
 class TukeyRegions:
