@@ -101,9 +101,9 @@ class Driver:
         results = []
         stream = self._results(task, items, cost, threaded)
         with _Bar(len(items), name, self.progress) as bar, closing(stream):
-            for result in stream:
+            for count, result in stream:
                 results.append(result)
-                bar.advance(result.shape[-1])
+                bar.advance(count)
         return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
 
     def run_part(self, task: Task, items: Array, cost: Cost) -> Array:
@@ -114,13 +114,14 @@ class Driver:
 
     def _results(
         self, task: Task, items: Array, cost: Cost | None, threaded: bool
-    ) -> Generator[Array, None, None]:
+    ) -> Generator[tuple[int, Array], None, None]:
+        """Yield the length and the result of each chunk."""
         done, size = 0, 1
         while cost is None and done < len(items):
             started = time.perf_counter()
             result = task(items[done : done + size])
             elapsed = time.perf_counter() - started
-            yield result
+            yield min(size, len(items) - done), result
             done += size
             if elapsed > 0.002 or size >= 64:
                 # Nothing is known of its memory, so never go far past what was tried.
@@ -129,17 +130,23 @@ class Driver:
         items = items[done:]
         if cost is None or not len(items):
             return
-        # Each worker would repeat the set-up. In one call, the task can spread that instead.
-        long = cost.seconds * len(items) > max(_POOL_SECONDS, 3 * cost.setup) and len(items) > 1
+        # Each worker repeats the set-up, so it needs twice as much other work. A task that gets
+        # all the items in one call can spread the set-up itself.
+        seconds = cost.seconds * len(items)
+        useful = int(min(len(items), seconds / max(2 * cost.setup, 1e-9)))
+        long = seconds > _POOL_SECONDS and useful > 1
         workers, threads = self._workers(threaded) if long else (1, True)
+        workers = min(workers, max(useful, 1))
         size = _chunk_size(len(items), cost, workers)
-        chunks = (items[start : start + size] for start in range(0, len(items), size))
+        chunks = [items[start : start + size] for start in range(0, len(items), size)]
         if workers == 1:
             for chunk in chunks:
                 checkpoint()
-                yield task(chunk)
+                yield len(chunk), task(chunk)
         else:
-            yield from (_in_threads if threads else _in_processes)(task, chunks, workers)
+            results = (_in_threads if threads else _in_processes)(task, chunks, workers)
+            with closing(results):
+                yield from zip(map(len, chunks), results, strict=True)
 
     def _workers(self, threaded: bool) -> tuple[int, bool]:
         """How many workers to use, and whether they are threads."""
@@ -165,7 +172,7 @@ def _chunk_size(count: int, cost: Cost, workers: int) -> int:
     return math.ceil(count / (rounds * workers))
 
 
-def _in_threads(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[Array]:
+def _in_threads(task: Task, chunks: list[Array], workers: int) -> Generator[Array, None, None]:
     import joblib
 
     def work(chunk: Array, done: threading.Event) -> Array:
@@ -176,17 +183,20 @@ def _in_threads(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[A
 
     stop, jobs = threading.Event(), [(chunk, threading.Event()) for chunk in chunks]
     pool = joblib.Parallel(workers, prefer="threads", batch_size=1, return_as="generator")
-    try:
-        with _one_blas_thread():
-            results = pool(joblib.delayed(work)(*job) for job in jobs)
+    with _one_blas_thread():
+        results = pool(joblib.delayed(work)(*job) for job in jobs)
+        try:
             for _, done in jobs:
                 # joblib sleeps 10 ms whenever a result is not ready, so ask only once it is.
                 if not done.is_set() and done.wait(0.2):
                     time.sleep(2e-4)
                 yield next(results)
             next(results, None)
-    finally:
-        stop.set()
+        except BaseException:
+            stop.set()
+            with warnings.catch_warnings(action="ignore"):  # joblib warns of the chunks it drops.
+                results.close()
+            raise
 
 
 @contextmanager
@@ -210,7 +220,7 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _in_processes(task: Task, chunks: Iterator[Array], workers: int) -> Iterator[Array]:
+def _in_processes(task: Task, chunks: list[Array], workers: int) -> Generator[Array, None, None]:
     import cloudpickle
     import joblib
 

@@ -93,7 +93,7 @@ class Scorer:
         """Score a (k, n, d) array of patterns. `own` says that they are the reference's rows."""
         cost = self._cost(patterns.shape[1])
         task = partial(self._apply, self.statistic)
-        compute = partial(self._run, task, patterns, cost, patterns)
+        compute = partial(self._run_planned, task, patterns, cost, patterns)
         if own and isinstance(self.statistic, QuickOwnRows):
             self.check_work(len(patterns), cost)
             compute = partial(self._run, self._score_own_rows, patterns, Cost(0), patterns)
@@ -111,7 +111,7 @@ class Scorer:
         points = self.reference.rows.take(rows, axis=0)[:, None]
         compute: Callable[[], Array]
         if not self.refits_slowly and isinstance(self.statistic, QuickLeaveOneOut):
-            compute = partial(self._run, self._leave_out_quickly, rows, cost, points)
+            compute = partial(self._run_planned, self._leave_out_quickly, rows, cost, points)
         elif folds and self.refits_slowly:
             compute = partial(self._leave_out_folds, rows)
         else:
@@ -180,35 +180,47 @@ class Scorer:
                 f"of {WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
             )
 
+    def _run_planned(self, task: Task, items: Array, cost: Cost | None, patterns: Array) -> Array:
+        """Run in the order that suits the statistic, if it has one for these points."""
+        # Checking a protocol takes as long as scoring one point.
+        many_points = len(patterns) > 1 and patterns.shape[1] == 1
+        plan = None
+        if many_points and isinstance(self.statistic, QuickTogether):
+            plan = self.statistic.plan(patterns[:, 0])
+        if plan is None:
+            return self._run(task, items, cost, patterns)
+        order, cost = plan
+        parts = np.empty((2, len(items)))
+        parts[:, order] = self._run(task, items[order], cost, patterns[order], order)
+        return parts
+
     def _run(
-        self, task: Task, items: Array, cost: Cost | None, shown: Array | None = None
+        self,
+        task: Task,
+        items: Array,
+        cost: Cost | None,
+        shown: Array | None = None,
+        numbers: Array | None = None,
     ) -> Array:
+        """`shown` and `numbers` name the items in an error."""
         if not len(items):
             return np.empty((2, 0))
-        run = partial(self.reference.driver.run, threaded=self.statistic.threaded, name=self.name)
-        if plan := self._plan(shown):
-            order, cost = plan
-            self.check_work(len(items), cost)
-            parts = np.empty((2, len(items)))
-            parts[:, order] = run(task, items[order], cost)
-        else:
-            self.check_work(len(items), cost)
-            parts = run(task, items, cost)
+        self.check_work(len(items), cost)
+        parts = self.reference.driver.run(
+            task, items, cost, threaded=self.statistic.threaded, name=self.name
+        )
         if np.isnan(parts).any():
             k = np.argwhere(np.isnan(parts))[0, -1]
-            where = "a part of the sample" if shown is None else describe(shown[k], k)
+            where = (
+                "a part of the sample"
+                if shown is None
+                else describe(shown[k], k if numbers is None else numbers[k])
+            )
             raise StatisticError(
                 f"Statistic {self.name!r} gave NaN for {where}. Return a number, or inf for the "
                 "worst fit."
             )
         return parts
-
-    def _plan(self, patterns: Array | None) -> tuple[Array, Cost] | None:
-        # Checking a protocol takes as long as scoring one point.
-        if patterns is None or len(patterns) == 1 or patterns.shape[1] > 1:
-            return None
-        together = self.statistic
-        return together.plan(patterns[:, 0]) if isinstance(together, QuickTogether) else None
 
     def _apply(self, statistic: Statistic, patterns: Array) -> Array:
         patterns = read_only(np.ascontiguousarray(patterns))

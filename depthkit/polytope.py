@@ -7,10 +7,23 @@ import numpy as np
 from ._driver import blocks
 from ._types import Array
 from .hull import Hull, robust_scale
-from .rounding import Rounding
+from .rounding import Rounding, power_of_two
 
 # Qhull has one tolerance for all points, so rows farther out than this are drawn in towards it.
 _FAR = 1e6
+
+
+def _frame(rows: Array, rounding: Rounding) -> tuple[Array, Array]:
+    """A centre and a scale that leave only a few gross outliers to be drawn in."""
+    centre, scale = robust_scale(rows, rounding)
+    deviations = np.abs(rows - centre)
+    if (deviations / _FAR <= scale).all():
+        return centre, scale
+    deviations.sort(axis=0)
+    few = max(len(rows) // 10, 1 if len(rows) < 8 else 2)
+    # Drawing in bends the lines between far rows, which costs more than a coarser scale does.
+    reach = np.where(deviations[-1] / (1e4 * _FAR) < scale, deviations[-1], deviations[-1 - few])
+    return centre, np.where(reach / _FAR > scale, power_of_two(reach / _FAR), scale)
 
 
 class Polytope:
@@ -36,7 +49,7 @@ class Polytope:
         from scipy.spatial import QhullError
 
         self._rounding = rounding
-        self._centre, self._scale = robust_scale(rows, rounding)
+        self._centre, self._scale = _frame(rows, rounding)
         self._flat: Hull | None = None
         self._columns = np.arange(rows.shape[1])
         try:

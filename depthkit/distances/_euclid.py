@@ -15,6 +15,8 @@ from ._targets import Products, Tiles
 class Euclidean(Metric):
     """The default metric, on compiled kernels. Its `bounds` are on squared distances."""
 
+    threaded = True
+
     @property
     def seconds(self) -> float:
         return 1e-10 * (5 + len(self.rows[0]))
@@ -32,6 +34,9 @@ class Euclidean(Metric):
     def targets(self, rows: Array, unit: float) -> Targets:
         wide = rows.shape[1] > 32 and len(rows) > 500
         return (Products if wide else Tiles)(self, rows, unit)
+
+    def within(self, patterns: Array) -> Array:
+        return np.asarray(_euclidean.roots(self.squares_within(patterns, self.unit)) * self.unit)
 
     def squares_within(self, patterns: Array, unit: float) -> Array:
         _, size, dimension = patterns.shape

@@ -29,6 +29,8 @@ class Metric(ABC):
 
     #: Whether its parameters were estimated from the reference.
     fitted = False
+    #: Whether it releases the GIL, so that threads pay.
+    threaded = False
 
     def __init__(self, rows: Array, epsilon: Array) -> None:
         self.rows, self.epsilon = rows, epsilon
@@ -51,6 +53,10 @@ class Metric(ABC):
     def targets(self, rows: Array, unit: float) -> "Targets":
         """Prepare rows for many calls of `squares`."""
         return Targets(self, rows, unit)
+
+    def within(self, patterns: Array) -> Array:
+        """Return the (k, n, n) distances among the points of each pattern."""
+        return np.array([self.between(pattern, pattern) for pattern in patterns])
 
     def squares_within(self, patterns: Array, unit: float) -> Array:
         """Return the (k, n, n) `squares` among the points of each pattern."""

@@ -33,7 +33,7 @@ class Tiles(Targets):
         rough_points = _narrowed(scaled - centre)
         lengths = np.linalg.norm(rough_points.astype(float), axis=1)
         # Several points at once, so that a tall table is not read anew for each.
-        for block in blocks(len(points), len(rows), max(2**20, rows.size)):
+        for block in blocks(len(points), len(rows), min(max(2**20, rows.size), 2**23)):
             rough = _tiles.squares(rough_points[block], tiles, 0, len(rows), 1)
             squares[block] = self.factor * _select.smallest_square(
                 rough, scaled[block], lengths[block], rows, rank

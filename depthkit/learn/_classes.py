@@ -9,7 +9,7 @@ from .. import _euclidean
 from .._depth import Depth
 from .._driver import blocks
 from .._types import Array
-from ..rounding import lowered
+from ..rounding import SAME, lowered
 from ._space import Space
 
 _FOLDS = 5
@@ -98,7 +98,7 @@ def settle(among: Array, keys: Array, same: float, patterns: Array, nearness: Ne
     among = leaders(-keys, same, among)
     open_ = among.sum(axis=1) > 1
     if open_.any():
-        among[open_] = leaders(-nearness(patterns[open_]), same, among[open_])
+        among[open_] = leaders(-nearness(patterns[open_]), SAME, among[open_])
     return np.asarray(np.where(among, nearness.first_rows, np.inf).argmin(axis=1))
 
 

@@ -13,6 +13,8 @@ from depthkit.hull import Hull, robust_scale
 from depthkit.search import least_root
 from depthkit.whitening import Whitening
 
+from ..projections import projections
+
 
 class Projection(dk.Statistic):
     """1/(1 + the most MADs from the median along any direction). It suits many columns.
@@ -52,9 +54,9 @@ class Projection(dk.Statistic):
                 lambda r: law.within(middle, r) >= 0.5, np.array([[high - low]], float)
             )
             return
-        columns = np.ascontiguousarray((reference.rows - self.origin).T)
-        cost = dk.Cost(reference.size * (4 + len(columns) / 10) * 1e-9)
-        found = reference.map(partial(_medians_and_spreads, columns), self.directions, cost)
+        measure = partial(_medians_and_spreads, reference.rows - self.origin)
+        cost = dk.Cost(reference.size * (4 + reference.dimension / 10) * 1e-9)
+        found = reference.map(measure, self.directions, cost)
         self.medians, self.spreads = found[..., None]
 
     def bounds(self, size: int) -> tuple[float, float]:
@@ -96,11 +98,9 @@ class Projection(dk.Statistic):
         return whitening.matrix
 
 
-def _medians_and_spreads(columns: Array, directions: Array) -> Array:
+def _medians_and_spreads(rows: Array, directions: Array) -> Array:
     medians, spreads = found = np.empty((2, len(directions), 1))
-    # Several directions at once, so that a tall table is not read anew for each.
-    for block in dk.blocks(len(directions), columns.shape[1], max(2**17, columns.size)):
-        heights = directions[block] @ columns
+    for block, heights in projections(rows, directions):
         medians[block] = _median(heights)
         heights -= medians[block]
         spreads[block] = _median(np.abs(heights, out=heights))

@@ -8,6 +8,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Euclidean
+from depthkit.rounding import rough_median
 
 from ..remedies import FEW_ROWS
 from ..shares import OneMinusShare
@@ -26,7 +27,7 @@ class _Whitened(dk.Statistic):
     def __init__(self, reference: dk.Reference, whiten: bool = True) -> None:
         self.reference, self.rounding = reference, reference.rounding
         self.whitening = reference.whitening() if options.flag("whiten", whiten) else None
-        self.origin = reference.rows[0]
+        self.origin = rough_median(reference.rows)
         self.rows = self._place(reference.rows)
         self.metric = Euclidean(self.rows, reference.epsilon[:1])
         self.unit = 1.0 if whiten else self.metric.unit

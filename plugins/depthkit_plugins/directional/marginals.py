@@ -79,8 +79,7 @@ class FlattenedLogistic(Marginals):
         def moments_along(chosen: Array) -> Array:
             return np.vstack([line @ centred for _, line in sorted_projections(rows, chosen)]).T
 
-        cost = dk.Cost(size * 6e-9, setup=rows.size * 2e-9)
-        moments = reference.map(moments_along, directions, cost).T
+        moments = reference.map(moments_along, directions, dk.Cost(size * 6e-9)).T
         slopes = _non_negative_least_squares(centred.T @ centred, moments)
         self.theta = np.column_stack([-slopes @ design.mean(axis=0), slopes])
 

@@ -11,7 +11,7 @@ from depthkit.rounding import SAME
 from depthkit.search import least_root
 
 _MOST_ROWS_PAIRED = 1000
-_ROWS_DRAWN, _GROUP = 12_800, 8
+_ROWS_DRAWN = 12_800
 
 
 class Reciprocal(dk.Eta):
@@ -86,33 +86,27 @@ def _spacing_of_law(law: Law, q: float) -> float:
 
 
 def _spacing_of_sample(reference: dk.Reference, q: float) -> float:
-    metric, rows = reference.metric, reference.rows
-    groups = _groups(reference)
-    pairs = np.tri(groups.shape[1], k=-1, dtype=bool)
-    squares = np.concatenate(
-        [
-            metric.squares_within(rows[groups[block]], metric.unit)[:, pairs].ravel()
-            for block in dk.blocks(len(groups), pairs.size * rows.shape[1])
-        ]
-    )
-    if not squares.any():  # The sampled rows coincide, but a rare one may differ.
-        squares = metric.squares(rows[:1], rows, metric.unit)[0]
-    apart = int(np.count_nonzero(squares))
-    if not apart:
-        return 0.0
-    place = len(squares) - apart + options.share_of(q, apart) - 1
-    squares.partition(place)
-    return math.sqrt(squares[place]) * metric.unit
+    # A quantile in a tail needs more pairs.
+    groups = _groups(reference, 8 if 0.25 <= q <= 0.75 else 64)
+    metric, rows, size = reference.metric, reference.rows, groups.shape[1]
+    blocks = dk.blocks(len(groups), size * size * rows.shape[1])
+    pairs = np.tri(size, k=-1, dtype=bool)
+    apart = np.concatenate([metric.within(rows[groups[b]])[:, pairs].ravel() for b in blocks])
+    if not apart.any():  # The sampled rows coincide, but a rare one may differ.
+        apart = metric.between(rows[:1], rows)[0]
+    apart = apart[apart > 0]
+    place = options.share_of(q, len(apart)) - 1
+    return float(np.partition(apart, place)[place]) if len(apart) else 0.0
 
 
-def _groups(reference: dk.Reference) -> Array:
+def _groups(reference: dk.Reference, members: int) -> Array:
     """The rows to pair with one another. Using them all equally often removes most of the error."""
     size, rng = reference.size, reference.rng("pairs")
     if size <= _MOST_ROWS_PAIRED:
         return np.arange(size)[None]
-    each = min(size - size % _GROUP, _ROWS_DRAWN)
+    each = min(size - size % members, _ROWS_DRAWN)
     rounds = [rng.choice(size, each, False) for _ in range(round(_ROWS_DRAWN / each))]
-    return np.reshape(rounds, (-1, _GROUP))
+    return np.reshape(rounds, (-1, members))
 
 
 def _non_negative(scores: dk.Scores, scorer: dk.Scorer) -> Array:

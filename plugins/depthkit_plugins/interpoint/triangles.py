@@ -39,7 +39,7 @@ class Triangles:
             self._kept = {top: list(self._strip(top, _TILE_COLUMNS)) for top in tops.tolist()}
         self._used = True
         # Few points make short work of a tile, and threads would queue between small ones.
-        width = _TILE_COLUMNS * (8 if len(points) < 64 else 1)
+        width = _TILE_COLUMNS * (4 if len(points) < 64 else 1)
 
         def count_strips(chosen: Array) -> Array:
             counts = np.zeros((2, len(points), 1), dtype=np.int64)
@@ -57,7 +57,7 @@ class Triangles:
             return counts
 
         each = dk.Cost((cost.seconds + cost.setup) / len(tops))
-        spread = isinstance(self.metric, Euclidean)  # Other metrics may hold the GIL.
+        spread = self.metric.threaded
         counts = self.reference.map(count_strips, tops, each) if spread else count_strips(tops)
         return np.asarray(counts.sum(axis=2))
 

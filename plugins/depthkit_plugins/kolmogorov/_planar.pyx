@@ -22,12 +22,17 @@ cdef enum:
     FEW_QUERIES = 6  # This many count the rows one by one, rather than share a histogram.
     MOST_BINS = 16384
     MOST_HALVINGS = 40
+    MOST_HALVINGS_ON_AXIS = 17  # The arc's middle is still outside the sliver.
     PASSES_ALLOWED = 3  # A query that has cost this many passes over the sample is given up.
     ROWS_BETWEEN_CHECKPOINTS = 20_000_000
 
 # A row that is level with the queries along an axis is in, if it is this many margins above them at
 # the arc's other end. So the equal values of a discrete column leave the search.
 cdef double CLEARLY = 2.0**20
+# Such a row may still tie with normals this close to the axis, so they never decide a count.
+cdef double SLIVER = 2.0**-19
+# Arcs overlap by more than the sweep resolves, and by less than a margin.
+cdef double OVERLAP = 4e-15
 
 
 cdef struct Point:
@@ -58,6 +63,14 @@ cdef inline double size(Point point) noexcept nogil:
     return fabs(point.x) + fabs(point.y)
 
 
+cdef inline bint is_axis(Point normal) noexcept nogil:
+    return normal.x * normal.y == 0
+
+
+cdef inline Point turned(Point normal, double angle) noexcept nogil:
+    return Point(normal.x - angle * normal.y, normal.y + angle * normal.x)
+
+
 cdef Heights measure(Point normal, const Query* queries, Py_ssize_t count) noexcept nogil:
     cdef Heights found = Heights(INFINITY, 0, -INFINITY, -INFINITY)
     cdef Py_ssize_t k
@@ -79,7 +92,7 @@ cdef vectorised classify(
     cdef Py_ssize_t i
     cdef int64_t inside, doubt, insiders = 0, doubts = 0, crossing = 0
     cdef double a, b, margin, spare = first.high - first.top
-    cdef bint on_axis = arc.start.x * arc.start.y == 0 or arc.end.x * arc.end.y == 0
+    cdef bint on_axis = is_axis(arc.start) or is_axis(arc.end)
     for i in range(count):
         a, b, margin = height(arc.start, rows[i]), height(arc.end, rows[i]), unit * size(rows[i])
         inside = min(a - first.high, b - last.high) > margin
@@ -159,7 +172,10 @@ cdef class Search:
         cdef Py_ssize_t k
         cdef Point middle = Point((arc.start.x + arc.end.x) / 2, (arc.start.y + arc.end.y) / 2)
         cdef bint last_arc = rows <= FEW_ROWS or arc.halvings == MOST_HALVINGS
-        if count == 1 and last_arc:
+        if arc.halvings > MOST_HALVINGS_ON_AXIS and (is_axis(arc.start) or is_axis(arc.end)):
+            for k in range(count):
+                queries[k].spent = INFINITY
+        elif count == 1 and last_arc:
             self.settle(arc, queries, rows, inside)
         elif count > 1 and (last_arc or 2 * tally.crossing < rows):
             if first.top - first.low > last.top - last.low:
@@ -231,13 +247,28 @@ cdef class Search:
             queries[k].best = max(queries[k].best, inside + above)
 
     cdef void settle(self, Arc arc, Query* query, Py_ssize_t rows, int64_t inside) noexcept nogil:
-        """Sweep the rows, with two heavy vectors that only the arc's half planes hold both of."""
+        """Sweep the rows that are left, or give the query up."""
         cdef double* place = &query.place.x
         if rows > MOST_SWEPT or min(
             shrink_at(place[0], self.floors[0]), shrink_at(place[1], self.floors[1])
         ) < 1:
             query.spent = INFINITY
             return
+        cdef Point start = turned(arc.start, -OVERLAP), end = turned(arc.end, OVERLAP)
+        cdef int64_t most = self.most_between(start, end, place, rows)
+        if most < 0 or inside + most <= query.best:
+            return
+        query.best = inside + most
+        if is_axis(arc.start) or is_axis(arc.end):
+            start = turned(arc.start, SLIVER) if is_axis(arc.start) else start
+            end = turned(arc.end, -SLIVER) if is_axis(arc.end) else end
+            if self.most_between(start, end, place, rows) != most:
+                query.spent = INFINITY
+
+    cdef int64_t most_between(
+        self, Point start, Point end, const double* place, Py_ssize_t rows
+    ) noexcept nogil:
+        """Sweep with two heavy vectors that only the half planes of these normals hold both of."""
         cdef Py_ssize_t i, j, count = 0, stride = rows + 2
         cdef double* columns = &self.plane[0, 0]
         cdef double* vectors = &self.plane[2, 0]
@@ -250,8 +281,8 @@ cdef class Search:
                 vectors + j * stride, errors + j * stride,
             )
             errors[j * stride + rows] = errors[j * stride + rows + 1] = 0
-        vectors[rows], vectors[stride + rows] = -arc.start.y, arc.start.x
-        vectors[rows + 1], vectors[stride + rows + 1] = arc.end.y, -arc.end.x
+        vectors[rows], vectors[stride + rows] = -start.y, start.x
+        vectors[rows + 1], vectors[stride + rows + 1] = end.y, -end.x
         self.sweep.find_arcs(vectors, errors, stride)
         for i in range(stride):
             self.sweep.folded[count] = fold(self.sweep.arcs[i] | (i >= rows))
@@ -261,8 +292,7 @@ cdef class Search:
         for i in range(count):
             weight = stride if self.sweep.folded[i] & 2 else 1
             most = max(most, self.sweep.ahead[i] + weight)
-        if most >= 2 * stride:
-            query.best = max(query.best, inside + most - 2 * stride)
+        return most - 2 * stride
 
 
 cdef Py_ssize_t divide(Point normal, double level, Query* queries, Py_ssize_t count) noexcept nogil:

@@ -21,9 +21,8 @@ def plan(frame: Frame, placed: Array) -> tuple[Array, dk.Cost]:
     """Order the points by angle, as those of one sector have like half planes."""
     seconds = 3e-8 * frame.columns.shape[1] / len(placed) ** (1 / 3)
     order = np.argsort(np.arctan2(*(placed - rough_median(frame.columns.T)).T))
-    # A chunk is about ten set-ups long. Shorter ones would share too little.
-    least = max(2 * _LEAST_POINTS, len(placed) // 64)
-    return order, dk.Cost(seconds, 16, setup=least * seconds / 10)
+    # A chunk is at least two set-ups long, and usually ten. Shorter ones would share too little.
+    return order, dk.Cost(seconds, 16, setup=max(0.6 * _LEAST_POINTS, len(placed) / 640) * seconds)
 
 
 def heaviest(frame: Frame, placed: Array) -> Array:

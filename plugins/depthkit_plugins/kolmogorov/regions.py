@@ -70,6 +70,11 @@ class TukeyRegions:
     def _pivots(self, sector: Sector) -> list[Array]:
         """One copy of each member, in runs of about 0.1 s."""
         pivots = np.sort(np.unique(self.kinds[sector.members], return_index=True)[1])
+        if sector.still is not None and np.count_nonzero(sector.still[pivots]) > FEW_ROWS:
+            still = pivots[sector.still[pivots]]
+            # Any few of the rows on a line find that line.
+            if Hull(self.reference.rows[sector.members[still]], self.reference.rounding).flat:
+                pivots = np.concatenate([pivots[~sector.still[pivots]], still[:: len(still) // 8]])
         runs = dk.blocks(len(pivots), len(sector.members) ** (self.rank - 1), 2**24)
         return [pivots[run] for run in runs]
 

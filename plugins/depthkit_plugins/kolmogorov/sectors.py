@@ -24,6 +24,8 @@ class Sector(NamedTuple):
     count_from_top: int
     #: The first and the last direction, anticlockwise. With None it is every direction.
     edges: Array | None = None
+    #: Marks the members whose heights hardly change across it, as those on one line may not.
+    still: Array | None = None
 
     def holds(self, normals: Array) -> Array:
         """Return whether each unit vector is among its directions."""
@@ -49,8 +51,9 @@ def sectors(points: Array, errors: Array, count: int) -> Iterator[Sector]:
         place = len(members) - wider.count_from_top
         above = low > np.partition(high, place)[place]
         near = ~above & (high >= np.partition(low, place)[place])
-        sector = Sector(members[near], wider.count_from_top - int(above.sum()), edges)
-        if np.count_nonzero(near & (high - low > 10 * slack)) <= FEW_ROWS:
+        still = (high - low <= 10 * slack)[near]
+        sector = Sector(members[near], wider.count_from_top - int(above.sum()), edges, still)
+        if np.count_nonzero(~still) <= FEW_ROWS:
             return sector, None
         # The middle is judged by the rows' spread, so that thin data split as well as round data.
         spreads = rough_median(np.abs(heights.T))

@@ -1,6 +1,6 @@
 """Univariate rank statistics along directions, which several families share."""
 
-from .ranks import Tails, has_projections, sorted_projections
+from .ranks import Tails, has_projections, projections, sorted_projections
 from .statistic import RankStatistic
 from .unit_interval import running_integral, values_on
 
@@ -8,6 +8,7 @@ __all__ = [
     "RankStatistic",
     "Tails",
     "has_projections",
+    "projections",
     "running_integral",
     "sorted_projections",
     "values_on",

@@ -38,12 +38,16 @@ def has_projections(law: Law | None) -> bool:
     return bool(law and (law.on_line or law.mixture))
 
 
-def sorted_projections(rows: Array, directions: Array) -> Iterator[tuple[slice, Array]]:
-    """Yield blocks of directions, each with the rows' sorted projections on them."""
-    columns = np.ascontiguousarray(rows.T)
+def projections(rows: Array, directions: Array) -> Iterator[tuple[slice, Array]]:
+    """Yield blocks of directions, each with the rows' projections on them."""
     # Several directions at once, so that a tall table is not read anew for each.
-    for block in dk.blocks(len(directions), len(rows), max(2**18, rows.size)):
-        heights = directions[block] @ columns
+    for block in dk.blocks(len(directions), len(rows), min(max(2**17, 8 * len(rows)), 2**21)):
+        yield block, directions[block] @ rows.T
+
+
+def sorted_projections(rows: Array, directions: Array) -> Iterator[tuple[slice, Array]]:
+    """The same, with each line sorted."""
+    for block, heights in projections(rows, directions):
         heights.sort()
         yield block, heights
 
@@ -69,7 +73,7 @@ class SampleTails:
         return self.reference.map(
             lambda run: reduce(self._along(slice(run[0], run[-1] + 1), patterns)),
             np.arange(count),
-            dk.Cost((cost.seconds + cost.setup) / count, setup=rows.size * 2e-9),
+            dk.Cost((cost.seconds + cost.setup) / count),
         )
 
     def cost(self, size: int) -> dk.Cost:
