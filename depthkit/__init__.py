@@ -8,7 +8,14 @@ array([0.2, 0.4, 0.6, 0.4, 0.2])
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
+
+if find_spec("._euclidean", __name__) is None:
+    raise ImportError(
+        "This is depthkit's source folder, whose kernels are not built. Start Python in another "
+        "directory to use an installed copy, or build them here with: pip install -e ."
+    )
 
 from ._depth import Depth, depth
 from ._driver import Cost, blocks, checkpoint

@@ -1,5 +1,6 @@
 """Turns data, as users hold them, into finite float64 arrays."""
 
+import os
 import sys
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
@@ -36,6 +37,11 @@ def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
     labels = data.index if is_pandas(data, "DataFrame") or is_pandas(data, "Series") else None
     if hasattr(data, "toarray"):
         raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    if isinstance(data, str | os.PathLike):
+        raise TypeError(
+            f"{name} must be numbers, not {data!r}. If that is a file, load it first, as with "
+            "pandas.read_csv."
+        )
     try:
         raw = np.asarray(data)
     except ValueError:

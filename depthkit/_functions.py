@@ -91,9 +91,11 @@ class _Function:
         try:
             result = self.function(sample, reference, **self.options)
         except Exception as error:
-            hint = " It got (n, 1) arrays; dk.projected passes 1-D ones." * (
-                sample.shape[1:] == (1,)
-            )
+            hint = ""
+            if sample.shape[1:] == (1,):
+                hint = " It got (n, 1) arrays; dk.projected passes 1-D ones."
+            elif isinstance(error, IndexError | AttributeError):
+                hint = " It gets NumPy arrays, also for a frame: take columns by position."
             raise StatisticError(
                 f"Statistic {self.name!r} failed on {describe(pattern)}: "
                 f"{type(error).__name__}: {str(error).rstrip('.')}.{hint}"
@@ -121,6 +123,10 @@ class _Function:
         value = np.asarray(result)
         if value.size == 1 and (value.dtype.kind in "biuf" or _is_boxed_number(value)):
             return float(value.item())
+        if result is None:
+            raise StatisticError(
+                f"Statistic {self.name!r} gave None for {describe(pattern)}. Is a return missing?"
+            )
         got = f"shape {value.shape}" if value.size != 1 else repr(result)
         raise StatisticError(
             f"Statistic {self.name!r} gave {got} for {describe(pattern)}, not one real number. "

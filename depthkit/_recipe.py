@@ -11,6 +11,13 @@ from ._statistic import Statistic
 from .options import suggest
 
 REQUIRED = inspect.Parameter.empty
+# What other libraries call depthkit's own arguments.
+_SLIPS = {
+    **dict.fromkeys(("seed", "random_state"), "The seed is rng=."),
+    **dict.fromkeys(("method", "notion"), "Choose the depth with statistic=."),
+    "data": "The data go in as reference=.",
+    "resamples": "For eta='rank' or 'pvalue', pass eta_options={'resamples': ...}.",
+}
 
 
 @dataclass(frozen=True)
@@ -58,9 +65,8 @@ def check_options(
     defaults, takes_any = declared_options(target, arguments)
     for name in given:
         if name not in defaults and not takes_any:
-            raise TypeError(
-                f"{owner} has no option {name!r}. {suggest(name, [*defaults, *others])}"
-            )
+            cure = _SLIPS.get(name) or suggest(name, [*defaults, *others])
+            raise TypeError(f"{owner} has no option {name!r}. {cure}")
     for name, default in defaults.items():
         if default is REQUIRED and name not in given:
             raise TypeError(f"{owner} needs the option {name!r}.")

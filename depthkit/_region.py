@@ -98,6 +98,7 @@ def region(X: Any, level: float, statistic: StatisticLike = "halfspace", **optio
     ----------
     X : array or frame, (m, d), or a distribution
     level : float
+        A depth, not a share of the rows. For the deepest half, pass the median of their depths.
     statistic, **options
         As for `Depth`.
 

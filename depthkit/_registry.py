@@ -23,6 +23,10 @@ class _Entry(NamedTuple):
     source: str
 
 
+def _summary(target: Any) -> str:
+    return inspect.cleandoc(target.__doc__ or "").partition("\n")[0]
+
+
 class Catalogue(Mapping[str, Any]):
     """A read-only mapping by name, which prints as a table."""
 
@@ -42,7 +46,7 @@ class Catalogue(Mapping[str, Any]):
     def __repr__(self) -> str:
         table = [(self._kind, "from", "summary")]
         for name, (target, source) in sorted(self._entries.items()):
-            table.append((name, source, inspect.cleandoc(target.__doc__ or "").partition("\n")[0]))
+            table.append((name, source, _summary(target)))
         names, sources = (max(len(row[column]) for row in table) for column in (0, 1))
         return "\n".join(f"{a:{names}}  {b:{sources}}  {c}".rstrip() for a, b, c in table)
 
@@ -51,7 +55,11 @@ class Catalogue(Mapping[str, Any]):
             self._check(choice)
             return name_of(choice), choice
         if choice not in self._entries:
-            raise ValueError(f"Unknown {self._kind} {choice!r}. {suggest(choice, self)}")
+            # A summary starts with its author's name, if it goes by one.
+            author = f"{choice.capitalize()}'s "
+            named = (name for name in self if _summary(self[name]).startswith(author))
+            hint = "".join(f"{author}is {name!r}. " for name in named)
+            raise ValueError(f"Unknown {self._kind} {choice!r}. {hint}{suggest(choice, self)}")
         return choice, self[choice]
 
     def _check(self, target: Any) -> None:
@@ -127,6 +135,8 @@ def _offers(plugin: object) -> list[tuple[Catalogue, str, Any]]:
     manager.register(plugin)
     manager.check_pending()
     hooks = (_statistics, manager.hook.depthkit_statistics), (_etas, manager.hook.depthkit_etas)
+    if any(hasattr(plugin, hook.name) and not hook.get_hookimpls() for _, hook in hooks):
+        raise TypeError("Its hooks need the decorator @dk.hookimpl.")
     offers = [
         (catalogue, name, target)
         for catalogue, hook in hooks

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -31,6 +31,15 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.statistic, self.eta, self.options = statistic, eta, options
         self.random_state, self.n_jobs = random_state, n_jobs
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters as scikit-learn does. ``options__gamma`` sets one of the `options`."""
+        nested = [key for key in params if key.startswith("options__")]
+        chosen = {key.removeprefix("options__"): params.pop(key) for key in nested}
+        super().set_params(**params)
+        if chosen:
+            self.options = {**(self.options or {}), **chosen}
+        return self
 
     def _keywords(self) -> dict[str, Any]:
         """The keywords for `Depth`."""

@@ -1,7 +1,7 @@
 """The maximum-depth classifier and the DD-classifier."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import combinations
 from typing import Any
 
@@ -14,7 +14,7 @@ from .._depth import EtaLike, StatisticLike
 from .._types import Array
 from ._base import SupervisedEstimator
 from ._classes import Nearness, Reading, leaders, settle
-from ._separator import choose_separator
+from ._separator import Separator, choose_separator
 
 
 class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[misc]
@@ -23,6 +23,23 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
     @abstractmethod
     def _leaders(self, reading: Reading) -> Array:
         """Mark the classes that the depths favour equally."""
+
+    @abstractmethod
+    def _margins(self, reading: Reading) -> Array:
+        """How much the depths favour each class, on a bounded scale."""
+
+    def decision_function(self, X: Any) -> Array:
+        """Return a score for each row and class, which is greatest for the predicted class.
+
+        For two classes it is one score, positive for the second. It is not a probability.
+        """
+        patterns = self._read(X)[:, None]
+        reading = self._depths(patterns)
+        scores = self._margins(reading)
+        # The predicted class leads also where the depths leave it open.
+        chosen = np.arange(len(scores)), self._choose(reading, patterns)
+        scores[chosen] = scores.max(axis=1) + 1e-9
+        return np.asarray(scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores)
 
     def predict(self, X: Any) -> Array:
         """Return the class of each row.
@@ -37,10 +54,11 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         return self._inconclusive(self._read(X)[:, None])
 
     def _predict(self, patterns: Array) -> Array:
-        reading = self._depths(patterns)
-        among, same = self._leaders(reading), self._depths.same
-        chosen = settle(among, reading.keys, same, patterns, self._nearness)
-        return np.asarray(self.classes_[chosen])
+        return np.asarray(self.classes_[self._choose(self._depths(patterns), patterns)])
+
+    def _choose(self, reading: Reading, patterns: Array) -> Array:
+        among = self._leaders(reading)
+        return settle(among, reading.keys, self._depths.same, patterns, self._nearness)
 
     def _inconclusive(self, patterns: Array) -> Array:
         return np.asarray(self._leaders(self._depths(patterns)).sum(axis=1) > 1)
@@ -122,6 +140,10 @@ class MaxDepthClassifier(_Classifier):
             raise ValueError("priors cannot weigh negative depths. Use eta='rank'.")
         possible = np.broadcast_to(self.priors_ > 0, reading.depths.shape)
         return leaders(reading.depths * self.priors_, self._depths.same, possible)
+
+    def _margins(self, reading: Reading) -> Array:
+        merits = reading.depths.clip(-1e300, 1e300) * self.priors_
+        return np.asarray(merits / np.maximum(np.abs(merits).sum(axis=1, keepdims=True), 1e-300))
 
     def _read_priors(self, counts: Array) -> Array:
         priors = self.priors
@@ -207,9 +229,17 @@ class DDClassifier(_Classifier):
         return self
 
     def _leaders(self, reading: Reading) -> Array:
-        votes = np.zeros(reading.depths.shape)
+        return leaders(self._tally(reading, Separator.side), 0)
+
+    def _margins(self, reading: Reading) -> Array:
+        # Together the margins weigh less than one vote.
+        margins = self._tally(reading, Separator.margin) / (2 * len(self.classes_))
+        return np.asarray(self._tally(reading, Separator.side) + margins)
+
+    def _tally(self, reading: Reading, judge: Callable[[Separator, Array], Array]) -> Array:
+        totals = np.zeros(reading.depths.shape)
         for (first, second), separator in self.separators_.items():
-            side = separator.side(reading.depths[:, [first, second]])
-            votes[:, first] -= side
-            votes[:, second] += side
-        return leaders(votes, 0)
+            verdict = judge(separator, reading.depths[:, [first, second]])
+            totals[:, first] -= verdict
+            totals[:, second] += verdict
+        return totals

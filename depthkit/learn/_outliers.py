@@ -123,7 +123,14 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         from statsmodels.stats.multitest import multipletests
 
         method = self.fdr if isinstance(self.fdr, str) else "fdr_bh"
-        return np.where(multipletests(self.pvalues(X), self.alpha, method)[0], -1, 1)
+        pvalues = self.pvalues(X)
+        if len(pvalues) == len(self.scores_) and (self._numbers(self._read(X)) >= 0).all():
+            warnings.warn(
+                "The training rows' own p-values are ranks, among which fdr finds no discovery. "
+                "Fit on clean rows and predict on new ones, or use contamination.",
+                stacklevel=2,
+            )
+        return np.where(multipletests(pvalues, self.alpha, method)[0], -1, 1)
 
     def _offset(self, contamination: float) -> float:
         if self.alpha is None:
@@ -148,10 +155,12 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             rows if self._matrix is None else np.asarray(self._nearness.space(rows) @ self._matrix)
         )
 
+    def _numbers(self, rows: Array) -> Array:
+        """The training row that each row equals, or −1."""
+        return np.array([self._row_numbers.get(row.tobytes(), -1) for row in rows + np.float64(0)])
+
     def _score(self, rows: Array) -> tuple[Array, Array]:
-        numbers = np.array(
-            [self._row_numbers.get(row.tobytes(), -1) for row in rows + np.float64(0)]
-        )
+        numbers = self._numbers(rows)
         scores, own = self.scores_[numbers], numbers >= 0
         if not own.all():
             placed = self._placed(rows[~own])[:, None]

@@ -36,6 +36,13 @@ class Separator(NamedTuple):
             height = depths[:, 1 - self.argument] - self.curve(depths[:, self.argument])
         return np.asarray(np.sign(np.nan_to_num(height)) * (1 - 2 * self.argument))
 
+    def margin(self, depths: Array) -> Array:
+        """Return the `side`, times the relative distance from the boundary, which is at most 1."""
+        own, curve = depths[:, 1 - self.argument], self.curve(depths[:, self.argument])
+        with np.errstate(all="ignore"):
+            gap = np.abs(own - curve) / (np.abs(own) + np.abs(curve))
+        return np.asarray(self.side(depths) * np.nan_to_num(gap, nan=1))
+
 
 def choose_separator(
     depths: Array, second: Array, degrees: range, rng: np.random.Generator

@@ -82,11 +82,23 @@ def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -
 
 
 def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
-    """Label some rows by the frame's index or their numbers, on the side that faces the middle."""
-    middle = (points[:, 0].min() + points[:, 0].max()) / 2
+    """Label some rows by the frame's index or their numbers, clear of one another."""
+    corner, size = np.array([ax.get_xlim(), ax.get_ylim()]).T
+    places = (points - corner) / (size - corner)
+    taken: list[Array] = []
     for row in rows:
-        text = literal(row if model.labels is None else model.labels[row])
-        side, shift = ("right", -5) if points[row, 0] > middle else ("left", 5)
+        way = np.where(places[row] > 0.5, -1, 1)
+        place = places[row] + way * [0.035, 0.02]
+        while any((np.abs(place - other) < [0.25, 0.045]).all() for other in taken):
+            place = place + way * [0, 0.025]
+        taken.append(place)
         ax.annotate(
-            text, points[row], (shift, 3), textcoords="offset points", ha=side, fontsize="small"
+            literal(row if model.labels is None else model.labels[row]),
+            points[row],
+            corner + place * (size - corner),
+            ha="left" if way[0] > 0 else "right",
+            va="center",
+            fontsize="small",
+            bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1},
+            arrowprops={"arrowstyle": "-", "linewidth": 0.6, "relpos": (float(way[0] < 0), 0.5)},
         )

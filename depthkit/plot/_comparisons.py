@@ -68,7 +68,7 @@ def dd_plot(
         ax.plot(*line, color="black", label=f"separator of degree {separator.degree}")
     xlabel, ylabel = (canvas.literal(f"depth in {known[k]}") for k in pair)
     ax.set(xlim=ends, ylim=ends, xlabel=xlabel, ylabel=ylabel, aspect="equal")
-    ax.legend(loc="upper right")
+    ax.legend(loc="best")
     return ax
 
 
@@ -133,7 +133,7 @@ def tuning(result: Tuning, *, ax: Any = None) -> Any:
             ax.set_xticks(places[:, 0], [canvas.literal(value) for value in values])
         elif 0 < 30 * min(values) < max(values):
             ax.set_xscale("log")
-        ax.set(xlabel=name, ylabel="score")
+        ax.set(xlabel=name, ylabel="error" if result.score < scores.max() else "score")
     chosen = canvas.literal(f"best: {values[best]}")
     ax.scatter(
         *places[best],

@@ -7,9 +7,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 
 from .. import options as check
+from .._arrays import is_pandas
 from .._depth import Depth, StatisticLike
 from .._types import Array
 from .._weights import Box, read_weight
+from ..hull import robust_scale
 from . import _canvas as canvas
 
 
@@ -56,6 +58,8 @@ def contours(
             rows[:, 0], np.zeros(len(rows)), "k|", transform=ax.get_xaxis_transform(), alpha=0.5
         )
         canvas.label_axes(ax, model, [0])
+        if is_pandas(X, "Series") and X.name is not None:
+            ax.set_xlabel(canvas.literal(X.name))
         ax.set_ylabel(canvas.title(model))
         return ax
     if np.ndim(levels):
@@ -104,7 +108,10 @@ def surface(
     ax = canvas.axes(ax, "3d")
     ax.plot_surface(*grid, depths, cmap=canvas.COLORMAP, rcount=resolution, ccount=resolution)
     canvas.label_axes(ax, model)
-    ax.set_zlabel(canvas.title(model))
+    ax.set_zlabel(canvas.title(model), labelpad=14)
+    ax.zaxis.set_major_formatter("{x:.3g}")
+    ax.zaxis.set_tick_params(pad=6)
+    ax.xaxis.labelpad = ax.yaxis.labelpad = 8
     ax.set_box_aspect(None, zoom=0.88)
     return ax
 
@@ -192,16 +199,19 @@ def curves(
         order[: check.count("name", name, least=0)],
     )
     if model.columns:
-        shown = slice(None, None, -(-len(places) // 12))
-        ax.set_xticks(places[shown], [canvas.literal(column) for column in model.columns[shown]])
-    ax.set_xlabel("time")
+        names = [canvas.literal(f"{c:g}" if isinstance(c, float) else c) for c in model.columns]
+        room = np.clip(60 // (max(map(len, names)) + 2), 2, 12)
+        shown = slice(None, None, -(-len(places) // room))
+        ax.set_xticks(places[shown], names[shown])
+    ax.set_xlabel(canvas.literal((X.columns.name if is_pandas(X, "DataFrame") else None) or "time"))
     return ax
 
 
 def _own_depths(model: Depth) -> tuple[Array, Array]:
-    """The rows' depths, and their order from the least deep."""
-    depths = np.asarray(model(model.reference.rows))
-    return depths, np.argsort(depths, kind="stable")
+    """The rows' depths, and their order from the least deep, and in a tie from the farthest."""
+    rows = model.reference.rows
+    depths, (centre, scale) = np.asarray(model(rows)), robust_scale(rows, model.reference.rounding)
+    return depths, np.lexsort([-np.abs((rows - centre) / scale).sum(axis=1), depths])
 
 
 def _typical_depths(model: Depth) -> Array:

@@ -134,7 +134,7 @@ def compare(
 def _counterpart(statistic: StatisticLike) -> Counterpart:
     if not isinstance(statistic, str) or statistic not in COUNTERPARTS:
         raise ValueError(
-            f"ddalpha has no counterpart of {statistic!r}: pass an R function as against=. "
+            f"There is no ready counterpart of {statistic!r}: pass an R function as against=. "
             f"{suggest(statistic, COUNTERPARTS)}"
         )
     return COUNTERPARTS[statistic]

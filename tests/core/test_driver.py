@@ -134,3 +134,24 @@ def test_hopeless_work_is_refused(statistic):
     wide = np.random.default_rng(0).standard_normal((1000, 10))
     with pytest.raises(ValueError, match=r"exact=False.*'spatial' or 'projection'"):
         dk.depth(wide, statistic=statistic)
+
+
+class Ordered(dk.Statistic):
+    """Has an order of its own for points, and a short cut for the reference's rows."""
+
+    def score(self, patterns):
+        return np.where(patterns[:, 0, 0] < 0, np.nan, patterns[:, 0, 0])
+
+    def score_own_rows(self):
+        return self.reference.rows[:, 0]
+
+    def plan(self, points):
+        return points[:, 0].argsort(), dk.Cost(1e-6)
+
+
+def test_a_planned_order_is_undone():
+    rows = np.array([3.0, 1, 7, 0])
+    for points in (rows, rows.copy()):
+        assert_array_equal(dk.depth(points, rows, Ordered), 1 / (1 + rows))
+    with pytest.raises(dk.StatisticError, match="NaN for point 2"):
+        dk.depth([5, 6, -1], rows, Ordered)

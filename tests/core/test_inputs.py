@@ -1,5 +1,6 @@
 """Shapes, frames and bad input."""
 
+import pathlib
 from decimal import Decimal
 from fractions import Fraction
 
@@ -154,3 +155,21 @@ def test_float32_queries_tie_with_a_float64_reference(iris):
 def test_bad_options_name_the_cure(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         dk.Depth(X, **options)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cure"),
+    [
+        ({"statistic": "tukey"}, "Tukey's is 'halfspace'"),
+        ({"statistic": "liu"}, "Liu's is 'simplicial'"),
+        ({"random_state": 1}, "rng="),
+        ({"method": "spatial"}, "statistic="),
+        ({"eta": "pvalue", "resamples": 9}, "eta_options="),
+        ({"reference": pathlib.Path("table.csv")}, "read_csv"),
+        ({"statistic": lambda pattern, reference: None}, "return missing"),
+        ({"statistic": lambda pattern, reference: pattern["income"]}, "by position"),
+    ],
+)
+def test_a_newcomers_slip_gets_its_cure(keywords, cure):
+    with pytest.raises((TypeError, ValueError), match=cure):
+        dk.depth(np.eye(2), **keywords)

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_moons
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -260,3 +261,30 @@ def test_a_point_midway_is_inconclusive_wherever_the_origin_is(offset):
     X = np.array([[1], [2], [4], [10], [12], [13]]) / 10 + offset
     model = dk.learn.MaxDepthClassifier("mahalanobis").fit(X, list("aaabbb"))
     assert model.inconclusive([[0.7 + offset], [0.71 + offset]]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("kind", [DDClassifier, MaxDepthClassifier])
+@pytest.mark.parametrize("name", ["auto", "halfspace", "likelihood"])
+@pytest.mark.parametrize("count", [2, 3])
+def test_the_decision_function_ranks_rows_and_leads_with_the_prediction(rng, kind, name, count):
+    y = np.arange(600) % count
+    X = rng.standard_normal((600, 2)) + 2 * np.eye(3, 2)[y]
+    model = kind(name).fit(X[:300], y[:300])
+    points = np.vstack([X[300:], 1e3 * X[:20]])
+    scores = model.decision_function(points).reshape(len(points), -1)
+    scores = np.hstack([-scores, scores]) if count == 2 else scores
+    assert_array_equal(scores.argmax(axis=1), model.predict(points))
+    assert roc_auc_score(y[300:] == 1, scores[:300, 1]) > 0.85
+
+
+def test_one_option_can_be_set_as_a_nested_parameter():
+    given = {"gamma": 0.1, "metric": "cityblock"}
+    model = MaxDepthClassifier("neighbors", options=given).set_params(options__gamma=0.3, n_jobs=1)
+    assert (model.options, model.n_jobs) == ({"gamma": 0.3, "metric": "cityblock"}, 1)
+    assert given["gamma"] == 0.1
+
+
+def test_fdr_on_the_training_rows_warns_that_it_finds_nothing(rng):
+    X = np.vstack([rng.standard_normal((99, 2)), [[50, 50]]])
+    with pytest.warns(UserWarning, match="own p-values are ranks"):
+        assert (DepthOutlierDetector(alpha=0.05, fdr=True).fit_predict(X) == 1).all()

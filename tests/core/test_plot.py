@@ -75,3 +75,12 @@ def test_the_separator_is_drawn_where_the_classifier_puts_it(degree):
 def test_the_tuning_profile_marks_the_best(grid):
     result = dk.tune(X, "neighbors", grid=grid)
     assert dk.plot.tuning(result).collections[0].get_offsets()[0, 1] == result.score
+
+
+def test_of_tied_rows_the_farthest_are_named_and_labels_stay_apart():
+    rows = np.vstack([X, [[40, 40], [40, 40], [-30, 25]]])
+    ax = dk.plot.scatter(rows[[*range(81), 82]], name=2)
+    assert [text.get_text() for text in ax.texts] == ["80", "81"]
+    ax = dk.plot.scatter(rows, "mahalanobis", name=3)
+    heights = {text.get_text(): text.get_position()[1] for text in ax.texts}
+    assert abs(heights["80"] - heights["81"]) > 0.04 * np.ptp(ax.get_ylim())

@@ -1,5 +1,6 @@
 """Names, decorators and plugins. Plugins are real packages on the path of a fresh interpreter."""
 
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -39,6 +40,7 @@ def offering(name, value):
         "@dk.hookimpl\ndef depthkit_statistics(): return {'odd': 5}",
         "@dk.hookimpl\ndef depthkit_statistics(): return ['odd']",
         "@dk.hookimpl\ndef depthkit_statistic(): return {}",
+        "def depthkit_statistics(): return {}",
     ],
 )
 def test_a_broken_plugin_warns_once_and_harms_nothing(tmp_path, broken):
@@ -85,3 +87,13 @@ def test_the_catalogues_are_read_only_tables():
     assert "1/(1 + t)" in str(dk.etas())
     with pytest.raises(TypeError):
         dk.statistics()["new"] = len
+
+
+def test_an_unbuilt_source_folder_says_so(tmp_path):
+    shutil.copytree(
+        dk.__path__[0], tmp_path / "depthkit", ignore=lambda _, n: set(n) - {"__init__.py"}
+    )
+    # Without site-packages, no editable install lends its kernels.
+    command = [sys.executable, "-S", "-c", "import depthkit"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "pip install -e" in done.stderr

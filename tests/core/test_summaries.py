@@ -204,3 +204,37 @@ def test_parts_that_are_far_apart(rng):
     assert apart.volume == pytest.approx(
         3 * dk.region(rows, 0.03, "likelihood", bandwidth=1).volume, rel=1e-3
     )
+
+
+@pytest.mark.parametrize("thinness", [1e-3, 1e-6, 1e-8])
+@pytest.mark.parametrize(("size", "dimension"), [(1200, 2), (50, 3)])
+def test_the_median_of_thin_data_is_equivariant(rng, size, dimension, thinness):
+    rows, shear = rng.standard_normal((size, dimension)), thinness * np.eye(dimension)
+    shear[0] = 1
+    assert_allclose(dk.median(rows @ shear) @ np.linalg.inv(shear), dk.median(rows), atol=1e-5)
+
+
+def test_flat_regions_along_a_discrete_column_keep_their_ends(rng):
+    size = 9000
+    model = dk.Depth(np.column_stack([rng.integers(3, size=size), rng.standard_normal(size)]))
+    for level in (0.36, 0.42, 0.47):
+        ends = np.sort(dk.Region(model, level).vertices[:, 1])
+        around = np.add.outer(ends[[0, -1]], [-1e-7, 1e-7]).ravel()
+        reached = dk.Region(model, level).contains(np.column_stack([np.ones(4), around]))
+        assert reached.tolist() == [False, True, True, False]
+
+
+@pytest.mark.parametrize("gap", [1e-7, 1e-9, 1e-17])
+def test_a_hull_whose_rows_mostly_share_a_coordinate(gap):
+    rows = np.array([[0, 0], [gap, 1], [2 * gap, 2], [3 * gap, 3], [1, 0], [2, 1.5], [1, 3]])
+    assert dk.region(rows, 1 / 7).volume == pytest.approx(4.5)
+    assert dk.depth(0.9 * rows + 0.1 * rows.mean(axis=0), rows, "peeling").all()
+
+
+def test_an_outlier_in_float32_ties_no_other_rows(rng):
+    X, Y = (rng.standard_normal((2, 40, 2)) * [[[1]], [[3]]]).astype("float32")
+    X[0, 0] = 1e10
+    single, double = (
+        dk.rank_test(X.astype(kind), Y.astype(kind), "energy", resamples=9) for kind in "fd"
+    )
+    assert single.statistic == pytest.approx(double.statistic, abs=0.002)

@@ -134,3 +134,10 @@ def test_local_simplicial_in_integers(rng, dimension, tau):
             dk.depth(points / 10 + 5, rows / 10 + 5, "local_simplicial", tau=tau / 10**dimension),
             expected,
         )
+
+
+@pytest.mark.parametrize("name", ["spatial", "l2"])
+def test_unwhitened_depths_do_not_depend_on_which_row_is_the_outlier(rng, name):
+    rows = np.vstack([[1e16, 1e16], rng.standard_normal((50, 2))])
+    first, last = (dk.depth(rows[1:], r, name, whiten=False) for r in (rows, rows[::-1]))
+    assert_allclose(first, last, rtol=1e-12)

@@ -131,3 +131,11 @@ def test_equal_statistics_still_tie_after_a_shift(iris, eta, statistic):
             dk.depth(r, statistic=statistic, eta=eta) for r in (rows + 1000, np.round(10 * rows))
         )
         assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("q", [0.02, 0.5, 0.9])
+def test_a_sampled_scale_is_near_the_quantile_of_all_distances(rng, q):
+    rows = rng.standard_normal((2500, 2))
+    model = dk.Depth(rows, "neighbors", eta_options={"q": q})
+    scale = model.statistic([0, 0]) / (1 / model([0, 0]) - 1)
+    assert scale == pytest.approx(np.quantile(pdist(rows), q), rel=0.02)

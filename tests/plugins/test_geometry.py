@@ -235,3 +235,16 @@ def test_a_large_sample_on_a_line_in_the_plane(rng):
     rows = np.column_stack([line / 10, line * 0.3 + 7])
     assert_array_equal(dk.depth(rows), dk.depth(line))
     assert dk.depth(rows[0] + [0, 1e-9], rows) == 0
+
+
+@pytest.mark.parametrize("seed", [1, 5])
+def test_many_planar_points_agree_with_few_at_the_limits_of_rounding(seed):
+    wild = np.random.default_rng(seed).standard_cauchy((4000, 2)) ** 3
+    rng = np.random.default_rng(seed)
+    jittered = rng.integers(4, size=(4000, 2)) + 1e-14 * rng.standard_normal((4000, 2))
+    for rows, points in (
+        (wild, np.column_stack([wild[:3000, 0], wild[::-1, 1][:3000]])),
+        (jittered, (jittered[:3000] + jittered[-3000:]) / 2),
+    ):
+        model = dk.Depth(rows)
+        assert_array_equal(model(points), np.concatenate([*map(model, np.split(points, 3))]))

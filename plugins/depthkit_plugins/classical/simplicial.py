@@ -84,7 +84,9 @@ class SimplexCounts(OneMinusShare):
 
 
 class Simplicial(SimplexCounts):
-    """The share of the closed simplices on d + 1 rows that hold the point, flat ones included.
+    """Liu's depth: the share of the closed simplices on d + 1 rows that hold the point.
+
+    Flat ones are included.
 
     Parameters
     ----------

@@ -41,6 +41,7 @@ cdef struct Point:
 cdef struct Arc:
     Point start, end  # Normals, anticlockwise, with |x| + |y| = 1.
     int halvings
+    bint levelled  # Whether it still ends on an axis along which a level row was counted in.
 
 cdef struct Query:
     Point place
@@ -52,7 +53,7 @@ cdef struct Heights:
     double low, mean, top, high
 
 cdef struct Tally:
-    int64_t inside, doubtful, crossing
+    int64_t inside, doubtful, crossing, level
 
 
 cdef inline double height(Point normal, Point point) noexcept nogil:
@@ -90,21 +91,23 @@ cdef vectorised classify(
 ) noexcept nogil:
     """Flag the rows in doubt. `crossing` counts those that the arc alone would leave so."""
     cdef Py_ssize_t i
-    cdef int64_t inside, doubt, insiders = 0, doubts = 0, crossing = 0
+    cdef int64_t inside, doubt, level, insiders = 0, doubts = 0, crossing = 0, levels = 0
     cdef double a, b, margin, spare = first.high - first.top
     cdef bint on_axis = is_axis(arc.start) or is_axis(arc.end)
     for i in range(count):
         a, b, margin = height(arc.start, rows[i]), height(arc.end, rows[i]), unit * size(rows[i])
         inside = min(a - first.high, b - last.high) > margin
         if on_axis:
-            inside |= (min(a - first.top, b - last.top) == 0) & (
+            level = (min(a - first.top, b - last.top) == 0) & (
                 max(a - first.top, b - last.top) > CLEARLY * (margin + spare)
             )
+            inside |= level
+            levels += level
         doubtful[i] = doubt = ((a > first.low) | (b > last.low)) & (inside ^ 1)
         insiders += inside
         doubts += doubt
         crossing += (a > first.mean) ^ (b > last.mean)
-    tally[0] = Tally(insiders, doubts, crossing)
+    tally[0] = Tally(insiders, doubts, crossing, levels)
 
 
 cdef vectorised count_above(
@@ -164,6 +167,7 @@ cdef class Search:
         cdef Tally tally
         classify(self.rows, rows, arc, first, last, self.unit, self.flags, &tally)
         inside += tally.inside
+        arc.levelled = (arc.levelled or tally.level > 0) and (is_axis(arc.start) or is_axis(arc.end))
         count = self.keep_hopeful(queries, count, inside + tally.doubtful, rows)
         if count == 0:
             return 0
@@ -172,7 +176,7 @@ cdef class Search:
         cdef Py_ssize_t k
         cdef Point middle = Point((arc.start.x + arc.end.x) / 2, (arc.start.y + arc.end.y) / 2)
         cdef bint last_arc = rows <= FEW_ROWS or arc.halvings == MOST_HALVINGS
-        if arc.halvings > MOST_HALVINGS_ON_AXIS and (is_axis(arc.start) or is_axis(arc.end)):
+        if arc.levelled and arc.halvings > MOST_HALVINGS_ON_AXIS:
             for k in range(count):
                 queries[k].spent = INFINITY
         elif count == 1 and last_arc:
@@ -186,8 +190,9 @@ cdef class Search:
             self.visit(arc, queries + k, count - k, rows, inside)
         else:
             self.probe(middle, queries, count, rows, inside)
-            self.visit(Arc(arc.start, middle, arc.halvings + 1), queries, count, rows, inside)
-            self.visit(Arc(middle, arc.end, arc.halvings + 1), queries, count, rows, inside)
+            k = arc.halvings + 1
+            self.visit(Arc(arc.start, middle, k, arc.levelled), queries, count, rows, inside)
+            self.visit(Arc(middle, arc.end, k, arc.levelled), queries, count, rows, inside)
         return 0
 
     cdef Py_ssize_t keep_hopeful(
@@ -259,7 +264,7 @@ cdef class Search:
         if most < 0 or inside + most <= query.best:
             return
         query.best = inside + most
-        if is_axis(arc.start) or is_axis(arc.end):
+        if arc.levelled:
             start = turned(arc.start, SLIVER) if is_axis(arc.start) else start
             end = turned(arc.end, -SLIVER) if is_axis(arc.end) else end
             if self.most_between(start, end, place, rows) != most:
@@ -323,7 +328,7 @@ def heaviest(frame, const double[:, ::1] points):
         for side in range(4 if count else 0):
             search.probe(axes[side], queries, count, rows, 0)
         for side in range(4 if count else 0):
-            search.visit(Arc(axes[side], axes[side + 1], 0), queries, count, rows, 0)
+            search.visit(Arc(axes[side], axes[side + 1], 0, False), queries, count, rows, 0)
         for k in range(count):
             out[queries[k].number] = queries[k].best if queries[k].spent <= search.allowance else -1
     return np.asarray(out)

@@ -6,6 +6,8 @@ from depthkit import Array
 
 # The linear program resolves this much, in coordinates where the data have a spread of about 1.
 _RESOLUTION = 1e-9
+# Normals this close to parallel may both seem tight along a whole edge.
+_PARALLEL = 1e-4
 
 
 def intersect(normals: Array, offsets: Array, rounding: float) -> Array:
@@ -34,14 +36,17 @@ def intersect(normals: Array, offsets: Array, rounding: float) -> Array:
             HalfspaceIntersection(halfspaces, centre, qhull_options="Q12").intersections
         )
     # The constraints that pin the ball hold with equality throughout the set.
-    centre += np.linalg.lstsq(normals[tight], offsets[tight] - normals[tight] @ centre, 1e-7)[0]
-    basis = null_space(normals[tight], 1e-7)
+    centre += np.linalg.lstsq(normals[tight], offsets[tight] - normals[tight] @ centre, _PARALLEL)[
+        0
+    ]
+    basis = null_space(normals[tight], _PARALLEL)
     if not basis.size:
         return centre[None]
     within = normals @ basis
     lengths = np.linalg.norm(within, axis=1)
-    kept = lengths > 1e-7
-    room = np.maximum(offsets - normals @ centre, 0)[kept] / lengths[kept]
+    kept = lengths > 1e-12
+    room = np.maximum(offsets - normals @ centre, 0) + slack * (lengths < _PARALLEL)
+    room = room[kept] / lengths[kept]
     return np.asarray(
         centre + intersect(within[kept] / lengths[kept, None], room, rounding) @ basis.T
     )

@@ -39,7 +39,13 @@ class TukeyRegions:
                 reference, sample=sample, epsilon=reference.epsilon[self.columns]
             )
             self.frame = Frame(self.reference)
-            self.points = self.frame.columns.T - rough_median(self.frame.columns.T)
+            columns = self.frame.columns.T
+            centred = columns - rough_median(columns)
+            rounding = 4 * float(self.frame.unit @ np.maximum(self.frame.floor, 1))
+            self.basis, thinness = _round_basis(centred, rounding)
+            self.points, self.rounding = centred @ np.linalg.inv(self.basis), rounding / thinness
+            sizes = np.maximum(np.abs(columns), self.frame.floor)
+            self.errors = sizes @ (4 * self.frame.unit) / thinness
             self.kinds = np.unique(sample, axis=0, return_inverse=True)[1].ravel()
 
     def corners(self, count: int) -> Array:
@@ -58,14 +64,12 @@ class TukeyRegions:
             np.arange(len(jobs)),
             dk.Cost(2e-4 + 8e-9 * work / len(jobs)),
         )
-        rounding = 4 * float(self.frame.unit @ np.maximum(self.frame.floor, 1))
-        return self._lifted(intersect(halfspaces[:-1].T, halfspaces[-1], rounding), rounding)
+        return self._lifted(intersect(halfspaces[:-1].T, halfspaces[-1], self.rounding))
 
     def _sectors(self, count: int) -> Iterable[Sector]:
         if self.rank > 2 or len(self.rows) <= 4 * FEW_ROWS:
             return [Sector(np.arange(len(self.rows)), count)]
-        errors = np.maximum(np.abs(self.frame.columns.T), self.frame.floor) @ (4 * self.frame.unit)
-        return sectors(self.points, errors, count)
+        return sectors(self.points, self.errors, count)
 
     def _pivots(self, sector: Sector) -> list[Array]:
         """One copy of each member, in runs of about 0.1 s."""
@@ -84,12 +88,17 @@ class TukeyRegions:
         spans = _hyperplanes.through(self.frame.part(sector.members), pivots, count)
         normals, spans = _normals(points, spans)
         held = sector.holds(normals)
-        normals, spans = normals[held], spans[held]
+        # The rows of a tie give slightly different normals, which may each be in the other of two
+        # sectors. The edge between them then stands in.
+        stand_ins = normals[:0]
         if sector.edges is not None:
-            # The rows of a tie give slightly different normals, which may each be in the other
-            # of two sectors. The edge between them then stands in.
-            normals = np.vstack([normals, sector.edges[0]])
-            spans = np.vstack([spans, [0, 0]])
+            lengths = np.abs(points[spans[:, 1]] - points[spans[:, 0]]).max(axis=1)
+            doubts = self.errors[sector.members[spans]].sum(axis=1) / lengths
+            strays = normals[~held & sector.holds(normals, doubts)]
+            gaps = np.abs(strays[:, None] - sector.edges).sum(axis=2)
+            stand_ins = sector.edges[np.unique(gaps.argmin(axis=1))]
+        normals = np.vstack([normals[held], stand_ins])
+        spans = np.vstack([spans[held], np.zeros(stand_ins.shape, dtype=int)])
         offsets = np.empty(len(normals))
         columns, place = np.ascontiguousarray(points.T), len(points) - count
         for block in dk.blocks(len(normals), len(points)):
@@ -100,19 +109,29 @@ class TukeyRegions:
             offsets[block] = heights[:, place]
         return np.vstack([normals.T, offsets])
 
-    def _lifted(self, corners: Array, rounding: float) -> Array:
+    def _lifted(self, corners: Array) -> Array:
         """Go back to the user's columns. A corner at a row is that row to the last bit."""
         from scipy.spatial import KDTree
 
         gaps, nearest = KDTree(self.points).query(corners)
-        offsets = np.where(gaps[:, None] > max(rounding, 1e-11), corners - self.points[nearest], 0)
+        offsets = np.where(
+            gaps[:, None] > max(self.rounding, 1e-11), corners - self.points[nearest], 0
+        )
         sizes = np.abs(self.points - self.points[0]).max(axis=1, keepdims=True) + 1
         if self.rank == self.rows.shape[1]:
-            return np.asarray(self.rows[nearest] + offsets * self.frame.scale)
+            return np.asarray(self.rows[nearest] + offsets @ self.basis * self.frame.scale)
         lift = np.linalg.lstsq(
             (self.points - self.points[0]) / sizes, (self.rows - self.rows[0]) / sizes
         )[0]
         return np.asarray(self.rows[nearest] + offsets @ lift)
+
+
+def _round_basis(points: Array, rounding: float) -> tuple[Array, float]:
+    """Axes that make thin data round, lest their regions pass for flat, and how thin they are."""
+    drawn_in = points / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1)
+    _, sizes, axes = np.linalg.svd(np.linalg.qr(drawn_in, mode="r"))
+    sizes = np.maximum(sizes / sizes[0], 1e4 * rounding)
+    return (sizes[:, None] * axes, sizes[-1]) if sizes[-1] < 0.01 else (np.eye(len(axes)), 1.0)
 
 
 def _normals(points: Array, spans: Array) -> tuple[Array, Array]:

@@ -27,13 +27,13 @@ class Sector(NamedTuple):
     #: Marks the members whose heights hardly change across it, as those on one line may not.
     still: Array | None = None
 
-    def holds(self, normals: Array) -> Array:
-        """Return whether each unit vector is among its directions."""
+    def holds(self, normals: Array, doubt: Array | float = 0) -> Array:
+        """Return whether each unit vector is among its directions, or within an angle of them."""
         if self.edges is None:
             return np.ones(len(normals), dtype=bool)
         first, last = self.edges
         inward = np.array([[-first[1], first[0]], [last[1], -last[0]], first + last])
-        return np.asarray((normals @ inward.T >= -_OVERLAP).all(axis=1))
+        return np.asarray((inward @ normals.T >= -_OVERLAP - doubt).all(axis=0))
 
 
 def sectors(points: Array, errors: Array, count: int) -> Iterator[Sector]:
