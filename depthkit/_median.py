@@ -7,7 +7,7 @@ import numpy as np
 from ._depth import Depth, StatisticLike, shaped
 from ._scorer import Scorer
 from ._types import Array
-from .protocols import KnownDeepest
+from .protocols import ConvexRegions, KnownDeepest
 from .rounding import thinned
 from .search import minimise
 
@@ -46,20 +46,18 @@ def deepest(scorer: Scorer) -> Array:
         raise ValueError(
             "A location needs coordinates. For the deepest object, take the argmax of dk.depth."
         )
-    centres = np.median(reference.rows, axis=0), reference.rows.mean(axis=0)
-
-    def deepest_first(rows: Array) -> Array:
-        guesses = np.vstack([*centres, rows])
-        return guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
-
-    if isinstance(scorer.statistic, KnownDeepest):
-        known = scorer.statistic.deepest(deepest_first(thinned(reference.rows)[::32])[0])
-        if known is not None:
-            return known
-    guesses = deepest_first(thinned(reference.rows))
+    if isinstance(scorer.statistic, ConvexRegions) and scorer.statistic.levels() is not None:
+        scorer.statistic.region(1)  # A sample past the limit is refused before any row is scored.
+    rows = thinned(reference.rows)
+    guesses = np.vstack([np.median(reference.rows, axis=0), reference.rows.mean(axis=0), rows])
+    guesses = guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
     # The deeper half gives the shape of the steps, whatever the outliers.
     bulk = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
     basis = np.linalg.qr(bulk, mode="r") / np.sqrt(len(bulk))
+    if isinstance(scorer.statistic, KnownDeepest):
+        known = scorer.statistic.deepest(guesses[0])
+        if known is not None:
+            return known
 
     def keys(points: Array) -> Array:
         return scorer.score(points[0, :, None]).key[None]

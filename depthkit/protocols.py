@@ -69,7 +69,7 @@ class KnownDeepest(Protocol):
     """It can give its deepest location exactly."""
 
     def deepest(self, guess: Array) -> Array | None:
-        """Return that location, or None if it cannot. `guess` is a deep point."""
+        """Return that location, or None if it cannot. `guess` is the deepest reference row."""
 
 
 @runtime_checkable

@@ -68,7 +68,7 @@ def dd_plot(
         ax.plot(*line, color="black", label=f"separator of degree {separator.degree}")
     xlabel, ylabel = (canvas.literal(f"depth in {known[k]}") for k in pair)
     ax.set(xlim=ends, ylim=ends, xlabel=xlabel, ylabel=ylabel, aspect="equal")
-    ax.legend(loc="best")
+    ax.legend(loc="upper right")
     return ax
 
 

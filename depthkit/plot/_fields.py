@@ -108,9 +108,10 @@ def surface(
     ax = canvas.axes(ax, "3d")
     ax.plot_surface(*grid, depths, cmap=canvas.COLORMAP, rcount=resolution, ccount=resolution)
     canvas.label_axes(ax, model)
-    ax.set_zlabel(canvas.title(model), labelpad=14)
+    ax.set_zlabel(canvas.title(model), labelpad=20)
     ax.zaxis.set_major_formatter("{x:.3g}")
-    ax.zaxis.set_tick_params(pad=6)
+    ax.zaxis.set_tick_params(pad=10)
+    ax.locator_params("z", nbins=4)
     ax.xaxis.labelpad = ax.yaxis.labelpad = 8
     ax.set_box_aspect(None, zoom=0.88)
     return ax

@@ -248,3 +248,9 @@ def test_many_planar_points_agree_with_few_at_the_limits_of_rounding(seed):
     ):
         model = dk.Depth(rows)
         assert_array_equal(model(points), np.concatenate([*map(model, np.split(points, 3))]))
+
+
+def test_a_far_point_gets_the_same_count_in_any_company(rng):
+    rows = rng.standard_cauchy((4000, 2)) ** 5
+    model, far = dk.Depth(rows), np.argsort(-np.abs(rows).max(axis=1))[:500]
+    assert_array_equal(model(rows)[far], model(rows[far]))

@@ -93,21 +93,23 @@ cdef vectorised classify(
     cdef Py_ssize_t i
     cdef int64_t inside, doubt, level, insiders = 0, doubts = 0, crossing = 0, levels = 0
     cdef double a, b, margin, spare = first.high - first.top
-    cdef bint on_axis = is_axis(arc.start) or is_axis(arc.end)
+    cdef int64_t starts_on_axis = is_axis(arc.start), ends_on_axis = is_axis(arc.end)
     for i in range(count):
         a, b, margin = height(arc.start, rows[i]), height(arc.end, rows[i]), unit * size(rows[i])
         inside = min(a - first.high, b - last.high) > margin
-        if on_axis:
-            level = (min(a - first.top, b - last.top) == 0) & (
-                max(a - first.top, b - last.top) > CLEARLY * (margin + spare)
-            )
-            inside |= level
-            levels += level
         doubtful[i] = doubt = ((a > first.low) | (b > last.low)) & (inside ^ 1)
         insiders += inside
         doubts += doubt
         crossing += (a > first.mean) ^ (b > last.mean)
-    tally[0] = Tally(insiders, doubts, crossing, levels)
+    for i in range(count if starts_on_axis or ends_on_axis else 0):
+        a, b, margin = height(arc.start, rows[i]), height(arc.end, rows[i]), unit * size(rows[i])
+        level = (starts_on_axis & (a == first.top)) | (ends_on_axis & (b == last.top))
+        # No narrower arc parts a row from queries that it is level with.
+        crossing -= ((a > first.mean) ^ (b > last.mean)) & level
+        level &= max(a - first.top, b - last.top) > CLEARLY * (margin + spare)
+        doubtful[i] -= level
+        levels += level
+    tally[0] = Tally(insiders + levels, doubts - levels, crossing, levels)
 
 
 cdef vectorised count_above(
@@ -254,9 +256,7 @@ cdef class Search:
     cdef void settle(self, Arc arc, Query* query, Py_ssize_t rows, int64_t inside) noexcept nogil:
         """Sweep the rows that are left, or give the query up."""
         cdef double* place = &query.place.x
-        if rows > MOST_SWEPT or min(
-            shrink_at(place[0], self.floors[0]), shrink_at(place[1], self.floors[1])
-        ) < 1:
+        if rows > MOST_SWEPT:
             query.spent = INFINITY
             return
         cdef Point start = turned(arc.start, -OVERLAP), end = turned(arc.end, OVERLAP)
@@ -325,6 +325,9 @@ def heaviest(frame, const double[:, ::1] points):
         for k in range(count):
             place = Point(points[k, 0], points[k, 1])
             queries[k] = Query(place, search.unit * (size(place) + floor), 0, 0, k)
+            # The sweep sees a far query's angles on another scale, and so has other near ties.
+            if min(shrink_at(place.x, search.floors[0]), shrink_at(place.y, search.floors[1])) < 1:
+                queries[k].spent = INFINITY
         for side in range(4 if count else 0):
             search.probe(axes[side], queries, count, rows, 0)
         for side in range(4 if count else 0):
