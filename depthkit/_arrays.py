@@ -105,8 +105,9 @@ def restored(patterns: Array, epsilon: Array, wanted: Array) -> tuple[Array, Arr
 
 
 def _is_moderate(values: Array) -> bool:
-    # One pass settles nearly all data; NaN fails both tests.
-    squares = np.vdot(values, values)
+    # One pass settles nearly all data; NaN fails both tests. BLAS would do it too, but leave its
+    # threads spinning against ours.
+    squares = np.einsum("i,i", values.ravel(), values.ravel())
     return bool(squares < np.inf or (values.min() >= -LARGEST and values.max() <= LARGEST))
 
 

@@ -108,9 +108,10 @@ class Driver:
 
     def run_part(self, task: Task, items: Array, cost: Cost) -> Array:
         """The same for one step of a larger job. Only a long step gets a bar of its own."""
-        long = cost.seconds * len(items) > _BAR_SECONDS
-        driver = self if long else Driver(self.n_jobs, progress=False)
-        return driver.run(task, items, cost, threaded=True, name="preparing")
+        seconds = cost.seconds * len(items)
+        driver = self if seconds > _BAR_SECONDS else Driver(self.n_jobs, progress=False)
+        with one_blas_thread(seconds > 1e-3):
+            return driver.run(task, items, cost, threaded=True, name="preparing")
 
     def _results(
         self, task: Task, items: Array, cost: Cost | None, threaded: bool
@@ -183,7 +184,7 @@ def _in_threads(task: Task, chunks: list[Array], workers: int) -> Generator[Arra
 
     stop, jobs = threading.Event(), [(chunk, threading.Event()) for chunk in chunks]
     pool = joblib.Parallel(workers, prefer="threads", batch_size=1, return_as="generator")
-    with _one_blas_thread():
+    with one_blas_thread():
         results = pool(joblib.delayed(work)(*job) for job in jobs)
         try:
             for _, done in jobs:
@@ -200,8 +201,14 @@ def _in_threads(task: Task, chunks: list[Array], workers: int) -> Generator[Arra
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """Keep BLAS from starting threads under ours. Of overlapping calls, the last restores it."""
+def one_blas_thread(wanted: bool = True) -> Iterator[None]:
+    """Keep BLAS from starting threads under ours, or before: they spin on for 0.1 s.
+
+    Of overlapping calls, the last restores it.
+    """
+    if not wanted:
+        yield
+        return
     with _blas_lock:
         _blas_limits.append(_blas_limits[0] if _blas_limits else _blas().limit(limits=1))
     try:

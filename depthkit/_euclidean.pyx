@@ -10,6 +10,9 @@ from depthkit.dispatch cimport doubles_in, doubles_out, vectorised
 cdef enum:
     LANES = 32  # Targets whose sums stay in registers.
 
+# Points past this limit are too far for rounding to tell apart, and their bounds would overflow.
+cdef double FAR = 1e150
+
 
 cdef inline double scaled(double value, double scale) noexcept nogil:
     """Finite, so that the gap between two far points is never NaN."""
@@ -60,13 +63,8 @@ cdef vectorised fill_squares(
 
 
 cdef vectorised fill_bounds(
-    const double[:, ::1] points,
-    const double[:, ::1] point_errors,
-    const double[:, ::1] rows,
-    const double[:, ::1] row_errors,
-    double* tile,
-    double[:, ::1] low,
-    double[:, ::1] high,
+    const double[:, ::1] points, const double[:, ::1] rows, double scale, doubles_in units,
+    doubles_in floors, double* tile, double[:, ::1] low, double[:, ::1] high,
 ) noexcept nogil:
     cdef Py_ssize_t block, start, count, p, i, j
     cdef double* errors = tile + LANES * rows.shape[1]
@@ -76,13 +74,17 @@ cdef vectorised fill_bounds(
     for block in range((rows.shape[0] + LANES - 1) // LANES):
         start = block * LANES
         count = min(<Py_ssize_t>LANES, rows.shape[0] - start)
-        transpose(rows, start, count, 1, tile)
-        transpose(row_errors, start, count, 1, errors)
+        transpose(rows, start, count, scale, tile)
+        for j in range(rows.shape[1]):
+            for i in range(LANES):
+                tile[j * LANES + i] = x = min(max(tile[j * LANES + i], -FAR), FAR)
+                errors[j * LANES + i] = units[j] * max(fabs(x), floors[j])
         for p in range(points.shape[0]):
             for i in range(LANES):
                 total[i] = slack[i] = 0
             for j in range(rows.shape[1]):
-                x, error = points[p, j], point_errors[p, j]
+                x = min(max(points[p, j] * scale, -FAR), FAR)
+                error = units[j] * max(fabs(x), floors[j])
                 for i in range(LANES):
                     gap = fabs(tile[j * LANES + i] - x)
                     total[i] += gap * gap
@@ -161,15 +163,16 @@ def squares(const double[:, ::1] points, const double[:, ::1] rows, double scale
 
 
 def square_bounds(
-    const double[:, ::1] points,
-    const double[:, ::1] point_errors,
-    const double[:, ::1] rows,
-    const double[:, ::1] row_errors,
+    const double[:, ::1] points, const double[:, ::1] rows, double scale,
+    const double[::1] units, const double[::1] floors,
 ):
-    """The least and the greatest squared distances that the errors allow, to first order."""
+    """The least and the greatest squared distances that rounding allows, to first order.
+
+    `scale` is a power of two. `units` and `floors` are each column's `Rounding`, after scaling.
+    """
     result = np.empty((2, points.shape[0], rows.shape[0]))
     cdef double[:, ::1] low = result[0], high = result[1]
     cdef double[::1] tile = np.zeros(2 * LANES * rows.shape[1])
     with nogil:
-        fill_bounds(points, point_errors, rows, row_errors, &tile[0], low, high)
+        fill_bounds(points, rows, scale, &units[0], &floors[0], &tile[0], low, high)
     return result[0], result[1]

@@ -84,10 +84,13 @@ class Reference:
         if self.law or self.metric.coordinates is None:
             return SAME
         centre, scale = robust_scale(self.rows, self.rounding)
+        gap = 64 * (self.rounding(centre) / scale).max()
+        if gap <= SAME:
+            return SAME
         # A gross outlier may swell every T, but not the rounding in their differences.
         with np.errstate(over="ignore"):
             swelling = max((np.abs(self.rows - centre) / scale).mean() / 10, 1)
-        return float(np.clip(64 * (self.rounding(centre) / scale).max() / swelling, SAME, 1e-7))
+        return float(np.clip(gap / swelling, SAME, 1e-7))
 
     def whitening(self) -> Whitening:
         """Return the whitening by the distribution's own moments, or else by the sample's."""

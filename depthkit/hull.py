@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._driver import blocks
+from ._driver import blocks, one_blas_thread
 from ._types import Array
 from .rounding import Rounding, power_of_two, rough_median, thinned
 
@@ -53,7 +53,8 @@ class Hull:
         self._centre, self._scale = robust_scale(rows, rounding)
         self._varies = (np.abs(rows - self._centre) > 2 * rounding(self._centre)).any(axis=0)
         lifted, noise = self._lift(rows)
-        _, sizes, axes = np.linalg.svd(np.linalg.qr(lifted, mode="r"), full_matrices=False)
+        with one_blas_thread(len(rows) > max(10_000, 100 * rows.shape[1])):
+            _, sizes, axes = np.linalg.svd(np.linalg.qr(lifted, mode="r"), full_matrices=False)
         self._noise = np.linalg.norm(noise, axis=0)
         self._arithmetic = _ARITHMETIC * np.sqrt(lifted.shape[1]) * sizes[0]
         real = sizes > np.abs(axes) @ self._noise + self._arithmetic

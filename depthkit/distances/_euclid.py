@@ -47,7 +47,8 @@ class Euclidean(Metric):
             return np.asarray(np.einsum("kijd,kijd->kij", gaps, gaps))
 
     def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
-        return _euclidean.square_bounds(*self._with_errors(points), *self._with_errors(rows))
+        points, rows = np.ascontiguousarray(points), np.ascontiguousarray(rows)
+        return _euclidean.square_bounds(points, rows, 1 / self.unit, *self._scaled_rounding)
 
     def _radius(self, points: Array) -> Array:
         return np.asarray(self._rounding(points) @ self._varies)
@@ -58,11 +59,11 @@ class Euclidean(Metric):
             (self.rows != self.rows[0]).any(axis=0) | (self.rows == self.rows[0]).all()
         )
 
-    def _with_errors(self, points: Array) -> tuple[Array, Array]:
-        # Points past this limit are too far for rounding to tell apart, and would overflow.
-        limit = 1e150 * self.unit
-        points = np.ascontiguousarray(np.clip(points, -limit, limit))
-        return points / self.unit, self._rounding(points) / self.unit
+    @cached_property
+    def _scaled_rounding(self) -> Array:
+        unit, floor = self._rounding
+        with np.errstate(over="ignore"):
+            return np.array(np.broadcast_arrays(unit, np.minimum(floor / self.unit, 1e150)))
 
     @cached_property
     def unit(self) -> float:
