@@ -1,6 +1,5 @@
 """What every metric can do."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
@@ -135,10 +134,10 @@ class Targets:
         """Return the squares from each point to a range of rows, in new, contiguous lines."""
         return self.metric.squares(points, self.rows[columns], self.unit)
 
-    def cost(self, passes: float) -> Cost:
+    def cost(self, passes: int) -> Cost:
         """Return the cost of so many passes over the rows. Each call must first fetch them."""
         seconds = len(self.rows) * self.metric.seconds
-        return Cost(passes * seconds, 8 * math.ceil(passes), setup=3 * seconds)
+        return Cost(passes * seconds, 8 * passes, setup=3 * seconds)
 
     def tiles(self, count: int, start: int = 0) -> Iterator[tuple[slice, slice]]:
         """Cut `count` points by the rows from `start` on into ranges that suit one call."""

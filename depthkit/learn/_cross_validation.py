@@ -14,7 +14,7 @@ from .._driver import checkpoint
 from .._readers import read_coordinates
 from .._tune import Tuning, candidates_of, check_apart, search_space
 from .._types import Array
-from ._classes import leaders
+from ._classes import ClassDepths, leaders
 
 
 def leave_n_out_error(
@@ -53,6 +53,7 @@ def leave_n_out_error(
     totals = [math.comb(len(group), n) for group in groups]
     keywords = {"eta": eta, "rng": seed, **options}
     models = [Depth(group, statistic, **keywords) for group in groups]
+    same = ClassDepths(models).same
     error, draw = 0.0, np.random.default_rng(seed)
     for k, (group, total) in enumerate(zip(groups, totals, strict=True)):
         share = total / sum(totals)
@@ -70,7 +71,7 @@ def leave_n_out_error(
             depths[row, k] = Depth(np.delete(group, chosen, axis=0), statistic, **keywords).pattern(
                 group[chosen]
             )
-        best = leaders(depths, max(model.reference.same for model in models))
+        best = leaders(depths, same)
         error += share * (1 - best[:, k] / best.sum(axis=1)).mean()
     return float(error)
 

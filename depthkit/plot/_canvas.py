@@ -83,8 +83,8 @@ def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -
 
 def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
     """Label some rows by the frame's index or their numbers, clear of one another."""
-    corner, size = np.array([ax.get_xlim(), ax.get_ylim()]).T
-    places = (points - corner) / (size - corner)
+    low, high = np.array([ax.get_xlim(), ax.get_ylim()]).T
+    places = (points - low) / (high - low)
     taken: list[Array] = []
     for row in rows:
         way = np.where(places[row] > 0.5, -1, 1)
@@ -95,7 +95,7 @@ def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
         ax.annotate(
             literal(row if model.labels is None else model.labels[row]),
             points[row],
-            corner + place * (size - corner),
+            low + place * (high - low),
             ha="left" if way[0] > 0 else "right",
             va="center",
             fontsize="small",

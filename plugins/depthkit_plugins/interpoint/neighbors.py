@@ -97,7 +97,7 @@ class Neighbors(dk.Statistic):
         return self.targets.cost(1) if scans else dk.Cost(quick, 8)
 
     def _scan_seconds(self) -> float:
-        return self.reference.size * self.metric.seconds
+        return self.targets.cost(1).seconds
 
     def _tree_seconds(self) -> float:
         return float((self.rank + 10) * 3e-8 * 1.5 ** min(self.reference.dimension, 100))

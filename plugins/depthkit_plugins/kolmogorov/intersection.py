@@ -36,9 +36,8 @@ def intersect(normals: Array, offsets: Array, rounding: float) -> Array:
             HalfspaceIntersection(halfspaces, centre, qhull_options="Q12").intersections
         )
     # The constraints that pin the ball hold with equality throughout the set.
-    centre += np.linalg.lstsq(normals[tight], offsets[tight] - normals[tight] @ centre, _PARALLEL)[
-        0
-    ]
+    misses = offsets[tight] - normals[tight] @ centre
+    centre += np.linalg.lstsq(normals[tight], misses, _PARALLEL)[0]
     basis = null_space(normals[tight], _PARALLEL)
     if not basis.size:
         return centre[None]

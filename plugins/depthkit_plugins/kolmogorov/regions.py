@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 import depthkit as dk
 from depthkit import Array
 from depthkit.hull import Hull
-from depthkit.rounding import rough_median
+from depthkit.rounding import Rounding, rough_median
 
 from ..geometry import Frame
 from . import _hyperplanes
@@ -44,9 +45,13 @@ class TukeyRegions:
             rounding = 4 * float(self.frame.unit @ np.maximum(self.frame.floor, 1))
             self.basis, thinness = _round_basis(centred, rounding)
             self.points, self.rounding = centred @ np.linalg.inv(self.basis), rounding / thinness
-            sizes = np.maximum(np.abs(columns), self.frame.floor)
-            self.errors = sizes @ (4 * self.frame.unit) / thinness
-            self.kinds = np.unique(sample, axis=0, return_inverse=True)[1].ravel()
+            errors = Rounding(self.frame.unit, self.frame.floor)(columns)
+            self.errors = 4 * errors.sum(axis=1) / thinness
+
+    @cached_property
+    def kinds(self) -> Array:
+        """A number for each row, which equal rows share."""
+        return np.unique(self.reference.rows, axis=0, return_inverse=True)[1].ravel()
 
     def corners(self, count: int) -> Array:
         """Return points whose hull is the region, or none if it is empty."""
