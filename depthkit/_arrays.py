@@ -1,16 +1,15 @@
 """Turns data, as users hold them, into finite float64 arrays."""
 
-import os
 import sys
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._containers import contents
 from ._types import Array
 
 DOUBLE = float(np.finfo(np.float64).eps)
-SINGLE = float(np.finfo(np.float32).eps)
 # Differences and sums of values up to this size cannot overflow.
 LARGEST = 1e290
 
@@ -19,36 +18,21 @@ class Table(NamedTuple):
     """Clean values, with what the container said about them."""
 
     values: Array
-    #: Relative rounding of the values as they came: one number, or one for each column.
-    epsilon: Array
     columns: list[Hashable] | None = None
     #: The labels of the rows, if the data came from pandas.
     labels: Any = None
 
 
-def is_pandas(data: object, kind: str) -> bool:
-    """Whether data is a pandas "DataFrame" or "Series", without importing pandas."""
-    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind, ()))
-
-
 def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
     """Read an array, frame or nested list. The values are C-ordered and read-only."""
-    columns = list(data.columns) if getattr(data, "columns", None) is not None else None
-    labels = data.index if is_pandas(data, "DataFrame") or is_pandas(data, "Series") else None
-    if hasattr(data, "toarray"):
-        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
-    if isinstance(data, str | os.PathLike):
-        raise TypeError(
-            f"{name} must be numbers, not {data!r}. If that is a file, load it first, as with "
-            "pandas.read_csv."
-        )
+    data, parts, columns, labels = contents(data, name)
     try:
-        raw = np.asarray(data)
+        raw = np.asarray(data) if parts is None else _joined(parts)
     except ValueError:
-        raise ValueError(f"{name} is ragged: {_first_odd_row(data)}.") from None
+        raise ValueError(f"{name} is ragged: {_first_odd_row(parts or data)}.") from None
 
-    def refuse(error: type[Exception], position: Sequence[int], what: str, cure: str) -> Exception:
-        return error(f"{name} has {what}{_place(position, columns, labels)}. {cure}")
+    def refuse(error: type[Exception], position: Sequence[int], what: str, hint: str) -> Exception:
+        return error(f"{name} has {what}{_place(position, columns, labels)}. {hint}")
 
     if raw.dtype == object and not raw.ndim and not _is_real(raw.item()):
         raise TypeError(f"{name} must be an array, a frame or a list, not a {type(data).__name__}.")
@@ -63,15 +47,23 @@ def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
             what = f"{_shown(cells[position])} in place of a real number"
             raise refuse(error, position, what, "Drop, fill or convert it.")
         raw = cells.real if cells.dtype.kind == "c" else cells
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         values = np.array(raw, dtype=np.float64, order="C", copy=copy or None)
-    if values.size and not _is_moderate(values):
+        # One pass settles nearly all data, and NaN fails it. BLAS would leave threads spinning.
+        if np.einsum("i,i", values.ravel(), values.ravel()) < 2.0**106:
+            return Table(read_only(values), columns, labels)
+    if not (values.min() >= -LARGEST and values.max() <= LARGEST):
         position = tuple(np.argwhere(~(np.abs(values) <= LARGEST))[0])
-        cure = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
-        raise refuse(ValueError, position, _shown(values[position]), cure)
-    dtypes = data.dtypes if is_pandas(data, "DataFrame") else [getattr(data, "dtype", raw.dtype)]
-    epsilon = np.array([_epsilon(dtype) for dtype in dtypes])
-    return Table(read_only(values), epsilon, columns, labels)
+        hint = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
+        raise refuse(ValueError, position, _shown(values[position]), hint)
+    if values.ndim in (1, 2):
+        given = np.array(data, object) if isinstance(data, list | tuple) else raw
+        for column, part in enumerate(parts or given.reshape(len(raw), -1).T):
+            if (row := _first_merged(part)) is not None:
+                what = f"an integer that float64 cannot tell from another, {part[row]},"
+                hint = "Subtract an origin from that column, such as its least value."
+                raise refuse(ValueError, (row, column)[: values.ndim], what, hint)
+    return Table(read_only(values), columns, labels)
 
 
 def read_only(values: Array) -> Array:
@@ -81,39 +73,23 @@ def read_only(values: Array) -> Array:
     return view
 
 
-def as_typed(values: Array) -> tuple[Array, Array]:
-    """The nearest six-digit decimals, and whether each rounds to the same float32 as its value.
-
-    Float32 keeps any six digits apart, so such a decimal is what the user typed. Restoring it
-    leaves far less doubt about ties than float32's own rounding does.
-    """
-    with np.errstate(all="ignore"):
-        places = 5 - np.floor(np.log10(np.abs(np.where(values == 0, 1, values))))
-        up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
-        decimals = np.round(values * up / down) * down / up
-        return decimals, decimals.astype(np.float32) == values
+def _joined(parts: list[Array]) -> Array:
+    """Columns side by side. If one holds anything but numbers, the cells stay as they are."""
+    numeric = all(part.dtype.kind in "biuf" for part in parts)
+    cells = np.empty((len(parts[0]) if parts else 0, len(parts)), float if numeric else object)
+    for column, part in enumerate(parts):
+        cells[:, column] = part.astype(str) if part.dtype.kind in "Mm" else part
+    return cells
 
 
-def restored(patterns: Array, epsilon: Array, wanted: Array) -> tuple[Array, Array]:
-    """Restore the decimals of (k, n, d) float32 patterns, and say which are still too coarse."""
-    coarse = epsilon > wanted
-    if not coarse.any():
-        return patterns, np.zeros(1, dtype=bool)
-    decimals, short = as_typed(patterns)
-    typed = np.asarray((short | ~coarse).all(axis=(1, 2)))
-    return np.where(coarse & typed[:, None, None], decimals, patterns), ~typed
-
-
-def _is_moderate(values: Array) -> bool:
-    # One pass settles nearly all data; NaN fails both tests. BLAS would do it too, but leave its
-    # threads spinning against ours.
-    squares = np.einsum("i,i", values.ravel(), values.ravel())
-    return bool(squares < np.inf or (values.min() >= -LARGEST and values.max() <= LARGEST))
-
-
-def _epsilon(dtype: Any) -> float:
-    narrow = str(dtype).lower().startswith(("float32", "float16", "float["))
-    return SINGLE if narrow else DOUBLE
+def _first_merged(column: Array) -> int | None:
+    """A row whose integer, past 2**53, would round to the same double as a different one."""
+    if column.dtype.kind not in "iuO":
+        return None
+    distinct, rows = np.unique(column, return_index=True)
+    doubles = distinct.astype(float)
+    merged = (doubles[1:] == doubles[:-1]) & (np.abs(doubles[1:]) >= 2.0**53)
+    return int(rows[1:][merged][0]) if merged.any() else None
 
 
 def _mask(data: Any) -> Array:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from . import options as check
-from ._arrays import DOUBLE
 from ._driver import Driver
 from ._functions import function_recipe
+from ._lattice import Lattice
 from ._lazy import is_lazy
 from ._readers import CoordinateReader, Reader, read_coordinates, read_distances, read_objects
 from ._recipe import Recipe, check_options
@@ -35,6 +35,8 @@ def assemble(
     shared = ["draws"] * (law is not None) + list(METRIC_OPTIONS) * (kind.takes == "distances")
     own = {key: detached(value) for key, value in options.items()}
     metric_options = {key: own.pop(key) for key in shared if key in own}
+    # SciPy's metrics take None for a parameter that they should estimate.
+    metric_options = {k: v for k, v in metric_options.items() if v is not None or k == "metric"}
     draws = check.count("draws", metric_options.pop("draws", kind.draws), least=2)
     suggested = [*shared, "eta_options"]
     if kind is target:
@@ -48,13 +50,13 @@ def assemble(
     if law:
         if precomputed:
             raise ValueError("metric='precomputed' needs a matrix as the reference.")
-        epsilon = np.full(law.dimension, DOUBLE)
-        reference = Reference(None, epsilon, seed_of(rng), law, draws, driver, metric_options)
-        return recipe, reference, CoordinateReader((law.dimension,)), None
+        reference = Reference(None, seed_of(rng), law, draws, driver, metric_options)
+        lattice = Lattice(law.sample(100, reference.rng("lattice"))) if law.discrete else None
+        return recipe, reference, CoordinateReader((law.dimension,), None, lattice), None
     read = read_distances if precomputed else read_objects if callable(metric) else read_coordinates
     table, reader = read(data)
     reference = Reference(
-        table.values, table.epsilon, seed_of(rng), None, 0, driver, metric_options
+        table.values, seed_of(rng), None, 0, driver, metric_options, reader.lattice
     )
     return recipe, reference, reader, table.labels
 

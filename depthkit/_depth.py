@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._arrays import restored
 from ._assemble import assemble
 from ._driver import Driver
 from ._eta import Eta
@@ -158,16 +157,16 @@ class Depth:
     def leave_one_out(self) -> Any:
         """Return the depth of each reference row among the others."""
         depths = self.eta(self.scorer.leave_one_out())
+        self._warn_if_level(depths, self.reference.rows, stacklevel=3)
         return shaped(depths, depths.shape, self._labels)
 
     def coordinates(self, points: Any) -> Array:
         """Return points as a clean (q, d) array, with the columns in the reference's order."""
-        return self._clean(self._reader.points(points))[:, 0]
+        return self._reader.points(points).patterns[:, 0]
 
     def scores(self, patterns: Array) -> Scores:
         """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
-        stack = self._reader.patterns(patterns)[0][0]
-        return self.scorer.score(self._clean(stack))
+        return self.scorer.score(self._reader.patterns(patterns)[0][0].patterns)
 
     def eta(self, scores: Scores) -> Array:
         """Turn what `scorer` gives into depths."""
@@ -180,8 +179,8 @@ class Depth:
 
     @property
     def columns(self) -> Any:
-        """The names of the reference's columns, if it was a pandas frame."""
-        return None if self._labels is None else getattr(self._reader, "columns", None)
+        """The names of the reference's columns, if it was a frame."""
+        return self._reader.columns
 
     @property
     def exact(self) -> bool:
@@ -212,12 +211,10 @@ class Depth:
         if is_lazy(points):
             return lazily(partial(self._points, raw=raw), points, reference.rows.shape[1] > 1)
         if own:
-            queries = Queries(
-                reference.rows[:, None], (reference.size,), reference.epsilon, self._labels
-            )
+            queries = Queries(reference.rows[:, None], (reference.size,), self._labels)
         else:
             queries = self._reader.points(points)
-        values = self._pipeline.evaluate(queries.patterns, queries.epsilon, raw, own)
+        values = self._pipeline.evaluate(queries.patterns, raw, own)
         if not raw:
             self._warn_if_level(values, queries.patterns[:, 0])
         return shaped(values, queries.shape, queries.labels)
@@ -226,37 +223,29 @@ class Depth:
         stacks, shape = self._reader.patterns(data)
         alike = defaultdict(list)
         for k, stack in enumerate(stacks):
-            alike[stack.epsilon.tobytes(), stack.patterns.shape[1]].append(k)
+            alike[stack.patterns.shape[1]].append(k)
         values = np.empty((len(stacks), len(stacks[0].patterns) if stacks else 0))
         for members in alike.values():
             patterns = np.concatenate([stacks[k].patterns for k in members])
-            found = self._pipeline.evaluate(patterns, stacks[members[0]].epsilon, raw)
+            found = self._pipeline.evaluate(patterns, raw)
             values[members] = found.reshape(len(members), values.shape[1])
         return shaped(values, shape, None)
 
-    def _clean(self, queries: Queries) -> Array:
-        return restored(queries.patterns, queries.epsilon, self.reference.epsilon)[0]
-
-    def _warn_if_level(self, depths: Array, points: Array) -> None:
-        remedy, reference = self.scorer.statistic.remedy, self.reference
-        if (
-            not remedy
-            or len(depths) != reference.size
-            or len(depths) < 20
-            or reference.dimension < 3
-        ):
+    def _warn_if_level(self, depths: Array, points: Array, stacklevel: int = 4) -> None:
+        reference = self.reference
+        if reference.law or len(depths) != reference.size or len(depths) < 20:
             return
-        level = np.count_nonzero(lowered(depths, 1e-9) <= depths.min())
-        if (
-            level >= 0.9 * len(depths)
-            and reference.locate(points) is not None
-            and (points != points[0]).any()
-        ):
+        last = lowered(depths, 1e-9) <= depths.min()
+        if 2 * np.count_nonzero(last) < len(depths):
+            return
+        rows = reference.find(points)
+        # Copies of a few rows tie rightly.
+        if (rows >= 0).all() and len(np.unique(rows[last])) >= 5:
             warnings.warn(
-                f"{level} of the {len(depths)} rows share the least depth, so it cannot rank them. "
-                f"In a wide table nearly every row is as extreme as any other. {remedy}",
+                f"{last.sum()} of the {len(depths)} rows share the least depth, so it cannot rank "
+                f"them. eta='rank' orders them. {self.scorer.statistic.remedy}".strip(),
                 UserWarning,
-                stacklevel=4,
+                stacklevel=stacklevel,
             )
 
 

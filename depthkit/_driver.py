@@ -233,7 +233,8 @@ def _in_processes(task: Task, chunks: list[Array], workers: int) -> Generator[Ar
 
     # A large array reaches each local process once, as a memory map.
     parcel: Any = np.frombuffer(cloudpickle.dumps(task), np.uint8)
-    client = getattr(joblib.parallel.get_active_backend()[0], "client", None)
+    backend, _ = joblib.parallel.get_active_backend()
+    client = getattr(backend, "client", None)
     if client is not None:
         # joblib would scatter arrays to Dask, which then hangs or fails if a worker dies. As the
         # result of a task, the parcel also travels once, and can be made again. Hence, too, the
@@ -242,7 +243,8 @@ def _in_processes(task: Task, chunks: list[Array], workers: int) -> Generator[Ar
             warnings.filterwarnings("ignore", "Sending large graph")
             parcel = client.submit(np.asarray, parcel, pure=False)
     label = uuid.uuid4().hex
-    pool = joblib.Parallel(workers, batch_size=1, return_as="generator")
+    streams = backend.supports_return_generator
+    pool = joblib.Parallel(workers, batch_size=1, return_as="generator" if streams else "list")
     yield from pool(joblib.delayed(_unpack_and_run)(parcel, (label, chunk)) for chunk in chunks)
 
 

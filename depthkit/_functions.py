@@ -1,5 +1,6 @@
 """Adapts plain functions to the contracts of a statistic and of an η."""
 
+import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -84,8 +85,8 @@ class _Function:
         self, name: str, function: Callable[..., Any], options: dict[str, Any], use: str
     ) -> None:
         self.name, self.function, self.options, self.use = name, function, options, use
-        #: Whether T is 1 − p. Only a first result can tell.
-        self.gives_pvalue = False
+        #: Whether T is 1 − p. Only a first result can tell, and all later ones must agree.
+        self.gives_pvalue: bool | None = None
 
     def __call__(self, sample: Array, reference: Array, pattern: Array) -> float:
         try:
@@ -100,24 +101,58 @@ class _Function:
                 f"Statistic {self.name!r} failed on {describe(pattern)}: "
                 f"{type(error).__name__}: {str(error).rstrip('.')}.{hint}"
             ) from error
-        if isinstance(result, float):
-            return result
-        if hasattr(result, "pvalue"):
-            statistic, pvalue = getattr(result, "statistic", None), result.pvalue
-        elif isinstance(result, tuple) and len(result) >= 2:
-            statistic, pvalue = result[:2]
-        else:
-            return self._number(result, pattern)
-        if self.use == "statistic":
+        is_tuple = isinstance(result, tuple) and len(result) >= 2
+        is_test = not isinstance(result, float) and (is_tuple or hasattr(result, "pvalue"))
+        gives_pvalue = is_test and self.use == "pvalue"
+        if gives_pvalue != self.gives_pvalue:
+            if self.gives_pvalue is not None:
+                raise StatisticError(
+                    f"Statistic {self.name!r} gave a test result for some patterns and a number "
+                    f"for others, such as {describe(pattern)}. Return one kind."
+                )
+            if gives_pvalue and not hasattr(result, "pvalue"):
+                self._check_tuple(result, reference, pattern)
+            self.gives_pvalue = gives_pvalue
+        if not is_test:
+            return result if isinstance(result, float) else self._number(result, pattern)
+        statistic, pvalue = (
+            (getattr(result, "statistic", None), result.pvalue)
+            if hasattr(result, "pvalue")
+            else result[:2]
+        )
+        if not gives_pvalue:
             return self._number(statistic, pattern)
-        self.gives_pvalue = True
         pvalue = self._number(pvalue, pattern)
         if pvalue < 0 or pvalue > 1 + 1e-9:
-            raise StatisticError(
-                f"Statistic {self.name!r} gave the p-value {pvalue} for {describe(pattern)}. "
-                "A tuple is read as (statistic, p-value, ...); return one number otherwise."
-            )
+            raise self._not_a_pvalue(f"the p-value {pvalue} for {describe(pattern)}")
         return -min(pvalue, 1.0)
+
+    def _check_tuple(self, result: tuple[Any, ...], reference: Array, pattern: Array) -> None:
+        """Refuse a second item that is no number, or that ignores the pattern."""
+        if isinstance(result[1], tuple | list | str | dict | None):
+            raise self._not_a_pvalue(f"a {type(result[1]).__name__} as its second item")
+        first, second = (self._number(item, pattern) for item in result[:2])
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                trials = [
+                    [self._number(item, pattern) for item in self._try(rows, reference)[:2]]
+                    for rows in (reference, reference + 10 * np.ptp(reference, axis=0))
+                ]
+        except Exception:  # It need not take a pattern as large as the reference.
+            return
+        firsts, seconds = zip((first, second), *trials, strict=True)
+        if len(set(firsts)) > 1 and len(set(seconds)) == 1:
+            raise self._not_a_pvalue(f"the second item {second:g} for good and bad fits alike")
+
+    def _try(self, sample: Array, reference: Array) -> Any:
+        return self.function(read_only(sample), reference, **self.options)
+
+    def _not_a_pvalue(self, what: str) -> StatisticError:
+        return StatisticError(
+            f"Statistic {self.name!r} gave {what}. A tuple is read as (statistic, p-value, ...). "
+            "Wrap any other function so that it returns that, or one number, as in "
+            "lambda pattern, reference: f(pattern, reference)[0]."
+        )
 
     def _number(self, result: Any, pattern: Array) -> float:
         value = np.asarray(result)
@@ -151,7 +186,7 @@ class FunctionStatistic(Statistic):
         return np.array([self.function(pattern, rows, pattern) for pattern in patterns])
 
     def constant(self, size: int, without: Array | None = None) -> float:
-        return float(self.function.gives_pvalue)
+        return 1.0 if self.function.gives_pvalue else 0.0
 
     def default_eta(self, size: int) -> str:
         return "complement" if self.function.gives_pvalue else "reciprocal"

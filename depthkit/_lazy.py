@@ -10,7 +10,9 @@ from ._driver import as_worker
 
 def is_lazy(data: object) -> bool:
     """Whether this is a Dask collection."""
-    return hasattr(data, "__dask_graph__") and hasattr(data, "ndim")
+    # xarray has the method whether or not Dask holds its values.
+    graph = getattr(data, "__dask_graph__", None)
+    return graph is not None and hasattr(data, "ndim") and graph() is not None
 
 
 def lazily(evaluate: Callable[[Any], Any], points: Any, several_columns: bool) -> Any:
@@ -21,6 +23,7 @@ def lazily(evaluate: Callable[[Any], Any], points: Any, several_columns: bool) -
     if hasattr(points, "map_partitions"):
         evaluate(points._meta)  # Wrong columns are refused now, not when it is computed.
         return points.map_partitions(_on_block, shared, meta=(None, float))
+    points = points if hasattr(points, "rechunk") else points.data
     if points.ndim == 1 and not several_columns:
         points = points[:, None]
     evaluate(np.empty((0, points.shape[-1]), points.dtype))

@@ -59,7 +59,9 @@ def trace(depth: Depth, contains: _Test) -> Shape:
     on_grid = len(axes) in _GRID_SIDE
     for each in _split(test, seeds, box, rng, _MOST_SPLITS) if on_grid else [box]:
         found, share = _on_grid(test, each) if on_grid else _at_random(test, each, seeds, rng)
-        parts += [centre + part @ axes for part in found]
+        # A map that reflects the plane would turn the boundary clockwise.
+        way = -1 if axes.shape == (2, 2) and np.linalg.det(axes) < 0 else 1
+        parts += [centre + part[::way] @ axes for part in found]
         if len(axes) == len(centre):
             volume += share * np.exp(each.log_volume + np.linalg.slogdet(axes)[1])
     return Shape(parts, float(volume))
@@ -129,15 +131,43 @@ def _on_grid(test: _Test, box: Box) -> tuple[list[Array], float]:
     )
     labels, count = label(inside, np.ones((3,) * dimension))
     points, owners, filled = [], [], float(inside.sum())
+    sides: list[Array] = []
     for axis in range(dimension):
         for sign in (-1, 1):
             edge = inside & ~np.roll(inside, -sign, axis)
             starts = box.low + (np.argwhere(edge) - 0.5) * step
             points.append(_boundary(test, starts, starts + sign * step * np.eye(dimension)[axis]))
             owners.append(labels[edge])
+            sides.append(2 * np.argwhere(edge) + sign * np.eye(dimension, dtype=int)[axis])
             filled += (np.abs(points[-1] - starts)[:, axis] / step[axis] - 0.5).sum() / dimension
     boundary, owner = np.concatenate(points), np.concatenate(owners)
+    if dimension == 2 and count:
+        order = _walk_round(np.concatenate(sides), inside)
+        boundary, owner = boundary[order], owner[order]
     return [boundary[owner == part] for part in range(1, count + 1)], filled / side**dimension
+
+
+def _walk_round(sides: Array, inside: Array) -> list[int]:
+    """Order the cells' outer sides with the inside on the left: each outline before its holes.
+
+    A side is given by its middle, in half cells.
+    """
+    unseen = {complex(*side): k for k, side in sorted(enumerate(sides), key=lambda s: s[1][0])}
+    everyone, order = set(unseen), []
+    while unseen:
+        side = next(iter(unseen))
+        outward: complex = 1 if side.real % 2 else 1j
+        cell = (side - outward) / 2
+        outward *= 1 if inside[int(cell.real), int(cell.imag)] else -1
+        while side in unseen:
+            order.append(unseen.pop(side))
+            corner = side + 1j * outward
+            # Cells that touch at a corner are one part, so a right turn comes first.
+            outward = next(
+                way * outward for way in (-1j, 1, 1j) if corner + 1j * way * outward in everyone
+            )
+            side = corner + 1j * outward
+    return order
 
 
 def _at_random(

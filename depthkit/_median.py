@@ -7,7 +7,7 @@ import numpy as np
 from ._depth import Depth, StatisticLike, shaped
 from ._scorer import Scorer
 from ._types import Array
-from .protocols import ConvexRegions, KnownDeepest
+from .protocols import ConvexRegions, KnownDeepest, implements
 from .rounding import thinned
 from .search import minimise
 
@@ -36,7 +36,7 @@ def median(X: Any, statistic: StatisticLike = "halfspace", **options: Any) -> An
     """
     model = Depth(X, statistic, **options)
     point = deepest(model.scorer)
-    return shaped(point, point.shape, model.columns)
+    return shaped(point, point.shape, None if model.labels is None else model.columns)
 
 
 def deepest(scorer: Scorer) -> Array:
@@ -46,7 +46,7 @@ def deepest(scorer: Scorer) -> Array:
         raise ValueError(
             "A location needs coordinates. For the deepest object, take the argmax of dk.depth."
         )
-    if isinstance(scorer.statistic, ConvexRegions) and scorer.statistic.levels() is not None:
+    if implements(scorer.statistic, ConvexRegions) and scorer.statistic.levels() is not None:
         scorer.statistic.region(1)  # A sample past the limit is refused before any row is scored.
     rows = thinned(reference.rows)
     guesses = np.vstack([np.median(reference.rows, axis=0), reference.rows.mean(axis=0), rows])
@@ -54,10 +54,10 @@ def deepest(scorer: Scorer) -> Array:
     # The deeper half gives the shape of the steps, whatever the outliers.
     bulk = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
     basis = np.linalg.qr(bulk, mode="r") / np.sqrt(len(bulk))
-    if isinstance(scorer.statistic, KnownDeepest):
-        known = scorer.statistic.deepest(guesses[0])
+    if implements(scorer.statistic, KnownDeepest):
+        known = scorer.statistic.deepest(scorer.placed(guesses[0]))
         if known is not None:
-            return known
+            return np.asarray(known + scorer.origin)
 
     def keys(points: Array) -> Array:
         return scorer.score(points[0, :, None]).key[None]

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from . import _euclidean
-from ._arrays import DOUBLE
 from ._driver import blocks
 from ._types import Array
 from ._weights import Box, Density
@@ -24,7 +23,7 @@ def nodes(weight: Box | Density, rows: Array, rng: np.random.Generator) -> tuple
     """
     dimension = rows.shape[1]
     spreads = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1)
-    bulk = min(spreads.max(), 2 * robust_scale(rows, Rounding.of(rows, DOUBLE))[1].max())
+    bulk = min(spreads.max(), 2 * robust_scale(rows, Rounding.of(rows))[1].max())
     if dimension == 1:
         even = weight.spread(_ON_LINE, rng)
         if np.diff(even[:, 0]).min() < bulk / 30:

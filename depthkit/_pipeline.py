@@ -1,12 +1,10 @@
 """Takes clean patterns through a prepared statistic and its η."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ._arrays import restored
 from ._assemble import detached
 from ._errors import StatisticError
 from ._eta import Eta
@@ -27,28 +25,12 @@ class Pipeline:
         self._options = {key: detached(value) for key, value in (eta_options or {}).items()}
         self._chosen = None if eta is None else self._build(eta)
         self._defaults: dict[str, tuple[str, Eta]] = {}
-        self._choice = eta
-        self._twins: dict[bytes, Pipeline] = {}
         self.exact = scorer.exact and self._eta(scorer.statistic.sizes[0])[1].exact
 
-    def evaluate(self, patterns: Array, epsilon: Array, raw: bool, own: bool = False) -> Array:
-        """Return the depths, or T itself if `raw`. `epsilon` is the patterns' own precision."""
-        patterns, coarse = restored(patterns, epsilon, self.scorer.reference.epsilon)
-        if not coarse.any():
-            scores = self.scorer.score(patterns, own=own)
-            return scores.total if raw else self.depths(scores)
-        values = np.empty(len(patterns))
-        for pipeline, chosen in ((self, ~coarse), (self._twin(epsilon), coarse)):
-            values[chosen] = pipeline.evaluate(patterns[chosen], np.zeros(1), raw)
-        return values
-
-    def _twin(self, epsilon: Array) -> "Pipeline":
-        """The same depth, with ties that allow for queries coarser than the reference."""
-        key, reference = epsilon.tobytes(), self.scorer.reference
-        if key not in self._twins:
-            coarser = replace(reference, epsilon=np.maximum(epsilon, reference.epsilon))
-            self._twins[key] = Pipeline(self.scorer.on(coarser), self._choice, self._options)
-        return self._twins[key]
+    def evaluate(self, patterns: Array, raw: bool, own: bool = False) -> Array:
+        """Return the depths, or T itself if `raw`."""
+        scores = self.scorer.score(patterns, own=own)
+        return scores.total if raw else self.depths(scores)
 
     def depths(self, scores: Scores) -> Array:
         """Apply η, and make sure that a number comes back for each pattern."""

@@ -1,5 +1,7 @@
 """The two-sample test of Liu and Singh."""
 
+import math
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +38,9 @@ def rank_test(
     samples of one law, but is lower with many columns, which the permutations allow for. Splits
     with equal Q are ordered by the distance of Y's rows from X's mean.
 
+    The two-sided test asks how low Q is both ways, of Y in X and of X in Y, so its p-value does
+    not depend on the order of the samples.
+
     Parameters
     ----------
     X, Y : arrays or frames, (m, d) and (n, d)
@@ -52,7 +57,7 @@ def rank_test(
     >>> dk.rank_test([4, 5, 6, 7], [-9, 0, 15], "mahalanobis", alternative="less").statistic
     0.0
     """
-    from scipy.stats import permutation_test
+    from scipy.stats import rankdata
 
     check.choice("alternative", alternative, ("two-sided", "less", "greater"))
     model = Depth(X, statistic, **options)
@@ -61,48 +66,55 @@ def rank_test(
     if options.get("metric") == "precomputed":
         raise ValueError("rank_test takes rows or objects, not precomputed distances.")
     try:
-        pool, size = model.scorer.pooled(model.coordinates(Y)), model.reference.size
+        first, second = model.reference.rows, model.coordinates(Y)
     except (TypeError, ValueError) as error:
         raise type(error)(f"Y does not suit X: {error}") from None
-    rows = pool.reference.rows[:, None]
-    standard = _standardised(pool.reference)
-    # Q moves in steps of this, so less than one such step can settle its ties.
-    step = 1 / (size * max(len(rows) - size, 1))
-
-    def quality(splits: Array) -> Array:
-        values = np.empty(len(splits))
-        for k, second in enumerate(splits):
-            checkpoint()
-            keys = pool.without(second).score(rows).key
-            floors = lowered(keys[second], pool.reference.same)
-            deeper = np.searchsorted(np.sort(np.delete(keys, second)), floors)
-            values[k] = 1 - deeper.mean() / size + step / 4 * _nearness(standard, second)
-        return values
-
-    def batch(first: Array, second: Array, axis: int) -> Array:
-        splits = second.reshape(-1, second.shape[-1]).astype(np.intp)
-        each = model.scorer.statistic.cost(1)
-        # Small fits spend their time in Python, where threads would only contend.
-        cost = Cost(each.seconds * len(rows)) if each else None
-        model.scorer.check_work(resamples, cost)
-        threaded = model.scorer.statistic.threaded and cost is not None and cost.seconds > 1e-3
-        found = pool.reference.driver.run(
-            quality, splits, cost, threaded=threaded, name="rank_test"
-        )
-        return found.reshape(second.shape[:-1])
-
-    if min(size, len(rows) - size) < 2:
+    if min(len(first), len(second)) < 2:
         raise ValueError("X and Y must each have at least two rows.")
-    result = permutation_test(
-        (np.arange(size), np.arange(size, len(rows))),
-        batch,
-        vectorized=True,
-        n_resamples=check.count("resamples", resamples),
-        batch=max(1, 2**22 // len(rows)),
-        alternative=alternative,
-        rng=model.reference.rng("splits"),
-    )
-    return RankTestResult(round(result.statistic / step) * step, float(result.pvalue))
+    # The samples are pooled and split in an order of their own, whichever the user gave first.
+    swapped = (len(first), repr(first[:20].tolist())) < (len(second), repr(second[:20].tolist()))
+    if swapped:
+        first, second = second, first
+    pool = model.scorer.on(model.reference.with_rows(first)).pooled(second)
+    rows, standard = pool.reference.rows[:, None], _standardised(pool.reference)
+    splits = _splits(pool.reference, len(second), check.count("resamples", resamples))
+    ways = [swapped, not swapped] if alternative == "two-sided" else [swapped]
+    # Q moves in steps of this, so less than one such step can settle its ties.
+    step = 1 / (len(first) * len(second))
+
+    def quality(scored: Array) -> float:
+        checkpoint()
+        keys = pool.without(scored).score(rows).key
+        others = np.sort(np.delete(keys, scored))
+        deeper = np.searchsorted(others, lowered(keys[scored], pool.same))
+        return float(1 - deeper.mean() / len(others) + step / 4 * _nearness(standard, scored))
+
+    def qualities(chosen: Array) -> Array:
+        numbers = np.arange(len(rows))
+        return np.array(
+            [[quality(np.delete(numbers, s) if w else s) for s in chosen] for w in ways]
+        )
+
+    each = model.scorer.statistic.cost(1)
+    cost = Cost(each.seconds * len(rows) * len(ways)) if each else None
+    model.scorer.check_work(len(splits), cost)
+    # Small fits spend their time in Python, where threads would only contend.
+    threaded = model.scorer.statistic.threaded and cost is not None and cost.seconds > 2e-3
+    found = pool.reference.driver.run(qualities, splits, cost, threaded=threaded, name="rank_test")
+    signed = np.round(found / step, 9) * (-1 if alternative == "greater" else 1)
+    evidence = (1 / rankdata(signed, "max", axis=1)).sum(axis=0)
+    pvalue = np.mean(evidence >= lowered(evidence[0]))
+    return RankTestResult(round(found[0, 0] / step) * step, float(pvalue))
+
+
+def _splits(pool: Reference, size: int, resamples: int) -> Array:
+    """The rows of the second sample: as given, and in all other splits or in random ones."""
+    given = range(pool.size - size, pool.size)
+    if math.comb(pool.size, min(size, 30)) <= resamples:
+        return np.array([*combinations(range(pool.size), size)])[::-1]
+    rng = pool.rng("splits")
+    draws = (rng.choice(pool.size, size, False).astype(np.int32) for _ in range(resamples))
+    return np.array([given, *draws], dtype=np.int32)
 
 
 def _standardised(reference: Reference) -> Array:

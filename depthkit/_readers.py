@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import DOUBLE, Table, as_typed, is_pandas, read_table
+from ._arrays import Table, read_table
+from ._containers import is_frame, is_list_of_series, is_pandas
+from ._lattice import Lattice
 from ._types import Array
 
 
@@ -19,12 +21,14 @@ class Queries(NamedTuple):
 
     patterns: Array
     shape: tuple[int, ...]
-    epsilon: Array
     labels: Any = None
 
 
 class Reader(ABC):
     """Reads queries so that they match one reference."""
+
+    columns: list[Hashable] | None = None
+    lattice: Lattice | None = None
 
     @abstractmethod
     def points(self, data: Any) -> Queries:
@@ -55,25 +59,36 @@ class Reader(ABC):
 class CoordinateReader(Reader):
     """Points are rows of d numbers. Frames are matched to the reference by column name."""
 
-    def __init__(self, shape: tuple[int, ...], columns: list[Hashable] | None = None) -> None:
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        columns: list[Hashable] | None = None,
+        lattice: Lattice | None = None,
+    ) -> None:
         self.reference_shape = shape
         self.dimension = shape[-1]
-        self.columns = columns
+        self.columns, self.lattice = columns, lattice
 
     def points(self, data: Any) -> Queries:
         if is_pandas(data, "Series") and self.dimension > 1:
             row = self._align(read_table(data, "points")._replace(columns=list(data.index)))
-            return Queries(row.values.reshape(1, 1, -1), (), row.epsilon)
-        values, epsilon, _, labels = self._read(data, "points")
+            return Queries(self._snapped(row.values, "points").reshape(1, 1, -1), ())
+        values, _, labels = self._read(data, "points")
         if values.shape == (0,):
             values = values.reshape(0, self.dimension)
-        self._check_width(values, "points")
-        return Queries(values.reshape(-1, 1, self.dimension), values.shape[:-1], epsilon, labels)
+        values = self._snapped(values, "points")
+        return Queries(values.reshape(-1, 1, self.dimension), values.shape[:-1], labels)
 
     def _stack(self, data: Any, name: str) -> Queries:
-        values, epsilon, _, _ = self._read(data, name)
+        return _as_stack(self._snapped(self._read(data, name).values, name), name)
+
+    def rows(self, table: Table, name: str) -> Array:
+        """Match a table that has been read already."""
+        return self._snapped(self._align(table, name).values, name)
+
+    def _snapped(self, values: Array, name: str) -> Array:
         self._check_width(values, name)
-        return _as_stack(values, epsilon, name)
+        return self.lattice.snap(values) if self.lattice else values
 
     def _is_list_of_patterns(self, data: Sequence[Any]) -> bool:
         # On the line [[1], [2]] is one pattern, (n, 1), and [[1, 2], [3]] is two.
@@ -82,6 +97,8 @@ class CoordinateReader(Reader):
 
     def _read(self, data: Any, name: str) -> Table:
         table = read_table(data, name)
+        if self.columns and table.columns is None and is_list_of_series(data):
+            raise ValueError(f"Each Series in {name} must have the labels {self.columns}.")
         if self.dimension == 1 and table.values.ndim <= 1:
             return table._replace(values=table.values[..., None])
         return table if table.columns is None else self._align(table, name)
@@ -101,8 +118,7 @@ class CoordinateReader(Reader):
                     "select or rename them, or pass arrays to match by position."
                 )
         order = [table.columns.index(column) for column in self.columns]
-        epsilon = np.broadcast_to(table.epsilon, len(order))[order]
-        return table._replace(values=table.values.take(order, axis=-1), epsilon=epsilon)
+        return table._replace(values=table.values.take(order, axis=-1))
 
     def _check_width(self, values: Array, name: str) -> None:
         if values.shape[-1:] != (self.dimension,):
@@ -121,8 +137,7 @@ class DistanceReader(Reader):
 
     def points(self, data: Any) -> Queries:
         table = _read_distances(data, "points")
-        values, _, _, labels = self.columns_reader._align(table) if table.columns else table
-        epsilon = table.epsilon
+        values, _, labels = self.columns_reader._align(table) if table.columns else table
         if values.shape[-1:] != (self.size,):
             raise ValueError(
                 f"points has shape {values.shape}, but the reference has shape "
@@ -130,17 +145,17 @@ class DistanceReader(Reader):
                 "to the reference's rows."
             )
         rows = values.reshape(-1, 1, self.size)
-        return Queries(_numbered(rows, self.size, own=1), values.shape[:-1], epsilon, labels)
+        return Queries(_numbered(rows, self.size, own=1), values.shape[:-1], labels)
 
     def _stack(self, data: Any, name: str) -> Queries:
-        values, epsilon, _, _ = _read_distances(data, name)
+        values = _read_distances(data, name).values
         if values.ndim < 2 or values.shape[-1] != self.size + values.shape[-2]:
             raise ValueError(
                 f"{name} has shape {values.shape}, but the reference has shape "
                 f"{(self.size, self.size)}. A precomputed pattern is (n, m + n), with the "
                 "distances among its own points last."
             )
-        stack = _as_stack(values, epsilon, name)
+        stack = _as_stack(values, name)
         for own in stack.patterns[:, :, self.size :]:
             _check_symmetric(own, f"The last n columns of {name}")
         return stack._replace(patterns=_numbered(stack.patterns, self.size))
@@ -156,12 +171,12 @@ class ObjectReader(Reader):
         single = _nesting(data) <= self.nesting and not (_is_nested(data) and len(data) == 0)
         rows = _boxed([data] if single else data)
         labels = data.index if is_pandas(data, "Series") else None
-        return Queries(rows[:, None], () if single else (len(rows),), np.array([DOUBLE]), labels)
+        return Queries(rows[:, None], () if single else (len(rows),), labels)
 
     def _stack(self, data: Any, name: str) -> Queries:
         if not _is_nested(data):
             raise TypeError(f"{name} must be a list of objects, not {type(data).__name__}.")
-        return _as_stack(_boxed(data), np.array([DOUBLE]), name)
+        return _as_stack(_boxed(data), name)
 
     def _is_pattern(self, item: Any) -> bool:
         return _nesting(item) > self.nesting
@@ -176,12 +191,9 @@ def read_coordinates(data: Any) -> tuple[Table, Reader]:
             f"reference has shape {table.values.shape}. It must be a distribution, or a sample "
             "of shape (m, d) or (m,) with at least one row and one column."
         )
-    epsilon = np.zeros(rows.shape[1]) + table.epsilon
-    if (epsilon > DOUBLE).any() and as_typed(rows[:100])[1].all(axis=0).any():
-        decimals, short = as_typed(rows)
-        typed = short.all(axis=0) & (epsilon > DOUBLE)
-        rows, epsilon = np.where(typed, decimals, rows), np.where(typed, DOUBLE, epsilon)
-    return table._replace(values=rows, epsilon=epsilon), CoordinateReader(rows.shape, table.columns)
+    lattice = Lattice(rows)
+    reader = CoordinateReader(rows.shape, table.columns, lattice)
+    return table._replace(values=lattice.snap(rows)), reader
 
 
 def read_distances(data: Any) -> tuple[Table, Reader]:
@@ -200,22 +212,22 @@ def read_distances(data: Any) -> tuple[Table, Reader]:
 def read_objects(data: Any) -> tuple[Table, Reader]:
     """Read a reference for the user's own metric: coordinates if it is numeric, else objects."""
     try:
-        numeric = np.asarray(data).dtype.kind in "biuf"
+        numeric = is_frame(data) or np.asarray(data).dtype.kind in "biuf"
     except ValueError:
         numeric = False
-    if numeric or hasattr(data, "columns"):
+    if numeric:
         return read_coordinates(data)
     if not _is_nested(data) or not len(data):
         raise TypeError("reference must be a list of objects, with at least one in it.")
     rows = _boxed(data)
     labels = data.index if is_pandas(data, "Series") else None
-    return Table(rows, np.array([DOUBLE]), None, labels), ObjectReader(rows[0, 0])
+    return Table(rows, None, labels), ObjectReader(rows[0, 0])
 
 
-def _as_stack(values: Array, epsilon: Array, name: str) -> Queries:
+def _as_stack(values: Array, name: str) -> Queries:
     if values.ndim < 2 or not values.shape[-2]:
         raise ValueError(f"{name} has shape {values.shape}, but a pattern is (n, d) with n ≥ 1.")
-    return Queries(values.reshape(-1, *values.shape[-2:]), values.shape[:-2], epsilon)
+    return Queries(values.reshape(-1, *values.shape[-2:]), values.shape[:-2])
 
 
 def _read_distances(data: Any, name: str) -> Table:
@@ -223,7 +235,7 @@ def _read_distances(data: Any, name: str) -> Table:
     if table.values.size and table.values.min() < 0:
         place = tuple(np.argwhere(table.values < 0)[0].tolist())
         raise ValueError(f"{name} has a negative distance at {place}. Pass distances, not data.")
-    return table._replace(epsilon=table.epsilon.max(keepdims=True, initial=DOUBLE))
+    return table
 
 
 def _check_symmetric(matrix: Array, name: str) -> None:
@@ -261,7 +273,7 @@ def _is_nested(data: Any) -> bool:
 
 
 def _nesting(data: Any) -> int:
-    if hasattr(data, "columns"):
+    if is_frame(data):
         return 2
     if not _is_nested(data):
         return 0

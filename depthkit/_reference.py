@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import DOUBLE
 from ._driver import Cost, Driver, Task
+from ._lattice import Lattice
+from ._row_index import RowIndex
 from ._types import Array
 from .distances import Metric, make_metric
 from .hull import robust_scale
 from .laws import Law
 from .rounding import SAME, Rounding
-from .whitening import Whitening
+from .whitening import Whitening, bulk
 
 
 @dataclass(eq=False)
@@ -40,12 +43,12 @@ class Reference:
     """
 
     sample: Array | None
-    epsilon: Array
     seed: int
     law: Law | None = None
     draws: int = 0
     driver: Driver = field(default_factory=Driver)
     metric_options: dict[str, Any] = field(default_factory=dict)
+    _lattice: Lattice | None = None
 
     @cached_property
     def rows(self) -> Array:
@@ -72,11 +75,11 @@ class Reference:
 
     @cached_property
     def rounding(self) -> Rounding:
-        return Rounding.of(self.rows, self.epsilon)
+        return Rounding.of(self.rows)
 
     @cached_property
     def metric(self) -> Metric:
-        return make_metric(self.rows, self.epsilon, **self.metric_options)
+        return make_metric(self.rows, np.full(self.rows.shape[1], DOUBLE), **self.metric_options)
 
     @cached_property
     def same(self) -> float:
@@ -92,10 +95,36 @@ class Reference:
             swelling = max((np.abs(self.rows - centre) / scale).mean() / 10, 1)
         return float(np.clip(gap / swelling, SAME, 1e-7))
 
-    def whitening(self) -> Whitening:
-        """Return the whitening by the distribution's own moments, or else by the sample's."""
+    @cached_property
+    def bulk(self) -> Array:
+        """Marks the rows that are not gross outliers."""
+        return bulk(self.rows, self.rounding)
+
+    def whitening(self, robust: bool = False) -> Whitening:
+        """Return the whitening by the distribution's own moments, or else by the sample's.
+
+        With `robust`, those are the moments of the `bulk`.
+        """
         moments = self.law.moments() if self.law else None
-        return Whitening.of_moments(*moments) if moments else Whitening(self.rows, self.rounding)
+        if moments and (not robust or np.isfinite(moments[1]).all()):
+            return Whitening.of_moments(*moments)
+        whole = not robust or self.bulk.all()
+        return Whitening(self.rows if whole else self.rows[self.bulk], self.rounding)
+
+    @property
+    def origin(self) -> Array | float:
+        """Where `centred` measures from: 0, but for columns whose offset would blur their ties."""
+        return self._lattice.centre if self._lattice else 0.0
+
+    def centred(self, points: Array) -> Array:
+        """Return points less the `origin`, and less the rounding that came with it."""
+        return self._lattice.centred(points) if self._lattice else points
+
+    def about_origin(self) -> "Reference":
+        """Return the reference of the `centred` rows."""
+        if not (self._lattice and self._lattice.is_far):
+            return self
+        return replace(self, sample=self.centred(self.rows), _lattice=None)
 
     def map(self, task: Task, items: Array, cost: Cost) -> Array:
         """Run a task over chunks of items on the user's workers, or in place if this is one.
@@ -109,15 +138,23 @@ class Reference:
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode()), *keys])
 
     def with_rows(self, rows: Array) -> "Reference":
-        """Return a reference of other rows, with the same seed, precision and metric."""
+        """Return a reference of other rows, with the same seed and metric."""
         other = replace(self, sample=rows, law=None)
         if self.metric_options and not self.metric.fitted:
             other.metric = self.metric
         return other
 
+    def among(self, rows: Array) -> "Reference":
+        """Return the reference of the rows with the given numbers."""
+        other = self.with_rows(self.rows.take(rows, axis=0))
+        # A gross outlier stays one, unless little else is left.
+        if "bulk" in vars(self) and 2 * np.count_nonzero(self.bulk[rows]) > len(rows):
+            other.bulk = self.bulk[rows]
+        return other
+
     def without(self, rows: Array | list[int]) -> "Reference":
         """Return the reference less the rows with the given numbers."""
-        return self.with_rows(np.delete(self.rows, rows, axis=0))
+        return self.among(np.delete(np.arange(self.size), rows))
 
     def pooled(self, pattern: Array) -> "Reference":
         """Return the reference's rows followed by a pattern's."""
@@ -129,17 +166,12 @@ class Reference:
             other.metric = metric
         return other
 
-    def locate(self, points: Array) -> Array | None:
-        """Return each point's row number, if the points are the whole sample in any order."""
-        if self.sample is None or len(points) != self.size:
-            return None
-        own, given = (self.metric.identities(rows, self.size) for rows in (self.sample, points))
-        if np.array_equal(own, given):
-            return np.arange(self.size)
-        if not np.array_equal(np.sort(own[:, 0]), np.sort(given[:, 0])):
-            return None
-        own_order, given_order = np.lexsort(own.T), np.lexsort(given.T)
-        if not np.array_equal(own[own_order], given[given_order]):
-            return None
-        rows: Array = own_order[np.argsort(given_order)]
-        return rows
+    def find(self, points: Array) -> Array:
+        """Return the number of the first row that each point equals, or −1."""
+        if self.sample is None:
+            return np.full(len(points), -1)
+        return self._index.find(self.metric.identities(points, self.size))
+
+    @cached_property
+    def _index(self) -> RowIndex:
+        return RowIndex(self.metric.identities(self.rows, self.size))

@@ -9,9 +9,11 @@ from . import options as check
 from ._depth import Depth, StatisticLike
 from ._level_set import Shape, trace
 from ._scorer import Scores
+from ._statistic import Score
 from ._types import Array
 from .polytope import Polytope
-from .protocols import ConvexRegions
+from .protocols import ConvexRegions, implements
+from .rounding import Rounding
 
 
 class Region:
@@ -35,8 +37,9 @@ class Region:
     def __init__(self, depth: Depth, level: float) -> None:
         self.depth, self.level = depth, check.number("level", level)
         statistic = depth.scorer.statistic
-        self._levels = statistic.levels() if isinstance(statistic, ConvexRegions) else None
-        self.exact = self._levels is not None
+        levels = statistic.levels() if implements(statistic, ConvexRegions) else None
+        self._reached = None if levels is None else self._levels_reached(levels)
+        self.exact = self._reached is not None
         self._known: Shape | None = None
 
     def contains(self, points: Any) -> Any:
@@ -45,7 +48,7 @@ class Region:
 
     @property
     def vertices(self) -> Array:
-        """The (V, d) corners, anticlockwise in the plane; if not exact, boundary points."""
+        """The (V, d) corners, or boundary points if not exact; anticlockwise in the plane."""
         return np.concatenate([np.empty((0, self.depth.reference.dimension)), *self.parts])
 
     @property
@@ -72,20 +75,33 @@ class Region:
             self._known = self._polytope() if self.exact else trace(self.depth, self.contains)
         return self._known
 
+    def _levels_reached(self, levels: Score) -> Array | None:
+        """Which of the statistic's levels are in the region, or None if η splits one of them."""
+        statistic, rows = self.depth.scorer.statistic, self.depth.reference.rows
+        parts = np.atleast_2d(np.array(levels))[[0, -1]]
+
+        def reached(point: Array) -> Array:
+            stand_ins = np.broadcast_to(point, (parts.shape[1], 1, len(point)))
+            scores = Scores(stand_ins, lambda: parts, lambda: statistic.constant(1))
+            return np.asarray(self._reaches(self.depth.eta(scores)))
+
+        # Ranks and p-values order the points of the lowest level by how far out they are.
+        far = reached(np.full(rows.shape[1], 1e290))
+        near = np.median(rows, axis=0) + 1e-6 * np.ptp(rows, axis=0)
+        return far if far[0] or not reached(near)[0] else None
+
     def _polytope(self) -> Shape:
-        statistic, reference = self.depth.scorer.statistic, self.depth.reference
-        assert isinstance(statistic, ConvexRegions)
-        parts = np.atleast_2d(np.array(self._levels))[[0, -1]]
-        stand_ins = np.broadcast_to(np.nan, (parts.shape[1], 1, reference.dimension))
-        scores = Scores(stand_ins, lambda: parts, lambda: statistic.constant(1))
-        reached = self._reaches(self.depth.eta(scores))
+        scorer, reached = self.depth.scorer, self._reached
+        statistic = scorer.statistic
+        assert implements(statistic, ConvexRegions)
+        assert reached is not None
         if reached[0]:
             return Shape([], math.inf)
         corners = statistic.region(int(reached.argmax())) if reached.any() else ()
         if not len(corners):
             return Shape([], 0.0)
-        polytope = Polytope(np.asarray(corners), reference.rounding)
-        return Shape([polytope.vertices], polytope.volume)
+        polytope = Polytope(np.asarray(corners), Rounding.of(scorer.placed(scorer.reference.rows)))
+        return Shape([polytope.vertices + scorer.origin], polytope.volume)
 
 
 def region(X: Any, level: float, statistic: StatisticLike = "halfspace", **options: Any) -> Region:

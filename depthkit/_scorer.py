@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ._arrays import read_only
 from ._driver import WORK_LIMIT, Cancelled, Cost, Task, checkpoint
 from ._errors import StatisticError
-from ._recipe import Recipe
+from ._recipe import Recipe, check_options
 from ._reference import Reference
 from ._statistic import Score, Statistic
 from ._types import Array
-from .protocols import QuickLeaveOneOut, QuickOwnRows, QuickSplits, QuickTogether
+from .protocols import QuickLeaveOneOut, QuickOwnRows, QuickSplits, QuickTogether, implements
 
 _FOLDS = 10
 
@@ -65,6 +66,7 @@ class Scores:
     @property
     def constant(self) -> float | Array:
         """The part of T that does not depend on the pattern. It may be costly."""
+        self.computed()  # A plain function shows what kind of T it gives only by its results.
         return self._constant()
 
     @property
@@ -85,16 +87,35 @@ class Scorer:
 
     def __init__(self, recipe: Recipe, reference: Reference) -> None:
         self.name, self.reference, self._recipe = recipe.name, reference, recipe
-        self.statistic = recipe.build(reference)
+        centres = recipe.kind.ignores_origin(recipe.options) and (
+            not reference.metric_options or reference.metric.ignores_origin
+        )
+        #: The reference as the statistic sees it.
+        self._seen = reference.about_origin() if centres else reference
+        self.statistic = recipe.build(self._seen)
         self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
         self._settled = recipe.with_options(self.statistic.settled)
+
+    @property
+    def same(self) -> float:
+        """The relative gap within which two T tie."""
+        return self._seen.same
+
+    @property
+    def origin(self) -> Array | float:
+        """What to add to a location that the statistic gives."""
+        return 0.0 if self._seen is self.reference else self.reference.origin
+
+    def placed(self, points: Array) -> Array:
+        """Return points as the statistic sees them: less the `origin`."""
+        return points if self._seen is self.reference else self.reference.centred(points)
 
     def score(self, patterns: Array, *, own: bool = False) -> Scores:
         """Score a (k, n, d) array of patterns. `own` says that they are the reference's rows."""
         cost = self._cost(patterns.shape[1])
         task = partial(self._apply, self.statistic)
-        compute = partial(self._run_planned, task, patterns, cost, patterns)
-        if own and isinstance(self.statistic, QuickOwnRows):
+        compute = partial(self._run_planned, task, self.placed(patterns), cost, patterns)
+        if own and implements(self.statistic, QuickOwnRows):
             self.check_work(len(patterns), cost)
             compute = partial(self._run, self._score_own_rows, patterns, Cost(0), patterns)
         return Scores(patterns, compute, partial(self.statistic.constant, patterns.shape[1]))
@@ -110,7 +131,7 @@ class Scorer:
         rows = np.arange(self.reference.size) if rows is None else rows
         points = self.reference.rows.take(rows, axis=0)[:, None]
         compute: Callable[[], Array]
-        if not self.refits_slowly and isinstance(self.statistic, QuickLeaveOneOut):
+        if not self.refits_slowly and implements(self.statistic, QuickLeaveOneOut):
             compute = partial(self._run_planned, self._leave_out_quickly, rows, cost, points)
         elif folds and self.refits_slowly:
             compute = partial(self._leave_out_folds, rows)
@@ -130,7 +151,7 @@ class Scorer:
         total = whole.reference.size
         given = np.arange(self.reference.size, total)
         splits = np.array([given, *(rng.choice(total, size, False) for _ in range(count))])
-        if isinstance(whole.statistic, QuickSplits) and not self.refits_slowly:
+        if implements(whole.statistic, QuickSplits) and not self.refits_slowly:
             totals = self._run(whole.statistic.score_splits, splits, None)
         else:
             self.check_work(count, cost)
@@ -148,9 +169,27 @@ class Scorer:
         """
         return self.on(self.reference.pooled(pattern))
 
+    @classmethod
+    def of(cls, statistic: str | type[Statistic], reference: Reference, **options: Any) -> "Scorer":
+        """Prepare a `Statistic`, by its name or class, on a reference that has been read."""
+        from ._registry import resolve_statistic
+
+        name, kind = resolve_statistic(statistic)
+        defaults = check_options(f"Statistic {name!r}", kind, 1, options)
+        return cls(Recipe(name, kind, defaults | options), reference)
+
+    def among(self, rows: Array) -> "Scorer":
+        """Return the same statistic, prepared on the rows with these numbers."""
+        return Scorer(self._settled, self.reference.among(rows))
+
     def without(self, rows: Array) -> "Scorer":
         """Return the same statistic, prepared on the reference less these row numbers."""
         return Scorer(self._settled, self.reference.without(rows))
+
+    @property
+    def fold_size(self) -> int:
+        """How many rows go at a time when `leave_one_out` may take folds."""
+        return -(-self.reference.size // _FOLDS) if self.refits_slowly else 1
 
     @property
     def refits_slowly(self) -> bool:
@@ -182,11 +221,10 @@ class Scorer:
 
     def _run_planned(self, task: Task, items: Array, cost: Cost | None, patterns: Array) -> Array:
         """Run in the order that suits the statistic, if it has one for these points."""
-        # Checking a protocol takes as long as scoring one point.
         many_points = len(patterns) > 1 and patterns.shape[1] == 1
         plan = None
-        if many_points and isinstance(self.statistic, QuickTogether):
-            plan = self.statistic.plan(patterns[:, 0])
+        if many_points and implements(self.statistic, QuickTogether):
+            plan = self.statistic.plan(self.placed(patterns[:, 0]))
         if plan is None:
             return self._run(task, items, cost, patterns)
         order, cost = plan
@@ -259,11 +297,11 @@ class Scorer:
         return constants
 
     def _score_own_rows(self, patterns: Array) -> Array:
-        assert isinstance(self.statistic, QuickOwnRows)
+        assert implements(self.statistic, QuickOwnRows)
         return self._as_parts(self.statistic.score_own_rows(), len(patterns))
 
     def _leave_out_quickly(self, rows: Array) -> Array:
-        assert isinstance(self.statistic, QuickLeaveOneOut)
+        assert implements(self.statistic, QuickLeaveOneOut)
         return self._as_parts(self.statistic.leave_one_out(rows), len(rows))
 
     def _leave_out_each(self, rows: Array) -> Array:
@@ -271,14 +309,16 @@ class Scorer:
 
     def _against_rest(self, rows: Array) -> tuple[Statistic, Array]:
         checkpoint()
-        rest = self._settled.build(self.reference.without(rows))
-        return rest, self._apply(rest, self.reference.rows[None, rows])
+        rest = self._settled.build(self._seen.without(rows))
+        return rest, self._apply(rest, self._seen.rows[None, rows])
 
     def _leave_out_folds(self, rows: Array) -> Array:
-        fold_of = self.reference.rng("folds").permutation(self.reference.size) % _FOLDS
+        order, size = self.reference.rng("folds").permutation(self.reference.size), self.fold_size
+        fold_of = np.argsort(order) // size
         parts = np.empty((2, len(rows)))
         for fold in np.unique(fold_of[rows]):
-            scorer, held = self.without(np.flatnonzero(fold_of == fold)), fold_of[rows] == fold
+            # The last fold borrows rows from the first, so that every fit has as many.
+            scorer, held = self.without(np.roll(order, -fold * size)[:size]), fold_of[rows] == fold
             parts[:, held] = scorer.score(self.reference.rows[rows[held], None]).computed()
         return parts
 

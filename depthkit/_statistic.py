@@ -45,6 +45,9 @@ class Statistic(ABC):
     uses_law: bool = False
     #: True if preparing is so slow that p-values should leave out folds rather than rows.
     slow_fit: bool = False
+    #: True if its keys do not drift with the number of rows, as a mean does not but a sum does.
+    #: Otherwise ranks and p-values find that out by trial.
+    size_free: bool = False
     #: False if `score` holds the GIL. It then runs in threads only if the user sets `n_jobs`.
     threaded: bool = True
     #: What to try instead, when a call is refused or its depths are nearly all equal.
@@ -85,6 +88,14 @@ class Statistic(ABC):
     def cost(self, size: int) -> Cost | None:
         """Estimate the work for one pattern. With None the driver times a first chunk."""
         return None
+
+    @classmethod
+    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
+        """Return whether a shift of all the data leaves T as it is, under these options.
+
+        Columns that are far from 0, such as timestamps, then arrive centred, with exact ties.
+        """
+        return False
 
     @classmethod
     def prepare(cls, reference: Reference, options: dict[str, Any]) -> "Statistic":

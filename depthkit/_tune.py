@@ -16,7 +16,7 @@ from ._nodes import nodes
 from ._scorer import Scorer
 from ._types import Array
 from ._weights import Box, Density, read_weight
-from .protocols import QuickCandidates, Tunable
+from .protocols import QuickCandidates, Tunable, implements
 
 _MOST_CANDIDATES = 100_000
 _CANDIDATES_AT_ONCE = 256
@@ -121,7 +121,7 @@ def check_apart(candidate: Mapping[str, Any], fixed: Mapping[str, Any]) -> None:
 
 def search_space(scorer: Scorer, fixed: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
     """The statistic's own grid, less the options that the user has fixed."""
-    space = scorer.statistic.search_space() if isinstance(scorer.statistic, Tunable) else {}
+    space = scorer.statistic.search_space() if implements(scorer.statistic, Tunable) else {}
     space = {option: values for option, values in space.items() if option not in fixed}
     if not space:
         raise ValueError(f"Statistic {scorer.name!r} suggests no options to search. Give a grid.")
@@ -174,7 +174,7 @@ class _Criterion:
     def score(self, candidates: list[dict[str, Any]]) -> Iterator[tuple[Array, Array]]:
         """Yield T at the nodes and at the rows, for some candidates at a time."""
         statistic = self.base.statistic
-        shared = [statistic.candidate_option] if isinstance(statistic, QuickCandidates) else None
+        shared = [statistic.candidate_option] if implements(statistic, QuickCandidates) else None
         if list(candidates[0]) == shared and not self.base.refits_slowly:
             for start in range(0, len(candidates), _CANDIDATES_AT_ONCE):
                 values = [
@@ -193,14 +193,15 @@ class _Criterion:
 
     def _together(self, values: list[Any]) -> tuple[Array, Array]:
         statistic, reference = self.base.statistic, self.base.reference
-        assert isinstance(statistic, QuickCandidates)
         cost = statistic.cost(1) or Cost(1e-5)
+        assert implements(statistic, QuickCandidates)
         cost = cost._replace(floats=cost.floats + 4 * len(values))
         new = partial(statistic.score_candidates, values, rows=None)
-        at_nodes = at_rows = reference.map(new, self.nodes, cost)
+        at_nodes = at_rows = reference.map(new, self.base.placed(self.nodes), cost)
         if reference.law is None:
+            points = self.base.placed(reference.rows)
             at_rows = reference.map(
-                lambda rows: statistic.score_candidates(values, reference.rows[rows], rows),
+                lambda rows: statistic.score_candidates(values, points[rows], rows),
                 np.arange(reference.size),
                 cost,
             )

@@ -49,8 +49,8 @@ class Hull:
     """
 
     def __init__(self, rows: Array, rounding: Rounding) -> None:
-        self._rounding = rounding
         self._centre, self._scale = robust_scale(rows, rounding)
+        self._rounding = rounding.for_rank(rows)
         self._varies = (np.abs(rows - self._centre) > 2 * rounding(self._centre)).any(axis=0)
         lifted, noise = self._lift(rows)
         with one_blas_thread(len(rows) > max(10_000, 100 * rows.shape[1])):

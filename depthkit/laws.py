@@ -51,7 +51,8 @@ class Law:
         self.source = source
         self._new_style = not hasattr(source, "rvs")
         try:
-            trial = self._draw(3, np.random.default_rng(0))
+            several = hasattr(source, "support") and np.size(source.support()[0]) > 1
+            trial = np.empty(0) if several else self._draw(3, np.random.default_rng(0))
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"reference is a distribution that cannot be sampled ({error}). Give it one valid "
@@ -67,15 +68,21 @@ class Law:
         self._line: Any = self.mixture or source
         self._new_line = not hasattr(self._line, "rvs")
         self.on_line = self.dimension == 1 and (self._new_line or hasattr(self._line, "ppf"))
-        # New-style continuous distributions have a pmf too, which is zero.
+        if self.on_line and _wraps_round(source):
+            raise ValueError(
+                "reference has a cdf that leaves [0, 1], as a distribution on the circle has. "
+                "Use one on the line, such as scipy.stats.vonmises_line."
+            )
         self.discrete = self.on_line and hasattr(source, "pmf")
         if self.discrete and self._new_style:
-            self.discrete = bool(np.all(source.pmf(trial) > 0))
-        on_lattice = self.discrete and not hasattr(getattr(source, "dist", source), "xk")
+            # New-style continuous distributions have a pmf too, which is 0 or never returns.
+            self.discrete = not (trial % 1).any() and bool(np.all(source.pmf(trial) > 0))
+        self._listed = self.discrete and hasattr(getattr(source, "dist", source), "xk")
+        on_lattice = self.discrete and not self._listed
         #: One value of a distribution whose values are whole steps apart.
         self._origin = float(self.quantile(np.array(0.5))) if on_lattice else None
         # SciPy truncates the draws of a lattice that is off the integers, and may miss its atoms.
-        self._shifted = self.discrete and bool(self.quantile(np.array(0.5)) % 1)
+        self._shifted = self._listed or (self._origin or 0) % 1 != 0
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         """Draw a (size, d) sample."""
@@ -92,8 +99,11 @@ class Law:
         """Return P(X = x)."""
         if not self.discrete:
             return np.zeros(np.shape(values))
-        if self._origin is None or not self._shifted:
+        if not self._shifted:
             return np.asarray(self.source.pmf(values))
+        if self._listed:
+            first, past = self._place(values, -1), self._place(values, 1)
+            return np.asarray(np.append(self.atoms[1], 0)[first] * (past > first))
         return self._above(self._cut(values, -1)) - self._above(self._cut(values, 1))
 
     def below(self, values: Array) -> Array:
@@ -181,10 +191,31 @@ class Law:
         """Return the mean and the covariance, if the distribution knows them."""
         if self.mixture:
             return self.mixture.mean, self.mixture.cov
+        if type(self.source).__name__ == "multivariate_t_frozen":
+            freedom, shape = self.source.df, self.source.shape
+            if freedom <= 2:
+                return self.source.loc + (0 if freedom > 1 else np.nan), np.full_like(shape, np.inf)
+            if np.linalg.matrix_rank(shape) == len(shape):
+                return self.source.loc, shape / (1 - 2 / freedom)
         if not self.on_line:
             return None
         variance = self.source.variance() if self._new_line else self.source.var()
         return np.reshape(self.source.mean(), 1), np.reshape(variance, (1, 1))
+
+    @property
+    def has_covariance(self) -> bool:
+        """Whether it knows its covariance, and that is finite."""
+        moments = self.moments()
+        return moments is not None and bool(np.isfinite(moments[1]).all())
+
+    def need_mean(self) -> None:
+        """Refuse a distribution that is known to have no mean."""
+        moments = self.moments()
+        if moments and not np.isfinite(moments[0]).all():
+            raise ValueError(
+                "Mean distances need a reference with a finite mean. Try the depth 'spatial', or "
+                "'energy' with kernel='log'."
+            )
 
     def _above(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -195,11 +226,21 @@ class Law:
 
         Between the atoms of a lattice, SciPy may interpolate.
         """
+        if self._listed:
+            atoms = self.atoms[0]
+            between = np.concatenate([[-np.inf], (atoms[1:] + atoms[:-1]) / 2, [np.inf]])
+            return np.asarray(between[self._place(values, side)])
         if self._origin is None:
-            return np.nextafter(values, -np.inf) if self.discrete and side < 0 else values
+            return values
         steps = values - self._origin + side * 1e-9 * self._shifted
         whole = np.floor(steps) if side > 0 else np.ceil(steps) - 1
         return np.asarray(self._origin + whole + self._shifted / 2)
+
+    def _place(self, values: Array, side: int) -> Array:
+        """How many listed atoms are below each value (−1), or at most that value (+1)."""
+        atoms, listed = self.atoms[0], getattr(self.source, "dist", self.source).xk
+        slack = 1e-15 * np.maximum(np.abs(values), abs(atoms[0] - listed[0]))
+        return np.asarray(np.searchsorted(atoms + 0.0, values + side * (slack + 5e-324)))
 
     def _draw(self, size: int, rng: np.random.Generator) -> Array:
         if self._new_style:
@@ -218,3 +259,12 @@ def _as_mixture(source: Any) -> NormalMixture | None:
     if kind == "multivariate_normal_frozen" and source.cov_object.rank == source.dim:
         return NormalMixture([1], [source.mean], [source.cov])
     return None
+
+
+def _wraps_round(source: Any) -> bool:
+    """Whether its distribution function goes on rising, turn after turn."""
+    if not hasattr(source, "ppf") or isinstance(source, NormalMixture):
+        return False
+    low, high = np.ravel(source.ppf([0.001, 0.999]))
+    with np.errstate(all="ignore"):
+        return bool(hasattr(source, "pdf") and np.any(source.cdf(low - 1e3 * (high - low)) < -0.5))

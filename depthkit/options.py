@@ -45,6 +45,19 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def whitening(value: object) -> bool | str:
+    """Return the option `whiten`, which must be True, False or "robust".
+
+    >>> whitening("robust")
+    'robust'
+    """
+    if isinstance(value, str) and value == "robust":
+        return value
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"whiten must be True or False, or 'robust', not {value!r}.")
+    return bool(value)
+
+
 def count(name: str, value: object, least: int = 1, most: int = 10**7) -> int:
     """Return an option that must be a whole number within limits.
 

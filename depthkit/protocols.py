@@ -1,11 +1,28 @@
 """Optional methods of a `Statistic`. Each replaces a generic path by a quicker or an exact one."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, Protocol, TypeGuard, TypeVar, runtime_checkable
 
 from ._driver import Cost
 from ._statistic import Score
 from ._types import Array
+
+P = TypeVar("P")
+
+
+def implements(statistic: object, protocol: Callable[..., P]) -> TypeGuard[P]:
+    """Return whether a statistic's class has a protocol's methods. Its own attributes are free.
+
+    >>> implements(object(), KnownDeepest)
+    False
+    """
+    return all(callable(getattr(type(statistic), name, None)) for name in _methods(protocol))
+
+
+@cache
+def _methods(protocol: type) -> list[str]:
+    return [name for name in vars(protocol) if not name.startswith("_")]
 
 
 @runtime_checkable

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._arrays import DOUBLE
 from ._types import Array
 
 #: Enough for data that were shifted, scaled or centred after they were typed.
@@ -28,9 +29,25 @@ class Rounding(NamedTuple):
     floor: Array
 
     @classmethod
-    def of(cls, rows: Array, epsilon: Any) -> "Rounding":
-        """Measure a sample whose columns have the given machine epsilons."""
-        return cls(UNITS_IN_THE_LAST_PLACE * epsilon, rough_median(np.abs(thinned(rows))))
+    def of(cls, rows: Array, epsilon: Any = DOUBLE) -> "Rounding":
+        """Measure a sample, by default one of doubles."""
+        floor = rough_median(np.abs(thinned(rows)))
+        return cls(np.full(len(floor), UNITS_IN_THE_LAST_PLACE) * epsilon, floor)
+
+    def for_rank(self, rows: Array) -> "Rounding":
+        """Return the rounding by which to judge whether these rows are flat.
+
+        A column that was computed from others in float32 is redundant only to that precision.
+        """
+        some = thinned(rows)
+        with np.errstate(over="ignore"):
+            single = (some.astype(np.float32) == some).all(axis=0)
+        if not single.any():
+            return self
+        single &= (16 * some % 1).any(axis=0)
+        # Whatever its offset, a column keeps the dimension of its own.
+        unit = np.minimum(5e-7, 1e-3 * single * np.ptp(some, axis=0) / (self.floor + 1e-50))
+        return self._replace(unit=np.maximum(self.unit, unit))
 
     def __call__(self, values: Array) -> Array:
         """Return the bound for each entry of a (..., d) array."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._depth import Depth, StatisticLike
 from ._types import Array
-from .protocols import QuickLeaveOneOut, QuickSplits
+from .protocols import QuickLeaveOneOut, QuickSplits, implements
 
 __all__ = ["check_statistic"]
 
@@ -129,7 +129,7 @@ def _travels(trial: _Trial) -> None:
 
 def _leaves_out_rightly(trial: _Trial) -> None:
     """leave_one_out, and constant with `without`, must agree with a fit that lacks the row."""
-    quick = isinstance(trial.statistic, QuickLeaveOneOut)
+    quick = implements(trial.statistic, QuickLeaveOneOut)
     if trial.statistic.sizes[0] == 1 and (trial.statistic.exact or not quick):
         rows = np.array([4, 0, 29])
         settled = trial.model.settled
@@ -141,7 +141,7 @@ def _leaves_out_rightly(trial: _Trial) -> None:
 def _splits_rightly(trial: _Trial) -> None:
     """score_splits must agree with a fit for each split, up to one constant."""
     size, statistic = trial.batches[-1].shape[1], trial.statistic
-    if isinstance(statistic, QuickSplits) and size > 1 and not trial.model.scorer.refits_slowly:
+    if implements(statistic, QuickSplits) and size > 1 and not trial.model.scorer.refits_slowly:
         rng, rows = np.random.default_rng(0), trial.rows
         splits = np.array([rng.choice(len(rows), size, False) for _ in range(5)])
         rests = (trial.prepare(np.delete(rows, s, axis=0), **trial.model.settled) for s in splits)

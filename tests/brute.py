@@ -59,9 +59,9 @@ def masks(count, size):
     return (sum(1 << i for i in subset) for subset in combinations(range(count), size))
 
 
-def tukey_count(point, rows):
+def tukey_count(point, rows, holders=None):
     """The fewest rows whose removal leaves the point outside the hull of the rest."""
-    holders = minimal_holders(point, rows)
+    holders = minimal_holders(point, rows) if holders is None else holders
     return next(
         size
         for size in range(len(rows) + 1)
@@ -69,8 +69,8 @@ def tukey_count(point, rows):
     )
 
 
-def simplicial_count(point, rows):
-    holders = minimal_holders(point, rows)
+def simplicial_count(point, rows, holders=None):
+    holders = minimal_holders(point, rows) if holders is None else holders
     simplices = masks(len(rows), len(point) + 1)
     return sum(any(holder & simplex == holder for holder in holders) for simplex in simplices)
 
@@ -122,3 +122,15 @@ def degenerate_sample(rng, size, dimension, extra=3):
     picks = rows[rng.integers(size, size=(3, extra))]
     between = [picks[0], (picks[0] + picks[1]) // 2, picks.sum(axis=0) // 3]
     return rows, np.concatenate([6 * grid[size:], *between, picks[0][:1] + 1])
+
+
+def holders_among_few(point, rows):
+    """`minimal_holders` for rows that hardly outnumber the columns, from their few relations."""
+    relations = null_space(list(zip(*vectors_from(point, rows), strict=True)), len(rows))
+    by_row, holders = list(zip(*relations, strict=True)), set()
+    for absent in combinations(by_row, len(relations) - 1) if relations else ():
+        mixes = null_space(absent, len(relations))
+        weights = [dot(mixes[0], row) for row in by_row]
+        if len(mixes) == 1 and (min(weights) >= 0 or max(weights) <= 0):
+            holders.add(sum(1 << i for i, weight in enumerate(weights) if weight))
+    return sorted(holders)

@@ -15,7 +15,7 @@ from ._targets import Products, Tiles
 class Euclidean(Metric):
     """The default metric, on compiled kernels. Its `bounds` are on squared distances."""
 
-    threaded = True
+    threaded = ignores_origin = True
 
     @property
     def seconds(self) -> float:
@@ -77,7 +77,7 @@ class Euclidean(Metric):
 class Whitened(Metric):
     """Euclidean distance after whitening. A point off the reference's hull is infinitely far."""
 
-    fitted = True
+    fitted = ignores_origin = True
 
     def __init__(self, rows: Array, epsilon: Array, *, decorrelate: bool = True) -> None:
         super().__init__(rows, epsilon)

@@ -30,6 +30,8 @@ class Metric(ABC):
     fitted = False
     #: Whether it releases the GIL, so that threads pay.
     threaded = False
+    #: Whether a shift of all the points leaves it as it is.
+    ignores_origin = False
 
     def __init__(self, rows: Array, epsilon: Array) -> None:
         self.rows, self.epsilon = rows, epsilon

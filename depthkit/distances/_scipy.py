@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .. import options
+from .._driver import blocks
 from .._types import Array
 from ._metric import Metric
 
@@ -14,6 +16,8 @@ OTHERS = (
     *("jensenshannon", "rogerstanimoto", "russellrao", "sokalsneath", "sqeuclidean", "yule"),
 )
 
+_OF_BITS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+
 
 class SciPyMetric(Metric):
     """A metric of ``scipy.spatial.distance.cdist``."""
@@ -21,6 +25,11 @@ class SciPyMetric(Metric):
     def __init__(self, rows: Array, epsilon: Array, name: str, parameters: dict[str, Any]) -> None:
         super().__init__(rows, epsilon)
         self.name, self.parameters = name, parameters
+        self.ignores_origin = name in (*NORMS, "sqeuclidean")
+        if name == "minkowski":
+            options.number("p", parameters.get("p", 2), above=0, most=np.inf)
+        if "V" in parameters and (options.numbers("V", parameters["V"]) <= 0).any():
+            raise ValueError(f"V must be positive variances, not {parameters['V']}.")
         square = (rows.shape[1],) * 2
         if "VI" in parameters and np.shape(np.atleast_2d(parameters["VI"])) != square:
             raise ValueError(f"VI has shape {np.shape(parameters['VI'])}, but must be {square}.")
@@ -45,7 +54,29 @@ class SciPyMetric(Metric):
     def _cdist(self, points: Array, rows: Array) -> Array:
         from scipy.spatial.distance import cdist
 
-        return np.asarray(cdist(points, rows, self.name, **self.parameters))
+        if self.name in _OF_BITS:
+            points, rows = points != 0, rows != 0
+        distances: Array = cdist(points, rows, self.name, **self.parameters)
+        if self.name == "minkowski":
+            self._mend_powers(distances, points, rows)
+        elif self.name == "dice":
+            distances[np.isnan(distances)] = 0  # Between two rows of zeros.
+        elif self.name == "jensenshannon":
+            # Between equal distributions it is the root of rounding, which may be negative.
+            valid = [(part.min(axis=1) >= 0) & (part.max(axis=1) > 0) for part in (points, rows)]
+            distances[np.outer(*valid) & ~(distances > 3e-8)] = 0
+        return distances
+
+    def _mend_powers(self, distances: Array, points: Array, rows: Array) -> None:
+        """Compute again, about the largest gap, the distances whose powers left the doubles."""
+        power, weights = self.parameters.get("p", 2), self.parameters.get("w", 1)
+        if not 1 < power < np.inf:
+            return
+        pairs = np.argwhere((distances < 1e-290 ** (1 / power)) | np.isinf(distances))
+        for i, j in (pairs[block].T for block in blocks(len(pairs), rows.shape[1])):
+            gaps = np.abs(points[i] - rows[j]) * np.power(weights, 1 / power)
+            largest = np.maximum(gaps.max(axis=1), 5e-324)
+            distances[i, j] = largest * np.linalg.norm(gaps / largest[:, None], power, axis=1)
 
     def _radius(self, points: Array) -> Array:
         if self.name not in NORMS:

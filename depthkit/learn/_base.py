@@ -1,24 +1,32 @@
 """What the estimators share: their parameters, their checks of input and their class depths."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
 from .._arrays import read_table
+from .._containers import contents
 from .._depth import Depth, EtaLike, StatisticLike
+from .._lattice import Lattice
+from .._readers import CoordinateReader
 from .._types import Array
 from ._auto import Automatic
 from ._classes import ClassDepths, Reading
 
+# What a fitted estimator prepares on first use.
+_CACHED = ("_test",)
+
 
 class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     """The parameters that every estimator has."""
+
+    _reader: CoordinateReader
 
     def __init__(
         self,
@@ -59,26 +67,36 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             seed = int(check_random_state(seed).randint(2**31))
         return {"eta": self.eta, "rng": seed, "n_jobs": self.n_jobs, **options}
 
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Start from no fit, and go back to the earlier one if this one fails."""
+        before = dict(vars(self))
+        for name in [name for name in before if name.endswith("_") or name in _CACHED]:
+            delattr(self, name)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
     def _read(self, X: Any, *, fitting: bool = False) -> Array:
-        """Check as scikit-learn does, but match frames by name, and keep float32 for its ties."""
-        columns = list(X.columns) if hasattr(X, "columns") else None
-        if fitting:
-            self._columns = columns
-        else:
+        """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""
+        if not fitting:
             check_is_fitted(self)
-            if columns and self._columns and columns != self._columns:
-                if Counter(columns) != Counter(self._columns) and not hasattr(
-                    self, "feature_names_in_"
-                ):
-                    raise ValueError(
-                        f"X has the columns {columns}, but was fitted with {self._columns}."
-                    )
-                X = X[self._columns] if Counter(columns) == Counter(self._columns) else X
-        checked = validate_data(
-            self, X, reset=fitting, dtype=[np.float64, np.float32], ensure_all_finite=False
-        )
-        read_table(X if hasattr(X, "mask") else checked, "X")
-        return np.asarray(checked)
+        if hasattr(X, "toarray") or (found := contents(X, "X")).columns is None:
+            cells = X if hasattr(X, "toarray") else found.cells
+            checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
+            table = read_table(cells if np.ma.isMaskedArray(cells) else checked, "X")
+        else:
+            table = read_table(X, "X")
+            check_array(table.values, estimator=self)
+        if not fitting:
+            return self._reader.rows(table, "X")
+        self.n_features_in_ = table.values.shape[1]
+        if table.columns and all(isinstance(column, str) for column in table.columns):
+            self.feature_names_in_ = np.array(table.columns, dtype=object)
+        self._reader = CoordinateReader(table.values.shape, table.columns, Lattice(table.values))
+        return self._reader.rows(table, "X")
 
 
 class SupervisedEstimator(DepthEstimator):
@@ -95,9 +113,7 @@ class SupervisedEstimator(DepthEstimator):
         keywords = self._keywords()
         self._automatic: Automatic | None = None
         if self.statistic == "auto":
-            self._automatic = Automatic(
-                rows.astype(float), classes, keywords, offsets=offsets, local=local
-            )
+            self._automatic = Automatic(rows, classes, keywords, offsets=offsets, local=local)
             self._depths, self.choice_ = self._automatic.depths, self._automatic.choice
         else:
             self._depths = ClassDepths(

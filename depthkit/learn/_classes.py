@@ -31,7 +31,7 @@ class ClassDepths:
     @property
     def same(self) -> float:
         """The relative gap within which the depths in two classes tie."""
-        return max(model.reference.same for model in self.models)
+        return max(model.scorer.same for model in self.models)
 
     def __call__(self, patterns: Array) -> Reading:
         """Score a (q, n, d) array in every class."""

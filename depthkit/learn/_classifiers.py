@@ -104,9 +104,10 @@ class MaxDepthClassifier(_Classifier):
 
     def fit(self, X: Any, y: Any) -> "MaxDepthClassifier":
         """Prepare a depth for each class."""
-        rows, classes = self._fit_depths(X, y, offsets=False)
-        self._nearness = Nearness(rows, classes)
-        self.priors_ = self._read_priors(np.bincount(classes))
+        with self._fitting():
+            rows, classes = self._fit_depths(X, y, offsets=False)
+            self._nearness = Nearness(rows, classes)
+            self.priors_ = self._read_priors(np.bincount(classes))
         return self
 
     def predict_pattern(self, patterns: Any) -> Any:
@@ -206,8 +207,13 @@ class DDClassifier(_Classifier):
     def fit(self, X: Any, y: Any) -> "DDClassifier":
         """Prepare a depth for each class, and separate the rows, each scored without itself."""
         top = 3 if self.degree is None else check.count("degree", self.degree, most=10)
-        rows, classes = self._fit_depths(X, y, offsets=True)
-        self._nearness = Nearness(rows, classes)
+        with self._fitting():
+            rows, classes = self._fit_depths(X, y, offsets=True)
+            self._nearness = Nearness(rows, classes)
+            self._separate(rows, classes, range(self.degree or 1, top + 1))
+        return self
+
+    def _separate(self, rows: Array, classes: Array, degrees: range) -> None:
         depths, seed = self._training_reading(rows, classes).depths, self._keywords()["rng"]
         if (depths < 0).any():
             raise ValueError("A separator through the origin needs depths ≥ 0. Use eta='rank'.")
@@ -216,9 +222,7 @@ class DDClassifier(_Classifier):
         for first, second in combinations(np.argsort(self._nearness.first_rows).tolist(), 2):
             chosen = (classes == first) | (classes == second)
             plot, rng = depths[chosen][:, [first, second]], np.random.default_rng(seed)
-            separator = choose_separator(
-                plot, classes[chosen] == second, range(self.degree or 1, top + 1), rng
-            )
+            separator = choose_separator(plot, classes[chosen] == second, degrees, rng)
             if first > second:
                 first, second, separator = (
                     second,
@@ -226,7 +230,6 @@ class DDClassifier(_Classifier):
                     separator._replace(argument=1 - separator.argument),
                 )
             self.separators_[first, second] = separator
-        return self
 
     def _leaders(self, reading: Reading) -> Array:
         return leaders(self._tally(reading, Separator.side), 0)

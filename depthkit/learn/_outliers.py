@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,7 @@ from .._depth import Depth, EtaLike, StatisticLike
 from .._types import Array
 from ._base import DepthEstimator
 from ._classes import Nearness
-from ._space import Space, inverse_root, ridged, scatter
-
-_SCALE_WEIGHTS = (1, 0.25)
+from ._two_scales import TwoScales
 
 
 class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
@@ -31,7 +30,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
     contamination : float
-        The share of the training rows to flag, unless `alpha` is given.
+        The fraction of the training rows to flag, as nearly as ties allow. `alpha` overrides it.
     alpha : float, optional
         Flag the rows with a p-value of at most this: the rate of false alarms.
     fdr : bool or str
@@ -66,107 +65,109 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> "DepthOutlierDetector":
         """Prepare the depth, and score each row against the others."""
         contamination = check.number("contamination", self.contamination, above=0, most=0.5)
-        if self.fdr and self.alpha is None:
+        if self.alpha is not None:
+            check.number("alpha", self.alpha, above=0, most=0.5)
+        elif self.fdr:
             raise ValueError("fdr needs alpha, the rate of false discoveries to allow.")
-        rows, keywords = self._read(X, fitting=True), self._keywords()
-        if len(rows) < 2:
-            raise ValueError("Outliers need other rows to stand out from, but n_samples = 1.")
         if isinstance(self.fdr, str):
             from statsmodels.stats.multitest import multitest_alias
 
             check.choice("fdr", self.fdr, multitest_alias)
-        self._nearness = Nearness(rows, np.zeros(len(rows), dtype=int), strict=True)
-        self._matrix: Array | None = None
-        if self.statistic == "auto":
-            self._matrix = _partial_whitening(self._nearness.space, rows)
-            # The narrow scale follows the shape. The wide one sees past a clump of outliers.
-            narrow = min(max(0.05, 5 / len(rows)), 50 / len(rows), 0.4)
-            gammas = narrow, max(narrow, 1.5 * contamination)
-            self._models = [
-                Depth(self._placed(rows), "neighbors", gamma=g, **keywords) for g in gammas
-            ]
-        else:
-            self._models = [Depth(rows, self.statistic, **keywords)]
-        keys = self._blend([model.scorer.leave_one_out(folds=True).key for model in self._models])
-        gaps = np.diff(np.unique(keys[np.isfinite(keys)]))
-        self._gap = gaps.min() if len(gaps) else 1.0
-        self.scores_ = self._scores(keys, rows, own=True)
-        self._sorted = np.sort(self.scores_)
-        self._row_numbers = {row.tobytes(): k for k, row in enumerate(rows + np.float64(0))}
-        self.offset_ = self._offset(contamination)
+        with self._fitting():
+            rows, keywords = self._read(X, fitting=True), self._keywords()
+            if len(rows) < 2:
+                raise ValueError("Outliers need other rows to stand out from, but n_samples = 1.")
+            automatic = self.statistic == "auto"
+            self._arguments: dict[str, Any] = keywords | {
+                "statistic": TwoScales if automatic else self.statistic
+            }
+            if automatic:
+                self._arguments["wide"] = 1.5 * contamination
+            self._model = Depth(rows, **self._arguments)
+            self._nearness = Nearness(rows, np.zeros(len(rows), dtype=int), strict=True)
+            firsts = self._model.reference.find(self._model.reference.rows)
+            keys = self._model.scorer.leave_one_out(folds=True).key[firsts]
+            gaps = np.diff(np.unique(keys[np.isfinite(keys)]))
+            self._gap = gaps.min() if len(gaps) else 1.0
+            self.scores_ = self._scores(keys, rows, own=True)
+            self.offset_ = _cut(self.scores_, self.alpha or contamination)
+        if self.alpha and self.alpha * (len(rows) + 1) < 1 - 1e-12:
+            warnings.warn(
+                f"With {len(rows)} training rows no p-value is below 1/{len(rows) + 1}, "
+                f"so alpha={self.alpha} flags nothing.",
+                stacklevel=2,
+            )
         return self
 
     def depth(self, X: Any) -> Array:
         """Return the depth of each row, after η."""
-        placed = self._placed(self._read(X))
-        return self._blend([model(placed) for model in self._models])
+        rows = self._read(X)
+        return np.asarray((self._test if self.eta == "pvalue" else self._model)(rows))
 
     def score_samples(self, X: Any) -> Array:
         """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
-        return self._score(self._read(X))[0]
+        rows = self._read(X)
+        numbers = self._model.reference.find(rows)
+        scores, new = self.scores_[numbers], numbers < 0
+        if new.any():
+            keys = self._model.scores(rows[new, None]).key
+            scores[new] = self._scores(keys, rows[new], own=False)
+        return np.asarray(scores)
 
     def pvalues(self, X: Any) -> Array:
         """Return the p-value of each row, for the hypothesis that it is like the training rows."""
-        scores, own = self._score(self._read(X))
-        return np.asarray(
-            (np.searchsorted(self._sorted, scores, "right") + ~own) / (len(self._sorted) + ~own)
-        )
+        rows = self._read(X)
+        return np.asarray(self._test(rows))
 
     def decision_function(self, X: Any) -> Array:
-        """Return the score less `offset_`: negative for outliers, before any `fdr`."""
-        return np.asarray(self.score_samples(X) - self.offset_)
+        """Return the score less `offset_`: negative for outliers, before any `fdr`.
+
+        With `alpha` the p-values decide, so a row near the cut may be moved across it.
+        """
+        margins: Array = self.score_samples(X) - self.offset_
+        if self.alpha is None:
+            return margins
+        flagged = self.pvalues(X) <= self.alpha
+        return np.where(flagged, np.minimum(margins, -1e-300), np.maximum(margins, 0))
 
     def predict(self, X: Any) -> Array:
         """Return −1 for outliers and 1 for the rest."""
-        if not self.fdr:
+        if self.alpha is None:
             return np.where(self.decision_function(X) < 0, -1, 1)
+        pvalues = self.pvalues(X)
+        if not self.fdr:
+            return np.where(pvalues <= self.alpha, -1, 1)
         from statsmodels.stats.multitest import multipletests
 
         method = self.fdr if isinstance(self.fdr, str) else "fdr_bh"
-        pvalues = self.pvalues(X)
-        if len(pvalues) == len(self.scores_) and (self._numbers(self._read(X)) >= 0).all():
+        flagged, size = multipletests(pvalues, self.alpha, method)[0], len(self.scores_)
+        if len(pvalues) == size and (self._model.reference.find(self._read(X)) >= 0).all():
             warnings.warn(
                 "The training rows' own p-values are ranks, among which fdr finds no discovery. "
                 "Fit on clean rows and predict on new ones, or use contamination.",
                 stacklevel=2,
             )
-        return np.where(multipletests(pvalues, self.alpha, method)[0], -1, 1)
-
-    def _offset(self, contamination: float) -> float:
-        if self.alpha is None:
-            return float(np.quantile(self._sorted, contamination))
-        alpha, size = check.number("alpha", self.alpha, above=0, most=0.5), len(self._sorted)
-        # A new row has p ≤ alpha just if it scores below this training row.
-        place = int(alpha * (size + 1) * (1 + 1e-12)) - 1
-        if place < 0:
+        elif not flagged.any() and pvalues.min() <= 1 / size:
             warnings.warn(
-                f"With {size} training rows no p-value is below 1/{size + 1}, "
-                f"so alpha={alpha} flags nothing.",
-                stacklevel=3,
+                f"{size:,} training rows are too few for a discovery among {len(pvalues):,}: some "
+                f"rows have the least p-value there is, 1/{size + 1}, and yet none is flagged. "
+                f"A lone outlier needs {len(pvalues) / self.alpha:,.0f} training rows. Fit on "
+                "more, predict on fewer at a time, or set fdr=False.",
+                stacklevel=2,
             )
-            return -np.inf
-        return float(self._sorted[place])
+        return np.where(flagged, -1, 1)
 
-    def _blend(self, values: list[Array]) -> Array:
-        return np.asarray(np.average(values, axis=0, weights=_SCALE_WEIGHTS[: len(values)]))
-
-    def _placed(self, rows: Array) -> Array:
-        return (
-            rows if self._matrix is None else np.asarray(self._nearness.space(rows) @ self._matrix)
-        )
-
-    def _numbers(self, rows: Array) -> Array:
-        """The training row that each row equals, or −1."""
-        return np.array([self._row_numbers.get(row.tobytes(), -1) for row in rows + np.float64(0)])
-
-    def _score(self, rows: Array) -> tuple[Array, Array]:
-        numbers = self._numbers(rows)
-        scores, own = self.scores_[numbers], numbers >= 0
-        if not own.all():
-            placed = self._placed(rows[~own])[:, None]
-            keys = self._blend([model.scores(placed).key for model in self._models])
-            scores[~own] = self._scores(keys, rows[~own], own=False)
-        return scores, own
+    @cached_property
+    def _test(self) -> Depth:
+        """The same depth, as a p-value among all the training rows."""
+        rows = self._model.reference.rows
+        changes: dict[str, Any] = {
+            "eta": "pvalue",
+            "eta_options": {"resamples": min(len(rows), 10**7)},
+        }
+        if self._arguments["statistic"] is TwoScales:
+            changes["refit"] = True
+        return Depth(rows, **self._arguments | changes)
 
     def _scores(self, keys: Array, rows: Array, own: bool) -> Array:
         """Move each key by less than the gap to the next, the more the farther the row."""
@@ -177,14 +178,10 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         )
 
 
-def _partial_whitening(space: Space, rows: Array) -> Array:
-    """Whiten the bulk of the rows. The ridge keeps a thin direction from dominating."""
-    standard = bulk = space(rows)
-    centre = np.median(standard, axis=0)
-    matrix = np.eye(standard.shape[1])
-    for _ in range(2):
-        lengths = np.square((standard - centre) @ matrix).sum(axis=1)
-        bulk = standard[lengths <= np.quantile(lengths, 0.85, method="higher")]
-        share = min(0.05 + 3 * len(matrix) / len(bulk), 1)
-        centre, matrix = bulk.mean(axis=0), inverse_root(ridged(scatter(bulk) / len(bulk), share))
-    return matrix
+def _cut(scores: Array, fraction: float) -> float:
+    """The quantile, or just past it if flagging the rows that tie there comes nearer the aim."""
+    cut, aim = float(np.quantile(scores, fraction)), fraction * len(scores)
+    below, through = np.count_nonzero(scores < cut), np.count_nonzero(scores <= cut)
+    if through - below > 1 and through - aim < aim - below:
+        return (cut + float(scores[scores > cut].min())) / 2
+    return cut

@@ -18,7 +18,7 @@ class Space:
     """
 
     def __init__(self, rows: Array, strict: bool = False) -> None:
-        rounding = Rounding.of(rows, np.finfo(float).eps)
+        rounding = Rounding.of(rows)
         self.centre, scale = robust_scale(rows, rounding)
         # Winsorised, so that one wild value does not flatten the rest of its column.
         spread = ((rows - self.centre).clip(-10 * scale, 10 * scale) / scale).std(axis=0) * scale
@@ -49,7 +49,7 @@ class Unskewed:
     """A `Space` after each lopsided column is bent by whichever shifted logarithm makes it even."""
 
     def __init__(self, rows: Array) -> None:
-        centre, self.scale = robust_scale(rows, Rounding.of(rows, np.finfo(float).eps))
+        centre, self.scale = robust_scale(rows, Rounding.of(rows))
         skew = _skewness(((rows - centre) / self.scale).clip(-_FAR, _FAR))
         self.scale *= np.where(skew < 0, -1, 1)
         self.start = np.where(skew < 0, rows.max(axis=0), rows.min(axis=0))

@@ -75,5 +75,6 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
         return np.array([f"depth_{label}" for label in self.classes_], dtype=object)
 
     def _fit(self, X: Any, y: Any) -> tuple[Array, Array]:
-        labels = np.zeros(len(self._read(X, fitting=True)), dtype=int) if y is None else y
-        return self._fit_depths(X, labels, offsets=True, local=False)
+        with self._fitting():
+            labels = np.zeros(len(self._read(X, fitting=True)), dtype=int) if y is None else y
+            return self._fit_depths(X, labels, offsets=True, local=False)

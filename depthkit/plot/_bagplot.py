@@ -1,5 +1,6 @@
 """The bagplot of Rousseeuw, Ruts and Tukey."""
 
+from bisect import bisect_left
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,8 @@ def bag(X: Any, factor: float = 3) -> Bag:
     """Compute a bagplot's parts.
 
     The bag holds half of the rows, and lies between two Tukey regions. The fence is the bag,
-    inflated about the Tukey median by `factor`.
+    inflated about the Tukey median by `factor`. If ties leave the bag no width on some side, the
+    fence comes from the deepest Tukey region that then leaves out at most 5% of the rows, or two.
 
     Examples
     --------
@@ -54,10 +56,14 @@ def _bag(model: Depth, factor: float) -> Bag:
     outer_count = np.sort(counts)[::-1][size // 2]
     inner_size, outer_size = (counts > outer_count).sum(), (counts >= outer_count).sum()
     tukey = Depth(rows)  # The user's Depth may have another η, under which k/m is not the level.
-    regions = [
-        np.vstack([centre, Region(tukey, k / size).vertices])
-        for k in (outer_count + 1, outer_count)
-    ]
+
+    def corners(count: float) -> Array:
+        return np.vstack([centre, Region(tukey, count / size).vertices])
+
+    def beyond(spokes: Array, scale: float) -> Array:
+        return ~Polytope(np.vstack([centre, centre + scale * spokes]), rounding).contains(rows)
+
+    regions = [corners(outer_count + 1), corners(outer_count)]
     inner, outer = (Polytope(vertices, rounding) for vertices in regions)
     rays = np.vstack(regions) - centre
     rays = rays[rays.any(axis=1)] if rays.any() else rays
@@ -68,16 +74,35 @@ def _bag(model: Depth, factor: float) -> Bag:
 
     share = (size // 2 - inner_size) / (outer_size - inner_size)
     spokes = ((1 - share) * reach(inner) + share * reach(outer)) * rays
-    half, fence = (
-        Polytope(np.vstack([centre, centre + scale * spokes]), rounding) for scale in (1, factor)
+    half, outliers = (
+        Polytope(np.vstack([centre, centre + spokes]), rounding),
+        beyond(spokes, factor),
     )
-    outliers = ~fence.contains(rows)
+    few = max(2, size / 20)
+    # No inflation reaches the rows towards which the bag has no width.
+    if outliers.sum() > few and _has_no_width(spokes, rows[outliers] - centre):
+        levels = range(int(outer_count), 0, -1)
+        first = bisect_left(
+            levels, True, key=lambda k: beyond(corners(k) - centre, factor).sum() <= few
+        )
+        outliers = beyond(corners(levels[first]) - centre, factor)
     return Bag(
         centre,
         half.vertices,
         Polytope(np.vstack([half.vertices, rows[~outliers]]), rounding).vertices,
         outliers,
     )
+
+
+def _has_no_width(spokes: Array, gaps: Array) -> bool:
+    """Whether the bag is flat, or has the median on its edge. `gaps` lead to the outliers."""
+    scale = np.abs(spokes).max(axis=0)
+    if (scale <= 1e-9 * np.median(np.abs(gaps), axis=0)).any():
+        return True
+    spokes = spokes / scale
+    spokes = spokes[np.abs(spokes).max(axis=1) > 1e-6]
+    angles = np.sort(np.arctan2(*spokes.T))
+    return bool(np.diff(angles, append=angles[0] + 2 * np.pi).max() > np.pi - 1e-6)
 
 
 def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 
 from .. import options as check
-from .._arrays import is_pandas
+from .._containers import is_pandas
 from .._depth import Depth, StatisticLike
 from .._types import Array
 from .._weights import Box, read_weight

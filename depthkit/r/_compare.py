@@ -81,7 +81,8 @@ def compare(
         As for `depthkit.depth`.
     against : str, optional
         An R function of the (q, d) points and the (m, d) data that returns q depths. It also gets
-        each option that it has an argument for. By default, ddalpha's exact counterpart.
+        each option that it has an argument for. By default, ddalpha's exact counterpart, for
+        which "spatial" and "l2" whiten as it does, with ``whiten=True``.
     tolerance : float
         The largest absolute difference that counts as agreement. Exact counts must be equal.
 
@@ -95,6 +96,8 @@ def compare(
     if isinstance(reference, str):
         raise TypeError(f"The second argument is the reference. Call compare(X, X, {reference!r}).")
     tolerance = number("tolerance", tolerance, above=0)
+    counterpart = _counterpart(statistic) if against is None else Counterpart(against)
+    options = {**counterpart.options, **options}
     model = Depth(points if reference is None else reference, statistic, **options)
     if (
         model.reference.law
@@ -103,10 +106,10 @@ def compare(
     ):
         raise TypeError("To compare with R, the reference must be a sample of coordinates.")
     name, rows = model.scorer.name, model.reference.rows
-    counterpart = _counterpart(statistic) if against is None else Counterpart(against)
     function = RFunction(counterpart.source)
     passed = {key: value for key, value in options.items() if key in function.parameters}
     unmatched = sorted(set(options) - set(passed) - _OURS_ALONE)
+    unmatched += [f"{key}='robust'" for key in passed if str(passed[key]) == "robust"]
     if against is None and unmatched:
         raise ValueError(
             f"ddalpha's {name} depth has no counterpart of {unmatched}. "

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,8 @@ class Counterpart(NamedTuple):
     faults: tuple[Fault, ...] = ()
     #: Whether both sides sample directions, so that they agree only roughly.
     sampled: bool = False
+    #: The options that make our depth ddalpha's, where our default is another.
+    options: Mapping[str, Any] = MappingProxyType({})
 
 
 def _is_tiny(case: Case) -> bool:
@@ -43,7 +46,7 @@ def _is_tiny(case: Case) -> bool:
 
 
 def _is_flat(case: Case) -> bool:
-    return Hull(case.rows, Rounding.of(case.rows, np.finfo(float).eps)).flat
+    return Hull(case.rows, Rounding.of(case.rows)).flat
 
 
 def _has_ties(case: Case) -> bool:
@@ -121,11 +124,13 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         """function(x, data, whiten = TRUE)
           ddalpha::depth.spatial(x, data, if (whiten) "moment" else "none")""",
         faults=(ONE_COLUMN, FLAT),
+        options={"whiten": True},
     ),
     "l2": Counterpart(
         """function(x, data, whiten = TRUE)
           ddalpha::depth.L2(x, data, if (whiten) "moment" else "none")""",
         faults=(ONE_COLUMN, FLAT),
+        options={"whiten": True},
     ),
     "oja": Counterpart(
         "function(x, data) ddalpha::depth.simplicialVolume(x, data, exact = TRUE)",

@@ -58,12 +58,13 @@ def statistic(source: str) -> RFunction:
     source : str
         An R function of the pattern and the reference, as (n, d) and (m, d) matrices, and then
         any options. It returns a number that is large for a bad fit, or an ``htest``, whose
-        p-value is then the depth.
+        p-value is then the depth. R's univariate tests pool the columns of a matrix, so lift them
+        with `depthkit.projected`.
 
     Examples
     --------
     >>> import depthkit as dk
-    >>> ks = dk.r.statistic("function(x, y) ks.test(x, y)")
+    >>> ks = dk.projected(dk.r.statistic("function(x, y) ks.test(x, y)"))
     >>> dk.depth([2.5, 9], [1, 2, 3, 4], ks).round(2)
     array([1. , 0.4])
     """

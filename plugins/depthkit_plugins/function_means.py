@@ -12,6 +12,8 @@ from depthkit import Array
 class FunctionMeans(dk.Statistic):
     """With Δ the gaps in the means, T = max |Δ| for α = ∞, and n^(α/2) Σ λ|Δ|^α otherwise."""
 
+    size_free = True
+
     def __init__(self, reference: dk.Reference, alpha: float, measure: Array | None) -> None:
         self.reference, self.alpha = reference, alpha
         law = reference.law_on_line

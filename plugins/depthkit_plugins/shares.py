@@ -3,8 +3,10 @@
 import depthkit as dk
 from depthkit import Array
 
+from .builtin import BuiltIn
 
-class OneMinusShare(dk.Statistic):
+
+class OneMinusShare(BuiltIn):
     """`score` gives minus the share, so that the default η returns it to the last bit."""
 
     def constant(self, size: int, without: Array | None = None) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport copysign, fabs
 from libc.stdint cimport int64_t, uint64_t
 
-from depthkit_plugins.geometry.quotients cimport Quotients
+from depthkit_plugins.geometry.quotients cimport Quotients, damping_for, joined
 
 cdef enum:
     SIEVES = 16  # Hyperplanes through the query. A simplex wholly on one side of any is out.
@@ -106,16 +106,18 @@ cdef class Tester:
         cdef double* top = &self.table[row, 0]
         cdef double* top_slack = &self.slack[row, 0]
         cdef double factor = 1 / top[column], error = top_slack[column]
+        cdef double passed, damping = damping_for(self.views.rank)
         for c in range(self.corners + 1):
             top[c] *= factor
-            top_slack[c] = (top_slack[c] + fabs(top[c]) * error) * fabs(factor)
+            top_slack[c] = joined(top_slack[c], fabs(top[c]) * error, damping) * fabs(factor)
         top[column], top_slack[column] = 1, 0
         for r in range(self.views.rank + 1):
             if r != row:
                 factor, error = self.table[r, column], self.slack[r, column]
                 for c in range(self.corners + 1):
                     self.table[r, c] -= factor * top[c]
-                    self.slack[r, c] += fabs(factor) * top_slack[c] + error * fabs(top[c])
+                    passed = joined(fabs(factor) * top_slack[c], error * fabs(top[c]), damping)
+                    self.slack[r, c] = joined(self.slack[r, c], passed, damping)
                 self.slack[r, column] = 0
         self.basis[row] = column
 

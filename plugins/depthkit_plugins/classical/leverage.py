@@ -1,5 +1,7 @@
 """Takes one row out of a covariance matrix, by Sherman and Morrison's update."""
 
+from typing import Any
+
 import numpy as np
 
 import depthkit as dk
@@ -11,14 +13,22 @@ _LEAST_SHARE = 1e-3
 
 def share_left(squared_lengths: Array, size: int) -> Array:
     """The share of the scatter along each whitened row that the other rows supply."""
-    return np.asarray(np.maximum(1 - size * squared_lengths / (size - 1) ** 2, _LEAST_SHARE))
+    return np.asarray(np.maximum(1 - size * squared_lengths / max(size - 1, 1) ** 2, _LEAST_SHARE))
 
 
-def refit_where(left: Array, scores: Array, statistic: dk.Statistic, rows: Array) -> Array:
-    """Score afresh the rows for which the update, used only with default options, will not do."""
+def in_fit(reference: dk.Reference, robust: bool, rows: Array) -> tuple[Array, int]:
+    """Whether each of these rows is among those that gave the moments, and how many did."""
+    fitted = reference.bulk if robust else np.ones(reference.size, dtype=bool)
+    return fitted[rows], int(fitted.sum())
+
+
+def refit_where(
+    left: Array, scores: Array, statistic: dk.Statistic, rows: Array, **options: Any
+) -> Array:
+    """Score afresh the rows for which the update will not do."""
     reference = statistic.reference
     for k in np.flatnonzero(left <= _LEAST_SHARE):
         dk.checkpoint()
-        others = type(statistic)(reference.without(rows[[k]]))
+        others = type(statistic)(reference.without(rows[[k]]), **options)
         scores[k] = np.asarray(others.score(reference.rows[None, rows[[k]]]))[0]
     return scores

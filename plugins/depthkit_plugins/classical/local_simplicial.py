@@ -43,7 +43,7 @@ class LocalSimplicial(SimplexCounts):
     ) -> None:
         super().__init__(reference, exact, simplices)
         if tau is None:
-            some = draw_subsets(reference, 2000, self.corners)
+            some = draw_subsets(reference.rng("simplices"), reference.size, 2000, self.corners)
             volumes, errors = self._volumes(some)
             tau = (
                 float(np.quantile(volumes[volumes > errors], 0.25))

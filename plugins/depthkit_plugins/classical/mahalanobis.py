@@ -1,26 +1,27 @@
 """Mahalanobis depth, from Hotelling's statistic."""
 
 import math
-import warnings
 
 import numpy as np
 
 import depthkit as dk
 from depthkit import Array, options
-from depthkit.hull import Hull, robust_scale
-from depthkit.whitening import Whitening
+from depthkit.hull import Hull
+from depthkit.whitening import Whitening, least_determinant
 
+from ..builtin import BuiltIn
 from ..remedies import FEW_ROWS
-from .leverage import refit_where, share_left
+from .leverage import in_fit, refit_where, share_left
 
 
-class Mahalanobis(dk.Statistic):
+class Mahalanobis(BuiltIn):
     """Mahalanobis depth 1/(1 + T), with Hotelling's T = n(x̄ − μ)ᵀΣ⁻¹(x̄ − μ).
 
     Parameters
     ----------
-    estimator : {"moment", "mcd"}
-        With "mcd", both μ and Σ are the reweighted minimum covariance determinant estimates.
+    estimator : {"moment", "robust", "mcd"}
+        With "robust", μ and Σ are the moments of the rows that are not gross outliers. With
+        "mcd", they are the reweighted minimum covariance determinant estimates.
 
     Examples
     --------
@@ -32,14 +33,15 @@ class Mahalanobis(dk.Statistic):
 
     def __init__(self, reference: dk.Reference, estimator: str = "moment") -> None:
         self.reference = reference
-        self.slow_fit = options.choice("estimator", estimator, ("moment", "mcd")) == "mcd"
+        self.estimator = options.choice("estimator", estimator, ("moment", "robust", "mcd"))
+        self.slow_fit = estimator == "mcd"
         self.exact = not self.slow_fit
         if self.slow_fit:
-            rows, self.factor = _mcd(reference, reference.rows)
+            rows, self.factor = _mcd(reference)
             self.whitening = Whitening(rows, reference.rounding)
         else:
-            self.whitening, self.factor = reference.whitening(), 1.0
-            self.uses_law = bool(reference.law and reference.law.moments())
+            self.whitening, self.factor = reference.whitening(estimator == "robust"), 1.0
+            self.uses_law = reference.law is not None and reference.law.has_covariance
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
@@ -54,10 +56,11 @@ class Mahalanobis(dk.Statistic):
         return np.asarray(squares * (size / self.factor))
 
     def leave_one_out(self, rows: Array) -> Array:
-        m, points = self.reference.size, self.reference.rows.take(rows, axis=0)
-        squares = self.score(points[:, None])
-        left = share_left(squares, m)
-        return refit_where(left, squares * m**2 * (m - 2) / (m - 1) ** 3 / left, self, rows)
+        squares = self.score(self.reference.rows.take(rows, axis=0)[:, None])
+        fitted, m = in_fit(self.reference, self.estimator == "robust", rows)
+        left = np.where(fitted, share_left(squares, m), 1)
+        factors = np.where(fitted, m**2 * (m - 2) / max(m - 1, 1) ** 3 / left, 1)
+        return refit_where(left, squares * factors, self, rows, estimator=self.estimator)
 
     def deepest(self, guess: Array) -> Array:
         return self.whitening.centre.copy()
@@ -67,25 +70,33 @@ class Mahalanobis(dk.Statistic):
         return dk.Cost(1e-9 * (5 + values + self.whitening.matrix.size / 10), 4 * values)
 
 
-def _mcd(reference: dk.Reference, rows: Array) -> tuple[Array, float]:
+def _mcd(reference: dk.Reference) -> tuple[Array, float]:
     """The rows that the reweighted estimate keeps, and a factor for their covariance."""
-    from sklearn.covariance import MinCovDet
+    from scipy.special import chdtri
 
-    hull = Hull(rows, reference.rounding)
-    if hull.rank == 0 or len(rows) <= hull.rank + 1:
-        return rows, 1.0
-    values, counts = np.unique(rows, axis=0, return_counts=True)
-    if 2 * counts.max() >= len(rows) + hull.rank + 1:
-        return values[[counts.argmax()]], 1.0
-    # scikit-learn's tolerances are absolute, so it gets standardised columns of full rank.
-    centre, scale = robust_scale(rows, reference.rounding)
-    standard = ((rows - centre) / scale)[:, hull.columns()].clip(-1e100, 1e100)
-    with warnings.catch_warnings():
-        # It warns when most rows lie in a flat, which is handled below.
-        warnings.simplefilter("ignore")
-        fit = MinCovDet(store_precision=False, random_state=reference.seed % 2**32).fit(standard)
-    core = Hull(rows[fit.raw_support_], reference.rounding)
-    if core.rank < hull.rank:
-        return _mcd(reference, rows[~core.excludes(rows)])
-    kept = standard[fit.support_]
-    return rows[fit.support_], float(np.trace(fit.covariance_) / kept.var(axis=0, ddof=1).sum())
+    rounding, rng = reference.rounding, reference.rng("starts")
+    rows = reference.rows[reference.bulk]
+    whitening = Whitening(rows, rounding)
+    half = math.ceil((reference.size + whitening.rank + 1) / 2)
+    while whitening.rank and len(rows) > whitening.rank + 1:
+        size, rank = min(half, len(rows)), whitening.rank
+        core = rows[least_determinant(whitening(rows), size, rng)]
+        hull = Hull(core, rounding)
+        if hull.rank >= rank:
+            squares = Whitening(core, rounding).squared_lengths(rows)
+            factor = _consistency(size, size / reference.size, rank)
+            kept = rows[squares < factor * chdtri(rank, 0.025)]
+            return kept, _consistency(len(kept), 0.975, rank)
+        # Over half of the rows lie in a flat. The estimate is within it, and covers as many.
+        rows = rows[~hull.excludes(rows)]
+        whitening = Whitening(rows, rounding)
+        if whitening.rank >= rank:
+            break
+    return rows, 1.0
+
+
+def _consistency(count: int, fraction: float, rank: int) -> float:
+    """What makes up for keeping only the central rows of a normal sample."""
+    from scipy.special import chdtr, chdtri
+
+    return float((1 - 1 / count) * fraction / chdtr(rank + 2, chdtri(rank, 1 - fraction)))

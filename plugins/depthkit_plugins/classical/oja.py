@@ -7,6 +7,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 
+from ..builtin import BuiltIn, check_sampling
 from ..remedies import WIDE_TABLES
 from .leverage import refit_where, share_left
 from .simplicial import draw_subsets
@@ -14,7 +15,7 @@ from .simplicial import draw_subsets
 _DEFAULT_SIMPLICES = 20_000
 
 
-class Oja(dk.Statistic):
+class Oja(BuiltIn):
     """1/(1 + the mean volume of the simplex on the point and d rows), after whitening.
 
     Parameters
@@ -36,7 +37,8 @@ class Oja(dk.Statistic):
     def __init__(
         self, reference: dk.Reference, exact: bool = True, simplices: int = _DEFAULT_SIMPLICES
     ) -> None:
-        self.reference, self.exact = reference, options.flag("exact", exact)
+        self.reference = reference
+        self.exact = check_sampling(exact, "simplices", simplices, _DEFAULT_SIMPLICES)
         self.whitening = reference.whitening()
         self.rows = self.whitening(reference.rows)
         self.rank, self.slow_fit = self.rows.shape[1], not exact
@@ -44,9 +46,9 @@ class Oja(dk.Statistic):
             raise ValueError(f"Oja depth takes at most 100 columns. {WIDE_TABLES}")
         if not exact:
             count = options.count("simplices", simplices, most=2**25 // self.rank)
-            self.normals, self.offsets = self._bases(draw_subsets(reference, count, self.rank))
-        elif simplices != _DEFAULT_SIMPLICES:
-            raise ValueError("simplices has no effect on the exact depth. Add exact=False.")
+            self.normals, self.offsets = self._bases(
+                draw_subsets(reference.rng("simplices"), reference.size, count, self.rank)
+            )
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf

@@ -9,20 +9,22 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 from depthkit.directions import DEFAULT_COUNT, make_directions
-from depthkit.hull import Hull, robust_scale
+from depthkit.hull import robust_scale
 from depthkit.search import least_root
 from depthkit.whitening import Whitening
 
+from ..builtin import BuiltIn
 from ..projections import projections
+from .invariant_directions import invariant_directions
 
 
-class Projection(dk.Statistic):
+class Projection(BuiltIn):
     """1/(1 + the most MADs from the median along any direction). It suits many columns.
 
     Parameters
     ----------
     directions : int or (K, d) array
-        Drawn ones follow the shape of the bulk of the data. Given ones are used as they are.
+        Drawn ones move with the rows under any affine map. Given ones are used as they are.
 
     Examples
     --------
@@ -35,16 +37,16 @@ class Projection(dk.Statistic):
 
     def __init__(self, reference: dk.Reference, directions: Any = DEFAULT_COUNT) -> None:
         self.rounding = reference.rounding
-        self.hull: Hull | None = None
+        self.whitening = None
         self.origin = robust_scale(reference.rows, reference.rounding)[0]
+        planes = 0
         if np.ndim(directions):
             self.directions, self.exact = make_directions(directions, reference)
         else:
-            matrix = self._shape_of_bulk(reference)
-            white, self.exact = make_directions(
-                directions, reference, even=True, dimension=matrix.shape[1]
-            )
-            self.directions = white @ matrix.T
+            bulk = reference.rows[reference.bulk]
+            self.whitening = Whitening(bulk, self.rounding)
+            white, planes = invariant_directions(self.whitening(bulk), directions, reference)
+            self.directions, self.exact = white @ self.whitening.matrix.T, white.shape[1] == 1
         law = reference.law_on_line
         self.uses_law = law is not None
         if law:
@@ -57,7 +59,9 @@ class Projection(dk.Statistic):
         measure = partial(_medians_and_spreads, reference.rows - self.origin)
         cost = dk.Cost(reference.size * (4 + reference.dimension / 10) * 1e-9)
         found = reference.map(measure, self.directions, cost)
-        self.medians, self.spreads = found[..., None]
+        # A plane through rows may hold most of them, and would give all the others no depth.
+        kept = (np.arange(len(self.directions)) >= planes) | (found[1] > 1e-3)
+        self.directions, (self.medians, self.spreads) = self.directions[kept], found[:, kept, None]
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
@@ -75,27 +79,12 @@ class Projection(dk.Statistic):
                 gaps[level] = np.where(gaps[level] > slack[block][level], np.inf, 0)
                 gaps /= np.where(level[:, None], 1, self.spreads[block])
             np.maximum(worst, gaps.max(axis=0), out=worst)
-        return np.where(self.hull.excludes(points), np.inf, worst) if self.hull else worst
+        return np.where(self.whitening.excludes(points), np.inf, worst) if self.whitening else worst
 
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost(
             self.directions.size * 1e-10 + len(self.directions) * 1e-9, 4 * len(self.origin)
         )
-
-    def _shape_of_bulk(self, reference: dk.Reference) -> Array:
-        """Whiten without the outliers, which would hide the very directions that expose them."""
-        rows = reference.rows
-        whitening = Whitening(rows, self.rounding)
-        if whitening.rank < reference.dimension:
-            self.hull = Hull(rows, self.rounding)
-        for _ in range(3):
-            lengths = whitening.squared_lengths(rows)
-            bulk = rows[lengths <= np.quantile(lengths, 0.8) * (1 + 1e-9)]
-            trimmed = Whitening(bulk, self.rounding)
-            if trimmed.rank < whitening.rank or len(bulk) < 2 * whitening.rank:
-                break
-            whitening = trimmed
-        return whitening.matrix
 
 
 def _medians_and_spreads(rows: Array, directions: Array) -> Array:

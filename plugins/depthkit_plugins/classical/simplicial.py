@@ -11,6 +11,7 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.laws import Law
 
+from ..builtin import check_sampling
 from ..geometry import Frame
 from ..remedies import WIDE_TABLES
 from ..shares import OneMinusShare, counted
@@ -29,17 +30,17 @@ class SimplexCounts(OneMinusShare):
 
     def __init__(self, reference: dk.Reference, exact: bool, simplices: int) -> None:
         self.reference, self.corners = reference, reference.dimension + 1
-        self.exact = options.flag("exact", exact)
+        self.exact = check_sampling(exact, "simplices", simplices, DEFAULT_SIMPLICES)
         self._need_rows(reference.size)
-        self.remedy = (
-            f"exact=False samples simplices instead. {WIDE_TABLES}" if exact else WIDE_TABLES
-        )
+        self.remedy = f"exact=False takes less time. {WIDE_TABLES}" if exact else WIDE_TABLES
         self.frame = Frame(reference)
+        if exact:
+            self.frame.refuse_fill_values()
         if not exact:
             self.total = options.count("simplices", simplices, most=_MOST_VERTICES // self.corners)
-            self.drawn = draw_subsets(reference, self.total, self.corners)
-        elif simplices != DEFAULT_SIMPLICES:
-            raise ValueError("simplices has no effect on the exact depth. Add exact=False.")
+            self.drawn = draw_subsets(
+                reference.rng("simplices"), reference.size, self.total, self.corners
+            )
         else:
             self.total = math.comb(reference.size, self.corners)
         if self.total > _HOPELESS:
@@ -112,6 +113,7 @@ class Simplicial(SimplexCounts):
     @classmethod
     def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
         if reference.law_on_line:
+            check_sampling(options["exact"], "simplices", options["simplices"], DEFAULT_SIMPLICES)
             return SimplicialOnLine(reference.law_on_line)
         return super().prepare(reference, options)
 
@@ -158,9 +160,8 @@ class Simplicial(SimplexCounts):
         return math.prod(max(1, (rows - j) / 4) for j in range(rank - 2)) * (rows + 20) * 5e-9
 
 
-def draw_subsets(reference: dk.Reference, count: int, corners: int) -> Array:
+def draw_subsets(rng: np.random.Generator, size: int, count: int, corners: int) -> Array:
     """Draw sets of distinct row numbers by Floyd's method, all at once."""
-    size, rng = reference.size, reference.rng("simplices")
     chosen = np.empty((corners, count), dtype=np.intp)
     for corner, top in enumerate(range(size - corners, size)):
         pick = rng.integers(top + 1, size=count)

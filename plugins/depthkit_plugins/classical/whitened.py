@@ -10,13 +10,15 @@ from depthkit import Array, options
 from depthkit.distances import Euclidean
 from depthkit.rounding import rough_median
 
+from ..builtin import BuiltIn
 from ..remedies import FEW_ROWS
 from ..shares import OneMinusShare
 from ._whitened import to_lengths
-from .leverage import refit_where, share_left
+from .geometric_median import geometric_median_weights
+from .leverage import in_fit, refit_where, share_left
 
 
-class _Whitened(dk.Statistic):
+class _Whitened(BuiltIn):
     sizes = (1, 1)
     remedy = FEW_ROWS
     #: The score of a point off the reference's hull.
@@ -24,12 +26,16 @@ class _Whitened(dk.Statistic):
     #: Whether the means are of the inverses of the lengths.
     inverse: bool
 
-    def __init__(self, reference: dk.Reference, whiten: bool = True) -> None:
+    def __init__(self, reference: dk.Reference, whiten: bool | str = "robust") -> None:
         self.reference, self.rounding = reference, reference.rounding
-        self.whitening = reference.whitening() if options.flag("whiten", whiten) else None
+        self.whiten = options.whitening(whiten)
+        self.whitening = reference.whitening(whiten == "robust") if whiten else None
         self.origin = rough_median(reference.rows)
-        self.rows = self._place(reference.rows)
-        self.metric = Euclidean(self.rows, reference.epsilon[:1])
+        # A clump of gross outliers would lend its own rows depth, and swamp a mean distance.
+        trimmed = whiten == "robust" and not reference.bulk.all()
+        self.sample = reference.rows[reference.bulk] if trimmed else reference.rows
+        self.rows = self._place(self.sample)
+        self.metric = Euclidean(self.rows, reference.metric.epsilon[:1])
         self.unit = 1.0 if whiten else self.metric.unit
         self.targets = self.metric.targets(self.rows, self.unit)
         self.row_squares = np.einsum("ij,ij->i", self.rows, self.rows)
@@ -56,21 +62,30 @@ class _Whitened(dk.Statistic):
         size, points = len(self.rows), self.reference.rows[rows]
         if not self.whitening:
             return self._scan(points, np.zeros(len(rows)), size - 1)
-        left = share_left(self.whitening.squared_lengths(points), size)
-        scores = self._scan(points, size / (size - 1) ** 2 / left, size - 1)
-        return refit_where(left, self._rescaled(scores, (size - 2) / (size - 1)), self, rows)
+        fitted, m = in_fit(self.reference, self.whiten == "robust", rows)
+        left = np.where(fitted, share_left(self.whitening.squared_lengths(points), m), 1)
+        scores = self._scan(points, fitted * m / max(m - 1, 1) ** 2 / left, (m - fitted)[:, None])
+        scores = self._rescaled(scores, np.where(fitted, max(m - 2, 0) / max(m - 1, 1), 1))
+        scores[~fitted & self.whitening.excludes(points)] = self.worst
+        return refit_where(left, scores, self, rows, whiten=self.whiten)
+
+    def deepest(self, guess: Array) -> Array:
+        """The geometric median, which may be a row that the depth's own jumps hide."""
+        weights = geometric_median_weights(self.rows / self.unit)
+        start = self.sample[weights.argmax()]
+        return np.asarray(start + weights @ (self.sample - start))
 
     def cost(self, size: int) -> dk.Cost:
         return self.targets.cost(1)._replace(floats=8 * self.reference.dimension)
 
-    def _rescaled(self, scores: Array, factor: float) -> Array:
+    def _rescaled(self, scores: Array, factor: Array) -> Array:
         """The scores if every squared distance is multiplied by a factor."""
         return scores
 
     def _place(self, points: Array) -> Array:
         return self.whitening(points) if self.whitening else points - self.origin
 
-    def _scan(self, points: Array, stretch: Array, count: int) -> Array:
+    def _scan(self, points: Array, stretch: Array, count: int | Array) -> Array:
         placed = self._place(points)
         errors = 2 * self.rounding(points)
         errors = (
@@ -89,7 +104,7 @@ class _Whitened(dk.Statistic):
             if self.inverse:
                 sums[block, 1:] += lengths @ self.rows[part]
             del lengths  # The next tile then reuses this memory, rather than fresh pages.
-        return self.from_means(placed, sums / count, stretch)
+        return self.from_means(placed, sums / np.maximum(count, 1), stretch)
 
 
 class Spatial(_Whitened, OneMinusShare):
@@ -97,8 +112,9 @@ class Spatial(_Whitened, OneMinusShare):
 
     Parameters
     ----------
-    whiten : bool
-        Whitening makes it affine invariant. Turn it off if the rows do not outnumber the columns.
+    whiten : "robust" or bool
+        Whitening makes it affine invariant. "robust" first sets aside the rows that are gross
+        outliers, and True keeps them. Turn it off if the rows do not outnumber the columns.
 
     Examples
     --------
@@ -123,7 +139,8 @@ class L2(_Whitened):
 
     Parameters
     ----------
-    whiten : bool
+    whiten : "robust" or bool
+        As for "spatial".
 
     Examples
     --------
@@ -133,11 +150,16 @@ class L2(_Whitened):
 
     worst, inverse = math.inf, False
 
+    def __init__(self, reference: dk.Reference, whiten: bool | str = "robust") -> None:
+        if reference.law:
+            reference.law.need_mean()
+        super().__init__(reference, whiten)
+
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
 
     def from_means(self, points: Array, means: Array, stretch: Array) -> Array:
         return np.asarray(means[:, 0] * self.unit)
 
-    def _rescaled(self, scores: Array, factor: float) -> Array:
-        return scores * math.sqrt(factor)
+    def _rescaled(self, scores: Array, factor: Array) -> Array:
+        return np.asarray(scores * np.sqrt(factor))

@@ -8,6 +8,8 @@ from depthkit.laws import Law
 
 from .partitions import Boxes, Partition, row_labels
 
+_NODES = 2048
+
 
 class SampleCells:
     """Counts of the occupied cells alone, so that many dimensions cost little."""
@@ -48,7 +50,6 @@ class LawCells:
 
     def _normal(self, low: Array, high: Array, covariance: Array) -> Array:
         from scipy.special import ndtr
-        from scipy.stats import multivariate_normal
 
         spreads = np.sqrt(covariance.diagonal())
         low, high = low / spreads, high / spreads
@@ -56,14 +57,33 @@ class LawCells:
             return np.asarray(
                 (ndtr(np.minimum(high, -low)) - ndtr(np.minimum(low, -high))).prod(axis=1)
             )
-        correlation = covariance / np.outer(spreads, spreads)
-        chances = np.empty(len(low))
-        for k in range(len(low)):
-            dk.checkpoint()
-            # A fresh seed for each cell, so that its probability does not depend on the others.
-            normal = multivariate_normal(cov=correlation, seed=self.seed)
-            chances[k] = normal.cdf(high[k], lower_limit=low[k])
-        return chances.clip(0)
+        return _genz(low, high, covariance / np.outer(spreads, spreads), self.seed)
+
+
+def _genz(low: Array, high: Array, correlation: Array, seed: int) -> Array:
+    """Normal probabilities of boxes, by conditioning on one axis after another.
+
+    Every box gets the same quasi-random points. Older releases of SciPy cannot be seeded.
+    """
+    from scipy.special import ndtr, ndtri
+    from scipy.stats import qmc
+
+    factor, chances = np.linalg.cholesky(correlation), np.empty(len(low))
+    places = qmc.Sobol(len(factor), rng=seed).random(_NODES).T
+    for block in dk.blocks(len(low), places.size):
+        normals = np.zeros((block.stop - block.start, _NODES, len(factor)))
+        weights = np.ones(normals.shape[:2])
+        for axis, row in enumerate(factor):
+            start, stop = (
+                (end[block, axis, None] - normals @ row) / row[axis] for end in (low, high)
+            )
+            # The lower tail keeps its precision.
+            sign = np.where(start > -stop, -1, 1)
+            first, last = ndtr(sign * start), ndtr(sign * stop)
+            weights *= np.abs(last - first)
+            normals[..., axis] = sign * ndtri(first + places[axis] * (last - first)).clip(-40, 40)
+        chances[block] = weights.mean(axis=1)
+    return chances
 
 
 def is_diagonal(covariance: Array) -> bool:

@@ -1,6 +1,8 @@
 """The statistic itself."""
 
 import math
+from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 
+from ..builtin import BuiltIn
 from .cells import LawCells, SampleCells, is_diagonal
 from .partitions import Boxes, Grid, Labelled, Lattice, Partition, edges_of
 
@@ -21,7 +24,7 @@ _NAMED = {
 }
 
 
-class CressieRead(dk.Statistic):
+class CressieRead(BuiltIn):
     """The power divergence of the pattern's counts in cells, such as Pearson's χ².
 
     T = 2/(λ(λ + 1)) Σ Oⱼ[(Oⱼ/npⱼ)^λ − 1].
@@ -64,11 +67,15 @@ class CressieRead(dk.Statistic):
         self.cells: LawCells | SampleCells
         if law and (law.on_line or law.mixture) and isinstance(partition, Boxes):
             self.cells = LawCells(partition, law, reference.seed)
-            # SciPy integrates correlated normals over random points.
+            # Correlated normals are integrated over quasi-random points.
             self.exact = not law.mixture or all(map(is_diagonal, law.mixture.covariances))
         else:
             self.cells = SampleCells(partition, reference.rows)
         self.uses_law = isinstance(self.cells, LawCells)
+
+    @classmethod
+    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
+        return options["width"] is None and isinstance(options["bins"], Integral | None)
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf

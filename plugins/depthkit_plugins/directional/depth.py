@@ -1,6 +1,6 @@
 """The depth itself: twice the smaller tail, averaged over directions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,8 @@ class Directional(OneMinusShare):
         returns their distribution function. A distribution's own F stands for all but "normal".
     directions : int or (K, d) array
         They apply after whitening.
-    whiten : bool
+    whiten : "robust" or bool
+        With "robust", the whitening and a fitted F leave out the rows that are gross outliers.
 
     Examples
     --------
@@ -49,11 +50,12 @@ class Directional(OneMinusShare):
         reference: dk.Reference,
         cdf: str | Callable[[Array], Any] = "fgld",
         directions: Any = DEFAULT_COUNT,
-        whiten: bool = True,
+        whiten: bool | str = "robust",
     ) -> None:
         if not callable(cdf):
             options.choice("cdf", cdf, (*_FITTED, "empirical"))
-        self.whitening = reference.whitening() if options.flag("whiten", whiten) else None
+        robust = options.whitening(whiten) == "robust"
+        self.whitening = reference.whitening(robust) if whiten else None
         vectors, self.exact = _directions(directions, reference, self.whitening)
         self.count, self.threaded = len(vectors), not callable(cdf)
         # A distribution's own F needs no fit, and is what "kde" and "empirical" tend to.
@@ -64,12 +66,12 @@ class Directional(OneMinusShare):
                 reference, vectors @ self.whitening.matrix.T if self.whitening else vectors
             )
             return
-        self.origin = np.zeros(reference.dimension) if callable(cdf) else _mean(reference)
+        self.origin = np.zeros(reference.dimension) if callable(cdf) or whiten else _mean(reference)
+        rows = self._place(reference.rows[reference.bulk] if robust else reference.rows)
         if callable(cdf):
             self.directions, self.flat, self.slack = vectors, vectors[:0], np.empty(0)
-            self.marginals: Marginals = UserMarginals(cdf, self._place(reference.rows), vectors)
+            self.marginals: Marginals = UserMarginals(cdf, rows, vectors)
             return
-        rows = self._place(reference.rows)
         spreads = self._spreads(reference, rows, vectors)
         slack = (
             np.zeros(len(vectors))
@@ -84,6 +86,10 @@ class Directional(OneMinusShare):
         )
         fit = _FITTED[cdf] if varies.any() else Normal
         self.marginals = fit(reference, rows, self.directions)
+
+    @classmethod
+    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
+        return bool(options["whiten"]) or not callable(options["cdf"])
 
     def score(self, patterns: Array) -> Array:
         points = patterns[:, 0]

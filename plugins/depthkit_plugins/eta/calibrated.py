@@ -1,7 +1,9 @@
 """Ranks and p-values."""
 
-from abc import abstractmethod
-from collections import Counter
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -10,9 +12,27 @@ from depthkit import Array, options
 from depthkit.rounding import SAME, lowered
 
 from ..bisection import sides_in_line
+from .left_out import LeftOutKeys
+from .tie_breakers import tie_breakers
 
 _DEFAULT_RESAMPLES = 9999
 _DEFAULT_SPLITS = 999
+_MOST_FITS = 100
+
+
+class _PointOrder:
+    """One statistic's keys: of the points that stand for the reference, and of queries."""
+
+    def __init__(self, scorer: dk.Scorer, members: Array, chosen: Array | slice) -> None:
+        """`members` are row numbers, or draws from a distribution. Only the `chosen` count."""
+        self.scorer = scorer
+        self.left_out = None if scorer.reference.law else LeftOutKeys(scorer, members)
+        members = members[chosen]
+        self.null = self.left_out.null(members) if self.left_out else scorer.score(members).key
+        self.ordered = np.sort(self.null)
+
+    def keys(self, scores: dk.Scores, equal_rows: Array) -> Array:
+        return self.left_out.of(scores, equal_rows) if self.left_out else scores.key
 
 
 class _Calibrated(dk.Eta):
@@ -23,68 +43,148 @@ class _Calibrated(dk.Eta):
         self.resamples = options.count("resamples", resamples)
         reference = scorer.reference
         few = reference.law is None and reference.size <= self.resamples
-        self.exact = few and scorer.statistic.sizes[0] == 1
+        self.exact = few and scorer.statistic.sizes[0] == 1 and not scorer.refits_slowly
         self.rows = np.arange(reference.size)
         if not few and reference.law is None:
             self.rows = reference.rng("rows").choice(reference.size, self.resamples, False)
-        self.same = reference.same
-        self._nulls: dict[int, tuple[Array, Array]] = {}
+        self._nulls: dict[int, Array] = {}
 
-    def null(self, size: int) -> tuple[Array, Array]:
-        """The keys of those patterns, as they came and sorted."""
-        if size not in self._nulls:
-            law = self.scorer.reference.law
-            keys = self._from_law(size) if law else self._from_sample(size)
-            self._nulls[size] = keys, np.sort(keys)
-        return self._nulls[size]
+    def among_points(self, scores: dk.Scores) -> tuple[Array, Array]:
+        """Count the other points that are at least as strange as each, and all the others."""
+        reference, order = self.scorer.reference, self._order
+        rows = reference.find(scores.patterns[:, 0])
+        keys = order.keys(scores, rows)
+        count = _at_least(order.ordered, keys, self.scorer.same)
+        # A row's own key is at least that of a point that equals it, and does not count.
+        own = self._stands_in[rows]
+        floor = lowered(order.ordered[-1], self.scorer.same)
+        last = (keys >= floor) & (count > own)
+        if last.any():
+            breaker = self._tie_breaker
+            distances = breaker.keys(breaker.scorer.score(scores.patterns[last]), rows[last])
+            count[last] = _at_least(breaker.ordered, distances, 1e-9)
+        return np.maximum(count - own, 0), len(order.null) - own
 
-    def others_at_least(self, size: int, keys: Array, rows: Array | None) -> tuple[Array, Array]:
-        """Count the null keys ≥ each key, and all null keys. A row does not count itself."""
-        unsorted, ordered = self.null(size)
-        floor = lowered(keys, self.same)
-        count = len(ordered) - sides_in_line(ordered, floor)[0]
-        total = np.full(len(keys), len(ordered))
-        if rows is not None:
-            own = np.full(self.scorer.reference.size, np.nan)
-            own[self.rows] = unsorted
-            count -= own[rows] >= floor
-            total -= ~np.isnan(own[rows])
-        return count, total
+    def among_patterns(self, scores: dk.Scores, null: Iterator[dk.Scores]) -> tuple[Array, int]:
+        """Count the null patterns that are at least as strange as each, and all of them."""
+        if scores.size not in self._nulls:
+            self._nulls[scores.size] = np.sort(np.concatenate([part.key for part in null]))
+        ordered = self._nulls[scores.size]
+        return _at_least(ordered, scores.key, self.scorer.same), len(ordered)
 
-    def _from_law(self, size: int) -> Array:
+    @cached_property
+    def _members(self) -> Array:
+        if self.scorer.reference.law is None:
+            return self.rows
+        return np.concatenate([scores.patterns for scores in self._from_law(1)])
+
+    @cached_property
+    def _order(self) -> _PointOrder:
+        return _PointOrder(self.scorer, self._members, slice(None))
+
+    @cached_property
+    def _tie_breaker(self) -> _PointOrder:
+        """Orders the points that tie for the least depth, such as all those outside a hull."""
+        last = self._order.null >= lowered(self._order.ordered[-1], self.scorer.same)
+        for scorer in tie_breakers(self.scorer.reference):
+            order = _PointOrder(scorer, self._members, last)
+            if order.ordered[-1] < np.inf:
+                break
+        return order
+
+    @cached_property
+    def _stands_in(self) -> Array:
+        """Whether a copy of each row is among the members. The last place is for no row."""
+        reference = self.scorer.reference
+        flags = np.zeros(reference.size + 1, dtype=np.intp)
+        if reference.law is None:
+            flags[reference.find(reference.rows)[self.rows]] = 1
+        return flags
+
+    def _from_law(self, size: int) -> Iterator[dk.Scores]:
         reference = self.scorer.reference
         assert reference.law is not None
-        rng, keys = reference.rng("null", size), []
+        rng = reference.rng("null", size)
         for block in dk.blocks(self.resamples, size * reference.dimension, 2**22):
             drawn = reference.law.sample((block.stop - block.start) * size, rng)
-            keys.append(self.scorer.score(drawn.reshape(-1, size, reference.dimension)).key)
-        return np.concatenate(keys)
+            yield self.scorer.score(drawn.reshape(-1, size, reference.dimension))
 
-    @abstractmethod
-    def _from_sample(self, size: int) -> Array: ...
+
+def _at_least(ordered: Array, keys: Array, same: float) -> Array:
+    return np.asarray(len(ordered) - sides_in_line(ordered, lowered(keys, same))[0])
 
 
 class Rank(_Calibrated):
-    """The share of the reference's own points, or n-tuples, with T ≥ t."""
+    """The fraction of the reference's own points, or sets of n, with T ≥ t.
 
-    def __init__(self, scorer: dk.Scorer, resamples: int = _DEFAULT_RESAMPLES) -> None:
+    Parameters
+    ----------
+    resamples : int
+        The most points or sets to compare with.
+    leave_out : bool
+        Score each against the other rows. With False, Dong and Lee's rule, a row is scored
+        against a sample that holds it, and so looks more typical than a new point.
+    """
+
+    def __init__(
+        self, scorer: dk.Scorer, resamples: int = _DEFAULT_RESAMPLES, leave_out: bool = True
+    ) -> None:
         super().__init__(scorer, resamples)
+        self.leave_out = options.flag("leave_out", leave_out)
 
     def __call__(self, scores: dk.Scores) -> Array:
-        count, total = self.others_at_least(scores.size, scores.key, scores.left_out)
-        return np.asarray(count / np.maximum(total, 1))
+        size = scores.size
+        if size == 1 and self._leaves_out(1):
+            count, total = self.among_points(scores)
+            return np.asarray(count / np.maximum(total, 1))
+        if self._leaves_out(size) and not self.scorer.statistic.size_free:
+            scores = self._with_fewer_rows(size).score(scores.patterns)
+        null = self._from_law(size) if self.scorer.reference.law else self._from_sample(size)
+        count, others = self.among_patterns(scores, null)
+        if scores.left_out is None:
+            return np.asarray(count / others)
+        own = np.isin(scores.left_out, self.rows)
+        floor = lowered(scores.key, self.scorer.same)
+        count -= own & (self.scorer.score(scores.patterns).key >= floor)
+        return np.asarray(count / np.maximum(others - own, 1))
 
-    def _from_sample(self, size: int) -> Array:
+    def _leaves_out(self, size: int) -> bool:
         reference = self.scorer.reference
-        tuples = self.rows[:, None]
+        return self.leave_out and (size == 1 if reference.law else 2 * size <= reference.size)
+
+    def _with_fewer_rows(self, size: int) -> dk.Scorer:
+        reference = self.scorer.reference
+        return self.scorer.without(reference.rng("spares").choice(reference.size, size, False))
+
+    def _from_sample(self, size: int) -> Iterator[dk.Scores]:
+        reference = self.scorer.reference
+        if self._leaves_out(size):
+            yield from self._held_out(size)
+            return
+        tuples, rng = self.rows[:, None], reference.rng("tuples", size)
         if size > 1 and reference.size**size <= self.resamples and reference.size > 1:
             tuples = np.indices((reference.size,) * size).reshape(size, -1).T
         elif size > 1:
-            tuples = reference.rng("tuples", size).integers(
-                reference.size, size=(self.resamples, size)
-            )
-        blocks = dk.blocks(len(tuples), size * reference.rows.shape[1], 2**22)
-        return np.concatenate([self.scorer.score(reference.rows[tuples[b]]).key for b in blocks])
+            tuples = rng.integers(reference.size, size=(self.resamples, size))
+        for block in dk.blocks(len(tuples), size * reference.rows.shape[1], 2**22):
+            yield self.scorer.score(reference.rows[tuples[block]])
+
+    def _held_out(self, size: int) -> Iterator[dk.Scores]:
+        """Hold out some rows, and score sets of them against the rest. Few sets are all tried."""
+        reference = self.scorer.reference
+        count, rng = reference.size, reference.rng("tuples", size)
+        if math.comb(count, min(size, 5)) <= _MOST_FITS:
+            for held in map(np.array, combinations(range(count), size)):
+                yield self.scorer.without(held).score(reference.rows[None, held])
+            return
+        width = max(size, count // 10 * self.scorer.statistic.size_free)
+        fits = min(self.resamples, 20 if width >= 3 * size else _MOST_FITS)
+        each = min(self.resamples // fits, math.comb(width, min(size, width - size, 9)))
+        for _ in range(fits):
+            held = rng.choice(count, width, False)
+            shuffles = rng.permuted(np.tile(held, (-(-each // (width // size)), 1)), axis=1)
+            tuples = shuffles[:, : width - width % size].reshape(-1, size)[:each]
+            yield self.scorer.without(held).score(reference.rows[tuples])
 
 
 class PValue(_Calibrated):
@@ -93,67 +193,20 @@ class PValue(_Calibrated):
     def __init__(self, scorer: dk.Scorer, resamples: int | None = None) -> None:
         super().__init__(scorer, _DEFAULT_RESAMPLES if resamples is None else resamples)
         self.splits = resamples or _DEFAULT_SPLITS
-        self.exact &= not scorer.refits_slowly
-        self._one_row_short: dk.Scorer | None = None
-        self._repeated: dict[bytes, float] = {}
 
     def __call__(self, scores: dk.Scores) -> Array:
-        reference = self.scorer.reference
-        if reference.law is None and scores.size > 1:
-            return np.array([self._permutation_test(pattern) for pattern in scores.patterns])
-        rows = scores.left_out
-        if rows is None and scores.size == 1:
-            rows = reference.locate(scores.patterns[:, 0])
-        keys = self._new_keys(scores) if rows is None else self._left_out_keys()[rows]
-        count, total = self.others_at_least(scores.size, keys, rows)
+        total: Array | int
+        if scores.size == 1:
+            count, total = self.among_points(scores)
+        elif self.scorer.reference.law:
+            count, total = self.among_patterns(scores, self._from_law(scores.size))
+        else:
+            count, total = np.array([*map(self._among_splits, scores.patterns)]), self.splits
         return np.asarray((1 + count) / (1 + total))
 
-    def _new_keys(self, scores: dk.Scores) -> Array:
-        """The keys of new points, lowered where they would miss a tie with rows left out.
-
-        A discrete T may take other values for m rows than for m − 1. And a new copy of a repeated
-        row has one more twin than each of those had.
-        """
-        self.null(scores.size)
-        keys = scores.key
-        if self._one_row_short is not None:
-            keys = np.minimum(keys, self._one_row_short.score(scores.patterns).key)
-        if self._repeated:
-            twins = [
-                self._repeated.get(name, np.inf) for name in self._names(scores.patterns[:, 0])
-            ]
-            keys = np.minimum(keys, twins)
-        return keys
-
-    def _permutation_test(self, pattern: Array) -> float:
+    def _among_splits(self, pattern: Array) -> int:
         given, others = self.scorer.splits(pattern, self.splits)
         # T may be a small difference of large terms, so its own size is no guide to its rounding.
         usual = np.sort(np.abs(others))[len(others) // 10]
-        floor = lowered(np.array(given), self.same) - SAME * min(usual, 1e300)
-        return (1 + int(np.count_nonzero(others >= floor))) / (1 + len(others))
-
-    def _left_out_keys(self) -> Array:
-        keys = np.empty(self.scorer.reference.size)
-        keys[self.rows] = self.null(1)[0]
-        rest = np.delete(np.arange(len(keys)), self.rows)
-        keys[rest] = self.scorer.leave_one_out(rest, folds=True).key
-        return keys
-
-    def _from_sample(self, size: int) -> Array:
-        scores = self.scorer.leave_one_out(self.rows, folds=True)
-        ordered = np.sort(scores.key)
-        values = 1 + np.count_nonzero(ordered[:-1] < lowered(ordered[1:], self.same))
-        if values < len(ordered):
-            names = self._names(scores.patterns[:, 0])
-            copies = Counter(names)
-            self._repeated = {
-                n: key for n, key in zip(names, scores.key, strict=True) if copies[n] > 1
-            }
-            # A statistic that gives keys of its own has seen to the ties between other rows.
-            if values < len(copies) and np.array_equal(scores.key, scores.varying):
-                self._one_row_short = self.scorer.without(self.rows[:1])
-        return scores.key
-
-    def _names(self, points: Array) -> list[bytes]:
-        reference = self.scorer.reference
-        return [row.tobytes() for row in reference.metric.identities(points, reference.size) + 0]
+        floor = lowered(np.array(given), self.scorer.same) - SAME * min(usual, 1e300)
+        return int(np.count_nonzero(others >= floor))

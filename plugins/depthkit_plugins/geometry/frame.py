@@ -2,18 +2,21 @@
 
 import copy
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 import depthkit as dk
 from depthkit import Array
 from depthkit.hull import Hull, robust_scale
-from depthkit.rounding import Rounding
+from depthkit.rounding import Rounding, rough_median
 
 from ..bisection import sides_in_line
 
 # Coordinates stay below this, so that their products are finite.
 _FAR = 1e150
+# Seen from this many deviations away, the angles between rows are below the kernels' resolution.
+_BLURRING = 1e12
 
 
 class Frame:
@@ -44,6 +47,28 @@ class Frame:
         self.unit = reference.rounding.unit[self._kept]
         self.floor = reference.rounding.floor[self._kept] / self.scale
         self._reach = 1.001 * np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1))
+
+    def refuse_fill_values(self) -> None:
+        """Refuse rows so far out that, among tied rows, they would seem to tie too."""
+        if self._blurred is not None:
+            row, column = self._blurred
+            raise ValueError(
+                f"reference has a value at row {row}, column {column} that is over {_BLURRING:g} "
+                "deviations from the others, so an exact count cannot tell its near ties from "
+                "true ones. If it is a fill value, drop it or put a less extreme one in its place. "
+                "The depths 'spatial' and 'projection' take it as it is."
+            )
+
+    @cached_property
+    def _blurred(self) -> tuple[int, int] | None:
+        if self.rank == 1 or self._reach.max() < _BLURRING:
+            return None
+        far = np.abs(self.columns.T - rough_median(self.columns.T)) > _BLURRING
+        ordinary = np.unique(self.columns.T[~far.any(axis=1)], axis=0)
+        if not far.any() or np.diff(np.sort(ordinary, axis=0), axis=0).all():
+            return None
+        row, column = np.argwhere(far)[0]
+        return int(row), int(self._kept[column])
 
     def part(self, members: Array) -> "Frame":
         """Return the frame of some of the rows, in the same coordinates."""

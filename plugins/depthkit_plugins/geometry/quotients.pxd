@@ -8,6 +8,18 @@ cdef inline double shrink_at(double coordinate, double floor) noexcept nogil:
     return 1 / max(1.0, 1e-3 * (fabs(coordinate) - floor))
 
 
+cdef inline double damping_for(Py_ssize_t rank) noexcept nogil:
+    """The sum of all errors would double with each elimination, though true ones mostly cancel.
+
+    So in a wide table the lesser errors count only in part, and grow as they do in six columns.
+    """
+    return min(1.0, 6.0 / rank)
+
+
+cdef inline double joined(double first, double second, double damping) noexcept nogil:
+    return max(first, second) + damping * min(first, second)
+
+
 cdef inline void subtract(
     doubles_in column, Py_ssize_t count, double point, double unit, double floor, double shrink,
     doubles_out values, doubles_out errors,

@@ -28,7 +28,8 @@ cdef vectorised centre_column(
 
 cdef vectorised eliminate(
     doubles_in values, doubles_in errors, Py_ssize_t dimension, Py_ssize_t stride, Py_ssize_t pivot,
-    doubles_out new_values, doubles_out new_errors, doubles_out nonzero, doubles_out moving,
+    double damping, doubles_out new_values, doubles_out new_errors, doubles_out nonzero,
+    doubles_out moving,
 ) noexcept nogil:
     cdef Py_ssize_t i, j, axis = 0, out = 0
     cdef double size, merit, best = 0
@@ -47,10 +48,12 @@ cdef vectorised eliminate(
         if j == axis:
             continue
         slope = values[j * stride + pivot] * inverse
-        tilt = (errors[j * stride + pivot] + fabs(slope) * along_errors[pivot]) * fabs(inverse)
+        tilt = joined(errors[j * stride + pivot], fabs(slope) * along_errors[pivot], damping)
+        tilt *= fabs(inverse)
         for i in range(stride):
             value = values[j * stride + i] - slope * along[i]
-            error = errors[j * stride + i] + fabs(slope) * along_errors[i] + tilt * fabs(along[i])
+            error = joined(errors[j * stride + i], fabs(slope) * along_errors[i], damping)
+            error = joined(error, tilt * fabs(along[i]), damping)
             new_values[out + i], new_errors[out + i] = value, error
             nonzero[i] = 1 if fabs(value) > error else nonzero[i]
         out += stride
@@ -133,7 +136,8 @@ cdef class Quotients:
         """
         eliminate(
             self.vectors(dimension), self.errors(dimension), dimension, self.stride, pivot,
-            self.vectors(dimension - 1), self.errors(dimension - 1), self.nonzero, self.moving,
+            damping_for(self.rank), self.vectors(dimension - 1), self.errors(dimension - 1),
+            self.nonzero, self.moving,
         )
 
     cdef int spend(self, Py_ssize_t steps) except -1 nogil:

@@ -45,7 +45,7 @@ class _Energy(KernelStatistic):
 class Energy(_Energy):
     """The potential energy of the pattern against the reference, for a decreasing kernel R.
 
-    T = ½ mean R(δ(xᵢ, xⱼ)) − E R(δ(xᵢ, Y)) + ½E R(δ(Y, Y′)), with i ≠ j.
+    T = ½ mean R(δ(xᵢ, xⱼ)) − E R(δ(xᵢ, Y)) + ½E R(δ(Y, Y′)).
 
     Parameters
     ----------
@@ -57,6 +57,9 @@ class Energy(_Energy):
         For "gaussian"; by default from Silverman's rule.
     dimensions : int
         For "gaussian": the density's dimension. By default d, or 1 where there are no coordinates.
+    diagonal : bool, optional
+        Whether the first mean includes i = j. By default it does if R(0) = 0 or κ < 0, since T
+        would otherwise reward a pattern for its spread. False is Aslan and Zech's form.
 
     Examples
     --------
@@ -71,6 +74,7 @@ class Energy(_Energy):
         kappa: float | None = None,
         bandwidth: float | None = None,
         dimensions: int | None = None,
+        diagonal: bool | None = None,
     ) -> None:
         allowed = (
             () if callable(kernel) else _OPTIONS_OF[options.choice("kernel", kernel, _OPTIONS_OF)]
@@ -95,6 +99,16 @@ class Energy(_Energy):
             default = 0.25 if kernel == "power" else 0.0
             shape = Power(metric.unit, options.number("kappa", default if kappa is None else kappa))
         super().__init__(reference, shape)
+        if diagonal is None:
+            diagonal = not shape.singular and (isinstance(shape, Power) or not self.itself[0, 0])
+        elif options.flag("diagonal", diagonal) and shape.singular:
+            raise ValueError("diagonal=True needs a kernel that is finite at 0.")
+        self.with_diagonal = diagonal
+
+    def constant(self, size: int, without: Array | None = None) -> float | Array:
+        """A lone point has no first term, whether or not a pattern's includes the diagonal."""
+        own = self.kernel.height * self.itself[0, 0] / 2 if size == 1 and self.with_diagonal else 0
+        return super().constant(size, without) - own
 
 
 class Likelihood(_Energy):
@@ -129,7 +143,7 @@ class Likelihood(_Energy):
                 raise ValueError(
                     "whiten=True needs coordinates: no other metric, and none precomputed."
                 )
-            metric = Whitened(reference.rows, reference.epsilon)
+            metric = Whitened(reference.rows, metric.epsilon)
         super().__init__(
             reference, self._gaussian(reference, metric, bandwidth, dimensions), metric
         )

@@ -9,8 +9,10 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 
+from ..builtin import BuiltIn
 
-class _GraphTest(dk.Statistic):
+
+class _GraphTest(BuiltIn):
     """T = 1 − the number of edges that join the two, over its expectation."""
 
     takes = "distances"

@@ -12,10 +12,12 @@ from depthkit.distances import Euclidean
 from depthkit.laws import Law
 from depthkit.search import least_root
 
+from ..builtin import BuiltIn
+
 _BLOCK_FLOATS = 2**18
 
 
-class Neighbors(dk.Statistic):
+class Neighbors(BuiltIn):
     """The radius of the ball about a point that holds a share γ of the reference.
 
     For a pattern, T counts the ordered pairs of its points with one in the other's ball.

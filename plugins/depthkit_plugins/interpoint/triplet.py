@@ -10,10 +10,11 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.laws import Law
 
+from ..builtin import BuiltIn
 from .triangles import triangles
 
 
-class _TripletForm(dk.Statistic):
+class _TripletForm(BuiltIn):
     """The quadratic form νᵀAν, however ν is found."""
 
     candidate_option = "weights"

@@ -11,7 +11,7 @@ from depthkit import Array
 from depthkit.distances import Metric, Targets
 from depthkit.laws import Law
 
-from .shapes import NOTHING, Distance, Gaussian, Kernel
+from .shapes import NOTHING, Gaussian, Kernel
 
 _STRIP_ROWS = 128
 # Below this, a sum of Gaussian terms has lost digits to underflow.
@@ -157,11 +157,6 @@ class LineMeans(Means):
 
     def __init__(self, law: Law, kernel: Kernel) -> None:
         self.law, self.kernel = law, kernel
-        moments = law.moments()
-        if isinstance(kernel, Distance) and moments and not np.isfinite(moments[0]).all():
-            raise ValueError(
-                "Mean distances need a reference with a finite mean. Try kernel='log'."
-            )
 
     def cost(self, size: int) -> dk.Cost:
         return self.law.cost_of_expect(size)

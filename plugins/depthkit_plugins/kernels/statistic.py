@@ -10,11 +10,12 @@ from depthkit import Array, options
 from depthkit.distances import Euclidean, Metric
 from depthkit.rounding import thinned
 
+from ..builtin import BuiltIn
 from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally_within
-from .shapes import NOTHING, Gaussian, Kernel
+from .shapes import NOTHING, Distance, Gaussian, Kernel
 
 
-class KernelStatistic(dk.Statistic):
+class KernelStatistic(BuiltIn):
     """Each R(·, ·) is a mean of the kernel. The last is the constant, which costs O(m²)."""
 
     #: Whether R(pattern, pattern) pairs each point with itself too.
@@ -25,6 +26,8 @@ class KernelStatistic(dk.Statistic):
     ) -> None:
         self.reference, self.kernel, self.metric = reference, kernel, metric or reference.metric
         law = reference.law if isinstance(self.metric, Euclidean) else None
+        if law and isinstance(kernel, Distance):
+            law.need_mean()
         self.means: Means
         if law and law.mixture and isinstance(kernel, Gaussian):
             self.means = MixtureMeans(law.mixture, kernel)
@@ -40,7 +43,7 @@ class KernelStatistic(dk.Statistic):
                 "This kernel is infinite at 0, so it needs two reference rows that differ."
             )
         # One point with itself: 0 for a kernel that is infinite there.
-        self._itself = tally_within(kernel, self.metric, reference.rows[None, :1])
+        self.itself = tally_within(kernel, self.metric, reference.rows[None, :1])
 
     def factor(self, size: int) -> float:
         """Return the multiple of the form that is T."""
@@ -64,10 +67,10 @@ class KernelStatistic(dk.Statistic):
     def constant(self, size: int, without: Array | None = None) -> float | Array:
         pairs = self.means.pairs()[:, None]
         if without is not None:
-            pairs = pairs - 2 * self.means.tally(self.reference.rows[without]) + self._itself
+            pairs = pairs - 2 * self.means.tally(self.reference.rows[without]) + self.itself
         halves = mean(pairs) / 2
         if size == 1 and self.with_diagonal:
-            halves += self._itself[0] / 2
+            halves += self.itself[0] / 2
         constants = self._scale(size) * halves
         return constants if without is not None else float(constants[0])
 
@@ -133,7 +136,7 @@ class KernelStatistic(dk.Statistic):
 
     def _varying(self, within: Array, across: Array, size: int) -> Array:
         if not self.with_diagonal:
-            within = within - size * self._itself
+            within = within - size * self.itself
         outer = self._scale(size) * mean(across)
         # A pattern that is infinitely far is the worst fit, whatever its own spread.
         return np.asarray(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array
 from depthkit.directions import DEFAULT_COUNT, make_directions, unit_vectors
 from depthkit.hull import robust_scale
 from depthkit.polytope import Polytope
@@ -14,6 +14,7 @@ from depthkit.rounding import Rounding
 from depthkit.search import minimise
 from depthkit.whitening import Whitening
 
+from ..builtin import check_sampling
 from ..geometry import Frame
 from ..remedies import WIDE_TABLES
 from ..shares import OneMinusShare, counted
@@ -45,22 +46,20 @@ class Halfspace(OneMinusShare):
         self, reference: dk.Reference, exact: bool = True, directions: int = DEFAULT_COUNT
     ) -> None:
         self.reference = reference
-        self.exact = options.flag("exact", exact)
+        self.exact = check_sampling(exact, "directions", directions, DEFAULT_COUNT)
         self.remedy = WIDE_TABLES
         self.frame = Frame(reference)
         if self.frame.rank == 1:
             self.ordered = np.sort(self.frame.columns[0])
-        options.count("directions", directions)
         if not exact:
             self.directions, _ = make_directions(directions, reference)
             self.whitening = _whitening(self.frame)
-        elif directions != DEFAULT_COUNT:
-            raise ValueError("directions has no effect on the exact depth. Add exact=False.")
         else:
-            self.remedy = f"exact=False searches directions instead. {WIDE_TABLES}"
+            self.remedy = f"exact=False takes less time. {WIDE_TABLES}"
 
     @classmethod
     def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
+        check_sampling(options["exact"], "directions", options["directions"], DEFAULT_COUNT)
         if reference.law_on_line:
             return HalfspaceOnLine(reference.law_on_line)
         if reference.law and reference.law.mixture:
@@ -144,6 +143,8 @@ class Halfspace(OneMinusShare):
             return rows - self._heaviest(self.frame, placed)
 
         rows = self.reference.size
+        if self.exact:
+            self.frame.refuse_fill_values()
         return self.frame.count(points, count)
 
     def _wolfowitz(self, pooled: Frame) -> float:

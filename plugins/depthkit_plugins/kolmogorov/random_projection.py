@@ -10,7 +10,7 @@ from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
 from ..projections import RankStatistic, Tails
-from ..shares import OneMinusShare
+from ..shares import OneMinusShare, counted
 from .line import closeness
 
 
@@ -30,6 +30,8 @@ class RandomProjection(RankStatistic, OneMinusShare):
     0.25
     """
 
+    remedy = "The depths 'spatial' and 'energy' rank wide tables and curves."
+
     def __init__(
         self, reference: dk.Reference, directions: Any = DEFAULT_COUNT, times: Any = None
     ) -> None:
@@ -41,16 +43,23 @@ class RandomProjection(RankStatistic, OneMinusShare):
                 vectors = (vectors * np.sqrt(np.concatenate([[1], steps]))).cumsum(axis=1)
             vectors = vectors * np.convolve(steps, [0.5, 0.5])
         super().__init__(reference, vectors)
+        self.size = reference.size
 
     def along(self, tails: Tails) -> Array:
         total = tails.rows or 1
         near = closeness(tails.below + tails.equal, tails.above + tails.equal, total)
         return np.asarray(near / -(total * tails.below.shape[-1]))
 
+    def score(self, patterns: Array) -> dk.Score:
+        score = super().score(patterns)
+        return score if self.uses_law or patterns.shape[1] > 1 else _with_counts(score, self.size)
+
     def leave_one_out(self, rows: Array) -> dk.Score:
-        shares = np.asarray(super().leave_one_out(rows))
-        # As keys, shares of all m rows tie with those of new points that have the same count.
-        return shares, shares * (1 - 1 / self.reference.size)
+        return _with_counts(super().leave_one_out(rows), self.size - 1)
+
+
+def _with_counts(score: dk.Score, total: int) -> dk.Score:
+    return counted(np.round(np.multiply(score, -total)), total)
 
 
 def _steps(given: Array, dimension: int) -> Array:

@@ -1,7 +1,6 @@
 """Exact Tukey regions in up to three dimensions."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -36,9 +35,7 @@ class TukeyRegions:
             )
         if self.rank > 1:
             sample = np.ascontiguousarray(self.rows[:, self.columns])
-            self.reference = replace(
-                reference, sample=sample, epsilon=reference.epsilon[self.columns]
-            )
+            self.reference = reference.with_rows(sample)
             self.frame = Frame(self.reference)
             columns = self.frame.columns.T
             centred = columns - rough_median(columns)

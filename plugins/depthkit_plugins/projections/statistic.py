@@ -9,10 +9,11 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 
+from ..builtin import BuiltIn
 from .ranks import LawTails, SampleTails, Tails, has_projections
 
 
-class RankStatistic(dk.Statistic):
+class RankStatistic(BuiltIn):
     """Gives points, patterns, distributions, rows left out and splits from one formula."""
 
     #: Whether T is the mean over directions, rather than the greatest.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from . import _moments
-from ._types import Array
-from .hull import Hull, robust_scale
-from .rounding import Rounding
+from .. import _moments
+from .._types import Array
+from ..hull import Hull, robust_scale
+from ..rounding import Rounding
 
 # The covariance squares the condition number. Thinner data than the first of these get a second
 # pass, and thinner than the second are factored from the rows.
@@ -51,6 +51,8 @@ class Whitening:
         if count > width and self._varies.all():
             variances, vectors = np.linalg.eigh(_moments.covariance(rows, self.centre, 1 / scale))
             sizes, axes = np.sqrt(np.maximum(variances, 0)), vectors.T
+        if sizes.min() < _WELL_CONDITIONED:
+            rounding = rounding.for_rank(rows)
         noise = (rounding(np.abs(self.centre) + spread) / scale).sum()
         if sizes.min() < max(_SURELY_NOT_FLAT, 10 * noise):
             self._hull = Hull(rows, rounding)
@@ -75,11 +77,11 @@ class Whitening:
         if not (np.isfinite(covariance).all() and covariance.diagonal().all()):
             raise ValueError(
                 "This depth needs a reference with a finite, positive variance. For heavy tails "
-                "use halfspace depth, or whiten=False or estimator='mcd' where there is one."
+                "use halfspace depth, or whiten='robust' or estimator='mcd' where there is one."
             )
         half = np.linalg.cholesky(covariance).T * np.sqrt(len(mean) - 0.5)
         rows = np.concatenate([half, -half])
-        whitening = cls(np.ascontiguousarray(rows), Rounding.of(rows, np.finfo(float).eps))
+        whitening = cls(np.ascontiguousarray(rows), Rounding.of(rows))
         whitening.centre = np.array(mean, dtype=float)
         return whitening
 

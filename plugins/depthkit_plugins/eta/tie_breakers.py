@@ -1,0 +1,35 @@
+"""Outlyingness by which to order the points that a statistic finds equally bad."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+
+from ..builtin import BuiltIn
+
+
+def tie_breakers(reference: dk.Reference) -> Iterator[dk.Scorer]:
+    """Yield candidates, the most invariant first. The last is finite for every row."""
+    if reference.metric_options not in ({}, {"metric": "euclidean"}):
+        if not reference.metric.fitted:
+            yield dk.Scorer.of("energy", reference)
+            return
+    elif reference.size > 2 * reference.dimension:
+        yield dk.Scorer.of("mahalanobis", reference, estimator="robust")
+    yield dk.Scorer.of(StandardisedDistance, reference)
+
+
+class StandardisedDistance(BuiltIn):
+    """The distance from the median in mean deviations, which needs no more rows than columns."""
+
+    slow_fit = True
+
+    def __init__(self, reference: dk.Reference) -> None:
+        self.centre = np.median(reference.rows, axis=0)
+        deviations = np.abs(reference.rows - self.centre).mean(axis=0)
+        self.scale = np.where(deviations > reference.rounding(self.centre), deviations, 1)
+
+    def score(self, patterns: Array) -> Array:
+        return np.asarray(np.linalg.norm((patterns[:, 0] - self.centre) / self.scale, axis=1))
