@@ -72,7 +72,7 @@ class SciPyMetric(Metric):
         power, weights = self.parameters.get("p", 2), self.parameters.get("w", 1)
         if not 1 < power < np.inf:
             return
-        pairs = np.argwhere((distances < 1e-290 ** (1 / power)) | np.isinf(distances))
+        pairs = np.argwhere((distances < 1e-290 ** (1 / power)) | ~np.isfinite(distances))
         for i, j in (pairs[block].T for block in blocks(len(pairs), rows.shape[1])):
             gaps = np.abs(points[i] - rows[j]) * np.power(weights, 1 / power)
             largest = np.maximum(gaps.max(axis=1), 5e-324)

@@ -14,7 +14,7 @@ class Space:
     """Standardises the columns, and turns a table with more columns than rows into a square one.
 
     What the rows do not vary in cannot tell classes apart, and is dropped. With `strict` it is
-    kept, as it does tell an outlier.
+    kept, as it does tell an outlier, and so are all the columns.
     """
 
     def __init__(self, rows: Array, strict: bool = False) -> None:
@@ -24,11 +24,10 @@ class Space:
         spread = ((rows - self.centre).clip(-10 * scale, 10 * scale) / scale).std(axis=0) * scale
         self.slack = 2 * rounding(self.centre)
         self.scale = np.where(spread > self.slack / 2, spread, np.inf)
-        # A lone departure from a constant is this many deviations out, had it been among the rows.
-        self.jump = strict * np.isinf(self.scale) * len(rows) ** 0.5
-        self.strict = strict
+        # A lone departure from a constant is √m deviations out. One that no row made is farther.
+        self.jump = strict * 2 * np.isinf(self.scale) * len(rows) ** 0.5
         self.axes: Array | None = None
-        if rows.shape[1] > len(rows):
+        if rows.shape[1] > len(rows) and not strict:
             self.axes = np.linalg.svd(self(rows), full_matrices=False)[2].T
 
     def __call__(self, points: Array) -> Array:
@@ -37,12 +36,7 @@ class Space:
             standard: Array = (gaps / self.scale).clip(-_FAR, _FAR)
         if self.jump.any():
             standard += self.jump * np.sign(gaps) * (np.abs(gaps) > self.slack)
-        if self.axes is None:
-            return standard
-        within: Array = standard @ self.axes
-        if not self.strict:
-            return within
-        return np.column_stack([within, np.linalg.norm(standard - within @ self.axes.T, axis=1)])
+        return standard if self.axes is None else standard @ self.axes
 
 
 class Unskewed:

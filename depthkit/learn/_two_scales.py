@@ -11,8 +11,7 @@ from .._reference import Reference
 from .._scorer import Scorer, Scores
 from .._statistic import Statistic
 from .._types import Array
-from ..rounding import Rounding
-from ..whitening import bulk
+from ..whitening import core
 from ._space import Space, inverse_root, ridged, scatter
 
 _WEIGHTS = (1, 0.25)
@@ -71,16 +70,19 @@ class _Fit:
 
     def __init__(self, reference: Reference, rows: Array, gammas: tuple[float, float]) -> None:
         self.space = Space(rows, strict=True)
-        standard = self.space(rows)
-        inner = standard[bulk(standard, Rounding.of(standard), strict=True)]
-        # The ridge keeps a thin direction from dominating.
-        ridge = min(0.05 + 3 * inner.shape[1] / len(inner), 1)
-        self.matrix = inverse_root(ridged(scatter(inner) / len(inner), ridge))
+        self.matrix: Array | None = None
+        # The ridge keeps a thin direction from dominating. In a wide table it is all there is.
+        ridge = 0.05 + 3.5 * rows.shape[1] / len(rows)
+        if ridge < 1:
+            standard = self.space(rows)
+            inner = standard[core(standard, 0.85, ridge)]
+            self.matrix = inverse_root(ridged(scatter(inner) / len(inner), ridge))
         placed = Reference(self.placed(reference.rows), reference.seed, driver=reference.driver)
         self.scales = [Scorer.of("neighbors", placed, gamma=gamma) for gamma in gammas]
 
     def placed(self, points: Array) -> Array:
-        return np.asarray(self.space(points) @ self.matrix)
+        standard = self.space(points)
+        return standard if self.matrix is None else standard @ self.matrix
 
     def leave_one_out(self, rows: Array) -> Array:
         return _blend([scale.leave_one_out(rows) for scale in self.scales])

@@ -1,6 +1,6 @@
 """Whitening by a sample's moments, and the choice of the rows to take them from."""
 
 from ._linear import Whitening
-from ._robust import bulk, least_determinant
+from ._robust import bulk, core, least_determinant
 
-__all__ = ["Whitening", "bulk", "least_determinant"]
+__all__ = ["Whitening", "bulk", "core", "least_determinant"]

@@ -13,14 +13,14 @@ from ._linear import Whitening
 # A row with a cell this many deviations out is left out of the first fit.
 _WILD_CELL = 20
 # Keeps the covariance of a flat subset of whitened rows invertible.
-_RIDGE = 1e-12
+_RIDGE = 1e-11
 
 
-def bulk(rows: Array, rounding: Rounding, *, strict: bool = False) -> Array:
+def bulk(rows: Array, rounding: Rounding) -> Array:
     """Mark the rows that are not gross outliers. In clean data that is all of them.
 
     From the most concentrated rows, it takes in each row that is within reach of those so far.
-    The reach is well past the farthest of as many normal rows, or with `strict` just that far.
+    The reach is well past the farthest of as many normal rows.
 
     >>> rows = np.array([[1.0], [2], [3], [5], [8], [900]])
     >>> bulk(rows, Rounding.of(rows))
@@ -39,15 +39,15 @@ def bulk(rows: Array, rounding: Rounding, *, strict: bool = False) -> Array:
         white = Whitening(rows[some], rounding)(rows[some])
         # The seed is fixed, as the starts decide nothing but the rarest borderline cases.
         rng, size = np.random.default_rng(0), math.ceil(0.75 * len(some))
-        core = _most_concentrated(white, size, _starts(white, 10 * (width <= 12), rng), 3, 1)
+        best = _most_concentrated(white, size, _starts(white, 10 * (width <= 12), rng), 3, 1)
         kept = np.zeros(count, dtype=bool)
-        kept[some[core[0] > 0]] = True
+        kept[some[best[0] > 0]] = True
     for _ in range(10):
         if kept.all():
             break
         whitening = Whitening(rows[kept], rounding)
         reach = _farthest_normal(int(kept.sum()), whitening.rank, count)
-        near = whitening.squared_lengths(rows) <= (reach if strict else 1.5 * reach + 6) ** 2
+        near = whitening.squared_lengths(rows) <= (1.5 * reach + 6) ** 2
         near = kept | np.where(whitening.excludes(rows), tame, near)
         if np.array_equal(near, kept):
             break
@@ -70,6 +70,20 @@ def least_determinant(white: Array, size: int, rng: np.random.Generator) -> Arra
     return np.asarray(_most_concentrated(white, size, subsets, 30, 1)[0] > 0)
 
 
+def core(standard: Array, fraction: float, ridge: float) -> Array:
+    """Mark a concentrated fraction of standardised rows, from those nearest to their median.
+
+    `ridge` is the weight of a sphere in the covariance, which wide and sparse tables need.
+
+    >>> core(np.array([[-2], [0.1], [0], [0.2], [1]]), 0.6, ridge=0.1)
+    array([False,  True,  True,  True, False])
+    """
+    size = math.ceil(fraction * len(standard))
+    squares = np.square(standard - np.median(standard, axis=0)).sum(axis=1)
+    start = squares <= np.partition(squares, size - 1)[size - 1]
+    return np.asarray(_most_concentrated(standard, size, start[None] * 1.0, 1, 1, ridge)[0] > 0)
+
+
 def _farthest_normal(fitted: int, rank: int, count: int) -> float:
     """The Mahalanobis distance, from a fit to some rows, that few of `count` new ones pass."""
     from scipy.special import fdtri
@@ -85,10 +99,12 @@ def _starts(rows: Array, count: int, rng: np.random.Generator) -> Array:
     return np.vstack([np.ones(len(rows)), lots <= np.partition(lots, corners)[:, [corners]]])
 
 
-def _most_concentrated(rows: Array, size: int, subsets: Array, steps: int, best: int) -> Array:
+def _most_concentrated(
+    rows: Array, size: int, subsets: Array, steps: int, best: int, ridge: float = _RIDGE
+) -> Array:
     """Move each subset to the rows nearest to its own fit, and return the best few."""
     subsets, volumes = subsets.copy(), np.full(len(subsets), np.inf)
-    columns, ridge = np.ascontiguousarray(rows.T), _RIDGE * np.eye(rows.shape[1])
+    columns, sphere = np.ascontiguousarray(rows.T), np.eye(rows.shape[1])
     with one_blas_thread(len(subsets) * rows.size > 10**5):
         for block in blocks(len(subsets), rows.size, 2**18):
             weights = subsets[block]
@@ -97,8 +113,10 @@ def _most_concentrated(rows: Array, size: int, subsets: Array, steps: int, best:
                 fractions = weights / weights.sum(axis=1, keepdims=True)
                 gaps = columns - (fractions @ rows)[..., None]
                 covariances = gaps * fractions[:, None] @ gaps.mT
-                sizes = np.maximum(np.einsum("kii->k", covariances), 1)[:, None, None]
-                factors = np.linalg.cholesky(covariances + sizes * ridge)
+                sizes = np.maximum(np.einsum("kii->k", covariances) / len(sphere), 0.1)
+                factors = np.linalg.cholesky(
+                    (1 - ridge) * covariances + ridge * sizes[:, None, None] * sphere
+                )
                 found = np.log(factors.diagonal(0, 1, 2)).sum(axis=1)
                 settled = step > 1 and (found >= volumes[block]).all()
                 volumes[block] = found

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
+import depthkit as dk
 from depthkit._select import smallest
 from depthkit.distances import make_metric
 
@@ -57,3 +58,41 @@ def test_tiles_cover_each_pair_once(rng):
     for block, columns in make_metric(rows, np.array([2e-16])).targets(rows, 1).tiles(300, 7):
         seen[block, columns] += 1
     assert_array_equal(seen, np.broadcast_to(np.arange(9000) >= 7, seen.shape))
+
+
+def between(points, rows, **options):
+    return dk.Depth(rows, "energy", **options).reference.metric.between(points, rows)
+
+
+@pytest.mark.parametrize("name", ["dice", "jaccard", "rogerstanimoto", "sokalsneath", "yule"])
+def test_metrics_of_bits_binarise_counts(rng, name):
+    counts = rng.poisson(1, (20, 12)) * 1.0
+    assert_allclose(between(counts, counts, metric=name), cdist(counts > 0, counts > 0, name))
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1, 1e8])
+def test_high_powers_at_any_scale(rng, scale):
+    rows, options = rng.standard_normal((20, 3)), {"metric": "minkowski", "p": 50, "w": [1, 0, 3]}
+    found = between(rows * scale, rows * scale, **options)
+    assert_allclose(found / scale, cdist(rows, rows, **options), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"metric": "minkowski", "p": -1}, "p must be"), ({"metric": "seuclidean", "V": [1, 0]}, "V")],
+)
+def test_bad_parameters_of_a_metric(options, message):
+    with pytest.raises(ValueError, match=message):
+        dk.Depth(np.eye(2), "energy", **options)
+
+
+@pytest.mark.parametrize(("metric", "parameter"), [("seuclidean", "V"), ("mahalanobis", "VI")])
+def test_a_parameter_of_none_comes_from_the_reference_alone(rng, metric, parameter):
+    points, rows = rng.standard_normal((2, 20, 2)) * [[[9]], [[1]]]
+    found = dk.depth(points, rows, "energy", metric=metric, **{parameter: None})
+    assert_array_equal(found, dk.depth(points, rows, "energy", metric=metric))
+
+
+def test_equal_distributions_are_no_distance_apart():
+    rows = np.array([[0.3, 0.6, 2.1], [0.1, 0.2, 0.7]])
+    assert_array_equal(between(rows, rows, metric="jensenshannon"), 0)

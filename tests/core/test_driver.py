@@ -45,7 +45,8 @@ def test_small_jobs_skip_the_pool_and_large_ones_use_it():
         assert os.getpid() not in workers(400, n_jobs=2)[0]
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
 def test_workers_change_nothing(backend):
     with joblib.parallel_config(backend=backend):
         assert_array_equal(dk.depth(X, n_jobs=2), dk.depth(X, n_jobs=1))

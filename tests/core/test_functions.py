@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
-from statsmodels.stats.weightstats import ttest_ind
+from statsmodels.stats.weightstats import ttest_ind, ttost_ind
 
 import depthkit as dk
 
@@ -66,7 +66,10 @@ def writes(pattern, reference):
         (lambda p, r: np.nan if p[0, 0] == 2 else 0, r"NaN for point 1, \[2\. 3\.\]"),
         (lambda p, r: None, "None"),
         (lambda p, r: p[0], r"shape \(2,\).*dk.projected"),
-        (lambda p, r: (1, 2), "p-value 2"),
+        (lambda p, r: (p[0, 0], 2 + p[0, 0]), r"p-value 2.*Wrap"),
+        (lambda p, r: (mean_gap(p, r), r.std() / 9), r"good and bad fits alike.*Wrap"),
+        (lambda p, r: ttost_ind(r[:, 0], r[:, 1], -1, 1), r"a tuple as its second item.*Wrap"),
+        (lambda p, r: stats.ks_2samp([0], [1]) if p[0, 0] else 1.0, "Return one kind"),
         (lambda p, r: -1, "eta='negative'"),
         (writes, "'writes'.*read-only"),
     ],
@@ -114,3 +117,21 @@ def test_a_faulty_class_is_named_with_the_point():
         dk.StatisticError, match=r"'Picky' failed on the point \[6\.\]: ZeroDivision"
     ):
         dk.depth(range(20), statistic=Picky)
+
+
+@pytest.mark.parametrize("eta", ["complement", "majority", "negative"])
+def test_a_first_call_gives_what_a_second_does(eta):
+    model = dk.Depth(LINE, stats.mannwhitneyu, eta=eta)
+    assert model([0, 2]).tolist() == model([0, 2]).tolist()
+
+
+def test_an_attribute_is_not_taken_for_a_protocol():
+    class Planned(dk.Statistic):
+        def __init__(self, reference):
+            self.plan = self.deepest = self.leave_one_out = "fast"
+
+        def score(self, patterns):
+            return np.abs(patterns).sum(axis=(1, 2))
+
+    assert_allclose(dk.Depth(X, Planned).leave_one_out(), dk.depth(X, statistic=Planned))
+    assert_allclose(dk.median(X, Planned), 0, atol=1e-6)

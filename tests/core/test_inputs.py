@@ -1,13 +1,17 @@
 """Shapes, frames and bad input."""
 
 import pathlib
+from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import depthkit as dk
@@ -173,3 +177,46 @@ def test_bad_options_name_the_cure(options, message):
 def test_a_newcomers_slip_gets_its_cure(keywords, cure):
     with pytest.raises((TypeError, ValueError), match=cure):
         dk.depth(np.eye(2), **keywords)
+
+
+FRAMES = [pd.DataFrame, pl.DataFrame, pa.table]
+
+
+@pytest.mark.parametrize("held", FRAMES)
+@pytest.mark.parametrize("asked", FRAMES)
+def test_frames_of_any_library_match_by_name(held, asked):
+    rows, points = held({"a": X[:, 0], "b": 9 * X[:, 1]}), asked({"b": 9 * X[:, 1], "a": X[:, 0]})
+    assert_array_equal(dk.depth(points, rows), dk.depth(X))
+    assert_array_equal(
+        dk.learn.DepthTransformer("halfspace").fit(rows).depth(points).T, [dk.depth(X)]
+    )
+    assert_array_equal(dk.median(rows), dk.median(X * [1, 9]))
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [([1, None], "NaN"), (["x", "y"], "'x'"), ([date(2020, 1, 1)] * 2, "2020-01-01")],
+)
+def test_a_bad_cell_in_any_frame(frame, cells, message):
+    with pytest.raises((TypeError, ValueError), match=f"{message}.* at row ., column 'b'"):
+        dk.depth(frame({"a": [0.5, 1], "b": cells}))
+
+
+def test_a_lazy_frame_is_named():
+    with pytest.raises(TypeError, match="lazy frame"):
+        dk.depth(pl.LazyFrame({"a": [1, 2]}))
+
+
+def test_xarray_in_memory_or_in_dask():
+    assert_array_equal(dk.depth(xr.DataArray(X)), dk.depth(X))
+    assert_array_equal(dk.depth(xr.DataArray(X).chunk(7), X).compute(), dk.depth(X))
+
+
+def test_a_list_of_series_is_matched_by_name():
+    rows = [FRAME.iloc[0], FRAME.iloc[1, ::-1], pd.Series({"b": X[2, 1], "a": X[2, 0]})]
+    model = dk.Depth(FRAME, "mahalanobis")
+    assert_array_equal(model(rows), model(X[:3]))
+    assert model.pattern(rows) == model.pattern(X[:3])
+    with pytest.raises(ValueError, match="must have the labels"):
+        model([rows[0], rows[1].rename({"a": "c"})])

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_moons
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
@@ -288,3 +289,50 @@ def test_fdr_on_the_training_rows_warns_that_it_finds_nothing(rng):
     X = np.vstack([rng.standard_normal((99, 2)), [[50, 50]]])
     with pytest.warns(UserWarning, match="own p-values are ranks"):
         assert (DepthOutlierDetector(alpha=0.05, fdr=True).fit_predict(X) == 1).all()
+
+
+@pytest.mark.parametrize("statistic", ["halfspace", "likelihood"])
+def test_the_detectors_pvalues_are_the_etas(rng, statistic):
+    rows, points = rng.poisson(3, (2, 60, 2))
+    found = DepthOutlierDetector(statistic).fit(rows).pvalues(points)
+    assert_array_equal(found, dk.depth(points, rows, statistic, eta="pvalue"))
+
+
+def test_the_decision_function_follows_the_pvalues(rng):
+    rows, points = rng.poisson(3, (2, 200, 2))
+    model = DepthOutlierDetector(alpha=0.1).fit(rows)
+    assert_array_equal(model.decision_function(points) < 0, model.pvalues(points) <= 0.1)
+
+
+def test_too_few_rows_for_any_discovery_are_pointed_out(rng):
+    model = DepthOutlierDetector(alpha=0.1, fdr=True).fit(rng.standard_normal((200, 2)))
+    fresh = rng.standard_normal((1000, 2)) + 99 * (np.arange(1000) < 10)[:, None]
+    with pytest.warns(UserWarning, match="200 training rows are too few.*needs 10,000"):
+        assert_array_equal(model.predict(fresh), 1)
+
+
+def test_copies_of_one_outlier_are_flagged_together(rng):
+    rows = np.vstack([rng.standard_normal((88, 2)), [[999, 999]] * 12])
+    assert_array_equal(DepthOutlierDetector().fit_predict(rows) < 0, np.arange(100) >= 88)
+    assert_array_equal(DepthOutlierDetector().fit_predict(np.ones((30, 2))), 1)
+
+
+def test_a_new_fit_leaves_nothing_of_the_old():
+    model = MaxDepthClassifier("halfspace").fit(pd.DataFrame(X, columns=["a", "b"]), Y)
+    model.set_params(statistic="auto").fit(X, Y)
+    assert [hasattr(model, name) for name in ("depths_", "feature_names_in_")] == [False, False]
+    detector = DepthOutlierDetector(alpha=0.05).fit(X)
+    assert detector.pvalues(X + 9).max() < 0.01 < detector.fit(X + 9).pvalues(X + 9).max()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_failed_fit_changes_nothing(kind):
+    model = kind("simplicial")
+    with pytest.raises(ValueError, match="A simplex"):
+        model.fit(np.eye(4), [0, 0, 1, 1])
+    with pytest.raises(NotFittedError):
+        model.depth(X)
+    expected = model.fit(X, Y).depth(X[:5])
+    with pytest.raises(ValueError, match="A simplex"):
+        model.fit(np.eye(4), [0, 0, 1, 1])
+    assert_array_equal(model.depth(X[:5]), expected)

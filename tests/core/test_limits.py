@@ -7,26 +7,26 @@ import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS and /proc")
 
-PAST_A_LIMIT = [
-    "dk.depth(rows(1000, 5))",
-    "dk.depth(rows(1000, 6), statistic='simplicial')",
-    "dk.depth(rows(1000, 10), statistic='oja')",
-    "dk.depth(rows(1000, 10), statistic='local_simplicial')",
-    "dk.depth(rows(10**6, 2), statistic='triplet')",
-    "dk.Depth(rows(1000, 10)).leave_one_out()",
-    "dk.Depth(rows(400, 5), eta='pvalue').pattern(rows(100, 5))",
-    "dk.depth(rows(400, 8), statistic='peeling')",
-    "dk.Depth(rows(300, 101), 'oja', exact=False)",
-    "dk.Depth(rows(25_001, 2), 'spanning_tree')",
-    "dk.Depth(rows(1990, 2), 'cross_match').pattern(rows(11, 2))",
-    "dk.region(rows(5001, 3), 0.2).volume",
-    "dk.median(rows(10**6 + 1, 2))",
-    "dk.Depth(rows(9, 2), 'directional', directions=10**9)",
-    "dk.Depth(rows(9, 2), 'simplicial', exact=False, simplices=10**9)",
-    "dk.Depth(dk.NormalMixture([1], [0], [1]), draws=10**9)",
-    "dk.Depth(rows(9, 2), eta='pvalue', eta_options={'resamples': 10**9})",
-    "dk.tune(rows(9, 2), 'neighbors', grid={'gamma': range(10**6)})",
-]
+PAST_A_LIMIT = {
+    "dk.depth(rows(1000, 5))": "hours for 1,000 queries",
+    "dk.depth(rows(1000, 6), statistic='simplicial')": "hours for 1,000 queries",
+    "dk.depth(rows(1000, 10), statistic='oja')": "hours for 1,000 queries",
+    "dk.depth(rows(1000, 10), statistic='local_simplicial')": "hours for 1,000 queries",
+    "dk.depth(rows(10**6, 2), statistic='triplet')": "hours for 1,000,000 queries",
+    "dk.Depth(rows(1000, 10)).leave_one_out()": "hours for 1,000 queries",
+    "dk.Depth(rows(400, 5), eta='pvalue').pattern(rows(100, 5))": "hours for 999 queries",
+    "dk.depth(rows(400, 8), statistic='peeling')": "at most 300 rows in 8 dimensions",
+    "dk.Depth(rows(300, 101), 'oja', exact=False)": "at most 100 columns",
+    "dk.Depth(rows(25_001, 2), 'spanning_tree')": "at most 25,000 points",
+    "dk.Depth(rows(1990, 2), 'cross_match').pattern(rows(11, 2))": "at most 2,000 points",
+    "dk.region(rows(5001, 3), 0.2).volume": "at most 5,000 rows in 3 dimensions",
+    "dk.median(rows(10**6 + 1, 2))": "at most 1,000,000 rows in 2 dimensions",
+    "dk.Depth(rows(9, 2), 'directional', directions=10**9)": "directions must be",
+    "dk.Depth(rows(9, 2), 'simplicial', exact=False, simplices=10**9)": "simplices must be",
+    "dk.Depth(dk.NormalMixture([1], [0], [1]), draws=10**9)": "draws must be from 2 to",
+    "dk.Depth(rows(9, 2), eta='pvalue', eta_options={'resamples': 10**9})": "resamples must be",
+    "dk.tune(rows(9, 2), 'neighbors', grid={'gamma': range(10**6)})": "100,000 candidates",
+}
 
 
 def capped(statements, error):
@@ -37,12 +37,14 @@ def rows(*shape):
 dk.depth(rows(300, 3), statistic="spatial")
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**29,) * 2)
-for statement in {statements!r}:
+for statement, message in {statements!r}.items():
     try:
         exec(statement)
-    except {error}:
-        continue
-    print(statement)
+    except {error} as error:
+        if message not in str(error):
+            print(statement, "said:", error)
+    else:
+        print(statement, "was not refused")
 """
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=120
@@ -55,4 +57,6 @@ def test_each_is_refused_before_it_takes_memory():
 
 
 def test_a_kernel_that_cannot_allocate_raises_memory_error():
-    assert capped(["dk.depth([0, 0], rows(6 * 10**6, 2), n_jobs=1)"], "MemoryError") == (0, "", "")
+    assert capped(
+        {"dk.depth([0, 0], rows(6 * 10**6, 2), n_jobs=1)": "allocate"}, "MemoryError"
+    ) == (0, "", "")

@@ -84,3 +84,19 @@ def test_of_tied_rows_the_farthest_are_named_and_labels_stay_apart():
     ax = dk.plot.scatter(rows, "mahalanobis", name=3)
     heights = {text.get_text(): text.get_position()[1] for text in ax.texts}
     assert abs(heights["80"] - heights["81"]) > 0.04 * np.ptp(ax.get_ylim())
+
+
+def test_a_flat_bag_condemns_no_large_minority(rng):
+    visits = np.column_stack([rng.negative_binomial(0.4, 0.57, 3000), rng.poisson(1.4, 3000)])
+    assert 0 < dk.plot.bag(visits).outliers.mean() <= 0.05
+    # The cylinders and gears of the 32 cars in Motor Trend, 1974.
+    kinds = [[4, 3], [4, 4], [4, 5], [6, 3], [6, 4], [6, 5], [8, 3], [8, 5]]
+    assert dk.plot.bag(np.repeat(kinds, [1, 8, 2, 2, 4, 1, 12, 2], axis=0)).outliers.sum() <= 2
+
+
+def test_a_flat_bag_still_flags_anscombes_lone_points():
+    x = [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]
+    third = [7.46, 6.77, 12.74, 7.11, 7.81, 8.84, 6.08, 5.39, 8.15, 6.42, 5.73]
+    fourth = [6.58, 5.76, 7.71, 8.84, 8.47, 7.04, 5.25, 12.5, 5.56, 7.91, 6.89]
+    for columns, lone in (((x, third), 2), (([8] * 7 + [19] + [8] * 3, fourth), 7)):
+        assert np.flatnonzero(dk.plot.bag(np.transpose(columns)).outliers).tolist() == [lone]

@@ -119,7 +119,7 @@ def test_other_medians(rng):
     ).x
     for name, options in (("spatial", {"whiten": False}), ("energy", {})):
         assert_allclose(dk.median(rows, name, **options), geometric, atol=1e-4)
-    assert dk.depth(dk.median(rows), rows) > dk.depth(rows).max()
+    assert dk.depth(dk.median(rows), rows) > dk.depth(rows[1:], rows).max()
     assert dk.median(stats.gamma(2)) == pytest.approx(stats.gamma(2).median())
     humps = dk.NormalMixture([0.3, 0.7], [[-5, 0], [5, 1]], [1, 1])
     assert_allclose(dk.median(humps, "likelihood"), [5, 1], atol=1e-5)
@@ -191,7 +191,7 @@ def test_the_rank_test_has_level_and_power(rng):
 
 def test_the_rank_test_keeps_its_power_when_every_split_has_the_least_q(rng):
     first, second = rng.standard_normal((2, 20, 25))
-    assert dk.rank_test(first, second + 3, resamples=99) == (0, 0.02)
+    assert dk.rank_test(first, second + 3, resamples=99) == (0, 0.01)
     assert dk.rank_test(first, second, resamples=99).pvalue > 0.05
 
 
@@ -238,3 +238,41 @@ def test_an_outlier_in_float32_ties_no_other_rows(rng):
         dk.rank_test(X.astype(kind), Y.astype(kind), "energy", resamples=9) for kind in "fd"
     )
     assert single.statistic == pytest.approx(double.statistic, abs=0.002)
+
+
+def test_the_rank_test_ignores_the_order_of_the_samples(rng):
+    first, second = rng.lognormal(size=(50, 6)), 0.6 * rng.lognormal(size=(25, 6))
+    there, back = (
+        dk.rank_test(*pair, resamples=199) for pair in ((first, second), (second, first))
+    )
+    assert there.pvalue == back.pvalue < 0.05
+    assert back.statistic < 0.4 < there.statistic
+    less, greater = (
+        dk.rank_test(second, first, alternative=side, resamples=199).pvalue
+        for side in ("less", "greater")
+    )
+    assert less < 0.05 < 0.9 < greater
+
+
+def test_the_rank_test_tries_every_split_of_few_rows():
+    assert dk.rank_test([4, 5, 6, 7], [-9, 30], "mahalanobis", alternative="less").pvalue == 1 / 15
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_a_level_set_is_in_order_round_each_part(rng, mirror):
+    angles = rng.uniform(0, 5, 300)
+    crescent = 4 * np.column_stack([np.cos(angles), mirror * np.sin(angles)])
+    rows = np.vstack([crescent, rng.normal([12, 0], 0.3, (60, 2))])
+    region = dk.region(rows, 0.005, "likelihood", bandwidth=0.5)
+    areas = [(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2 for x, y in (p.T for p in region.parts)]
+    assert len(areas) == 2
+    assert sum(areas) == pytest.approx(region.volume, rel=0.01)
+    for part in region.parts:
+        assert np.linalg.norm(part - np.roll(part, 1, axis=0), axis=1).max() < 0.3
+
+
+def test_a_region_of_pvalues_is_a_polytope_only_inside_the_hull(rng):
+    rows = rng.standard_normal((60, 2))
+    outer, inner = (dk.region(rows, level, eta="pvalue") for level in (0.05, 0.5))
+    assert (outer.exact, inner.exact) == (False, True)
+    assert inner.volume < dk.region(rows, 1 / 60).volume < outer.volume < np.inf

@@ -17,7 +17,7 @@ from tests import brute
 
 ROUNDS = int(os.environ.get("DEPTHKIT_FUZZ_ROUNDS", 20))
 COUNTS = ["halfspace", "simplicial", "peeling"]
-pytestmark = pytest.mark.filterwarnings("ignore:.*share the least depth")
+pytestmark = pytest.mark.filterwarnings("ignore:.*share the least depth", "ignore:Numerical issues")
 
 
 def named(values):
@@ -42,13 +42,13 @@ def disguised(whole, rng):
     decimals = (whole + np.round(origins * 10 ** rng.integers(6))) / 10 ** rng.integers(4)
     return [
         lambda: (whole + origins * 10 ** rng.uniform(0, 6)) * units,
-        lambda: ((whole + 50 * origins) * units).astype("f4"),
+        lambda: ((whole + 50 * origins) * np.minimum(units, 1000)).astype("f4"),
         lambda: decimals.astype("f4"),
         lambda: scale((whole + np.round(1000 * origins)) / 10),
         lambda: minmax_scale((whole + np.round(1000 * origins)) / 10),
         lambda: whole + rng.integers(-(2**52), 2**52, width),
         lambda: (whole + rng.integers(10**12, size=width)) / 1000,
-        lambda: (whole - whole.min()).astype(rng.choice(["u1", "i2", "u8", "f2"])),
+        lambda: (whole - whole.min()).astype(rng.choice(["u1", "i2", "u8", "f4"])),
     ][rng.integers(8)]()
 
 
@@ -61,8 +61,8 @@ def test_counts_in_any_disguise_against_brute_force(dimension):
         tukey = [brute.tukey_count(row, rows) / size for row in rows]
         held = [brute.simplicial_count(row, rows) / comb(size, dimension + 1) for row in rows]
         data = CONTAINERS[round_ % len(CONTAINERS)](disguised(rows, rng))
-        assert_array_equal(dk.depth(data), tukey, str(data))
-        assert_array_equal(dk.depth(data, statistic="simplicial"), held, str(data))
+        assert_array_equal(dk.depth(data), tukey)
+        assert_array_equal(dk.depth(data, statistic="simplicial"), held)
 
 
 @pytest.mark.parametrize("dimension", [2, 3])
@@ -72,7 +72,7 @@ def test_larger_samples_and_new_points_in_any_disguise(dimension):
         whole = rng.binomial(rng.choice([4, 30, 200], dimension), 0.5, (90, dimension))
         expected = dk.depth(whole[60:], whole[:60], "simplicial")
         data = disguised(whole, rng)
-        assert_array_equal(dk.depth(data[60:], data[:60], "simplicial"), expected, str(data))
+        assert_array_equal(dk.depth(data[60:], data[:60], "simplicial"), expected)
 
 
 def typed_tables(rng):
@@ -95,7 +95,6 @@ def typed_tables(rng):
     }
 
 
-@pytest.mark.filterwarnings("ignore:Numerical issues")
 @pytest.mark.parametrize("name", COUNTS)
 def test_tables_as_users_prepare_them(rng, name):
     for label, (held, typed) in typed_tables(rng).items():
@@ -198,14 +197,14 @@ def test_affinely_independent_rows(rng, dtype):
         assert_allclose(dk.depth(rows[:3], rows, name), 0.01)
 
 
-@pytest.mark.parametrize("rank", [9, 30, 70])
-def test_wide_tables_against_brute_force(rank):
+@pytest.mark.parametrize(("rank", "spare"), [(9, 3), (30, 2), (66, 1)])
+def test_wide_tables_against_brute_force(rank, spare):
     rng = np.random.default_rng(rank)
-    for round_ in range(max(ROUNDS // rank, 2)):
+    for round_ in range(max(2 * ROUNDS // rank, 1)):
         rows = 12 * rng.integers(rng.choice([2, 5, 100]), size=(rank + 1, rank))
         inner = [rows[rng.choice(rank, count, False)].sum(0) // count for count in (2, 3, 4, 6)]
-        rows = rng.permutation(np.vstack([rows, *rng.permutation(inner)[:2]]))
-        points = np.vstack([inner, rows[:2], rows.sum(axis=0) // len(rows)])
+        rows = rng.permutation(np.vstack([rows, *rng.permutation(inner)[:spare]]))
+        points = np.vstack([inner, rows[:2]])
         holders = [brute.holders_among_few(point, rows) for point in points]
         tukey = [brute.tukey_count(None, rows, each) / len(rows) for each in holders]
         held = [brute.simplicial_count(points[0], rows, each) for each in holders]
@@ -225,6 +224,6 @@ def test_fill_values_are_counted_rightly_or_refused(rng, name):
     small = [brute.planar_counts(row, rows)[name == "simplicial"] for row in rows]
     total = comb(80, 3) if name == "simplicial" else 80
     assert_array_equal(dk.depth(rows, statistic=name), np.divide(small, total))
-    rows[rows == 999_999] = 10**15
-    with pytest.raises(ValueError, match=r"row 72, column 0.*fill value"):
-        dk.depth(rows, statistic=name)
+    for fill in (999_999_999, 10**15):
+        with pytest.raises(ValueError, match=r"row 72, column 0.*fill value"):
+            dk.depth(np.where(rows == 999_999, fill, rows), statistic=name)

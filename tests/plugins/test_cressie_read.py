@@ -73,6 +73,14 @@ def test_many_dimensions_and_leaving_out(rng):
     found = dk.Depth(rows, "cressie_read", bins=3).leave_one_out()
     assert_array_equal(found == 0, np.equal(expected, 0))
     assert_allclose(found, expected)
-    assert dk.depth(
-        rng.standard_normal((5000, 30)), statistic="cressie_read", bins=1000
-    ).max() == pytest.approx(1 / 5000)
+    with pytest.warns(UserWarning, match="5000 of the 5000 rows"):
+        found = dk.depth(rng.standard_normal((5000, 30)), statistic="cressie_read", bins=1000)
+    assert found.max() == pytest.approx(1 / 5000)
+
+
+def test_cells_of_a_correlated_normal_repeat_and_are_right():
+    law = stats.multivariate_normal(cov=[[1, 0.5, 0.2], [0.5, 2, -0.6], [0.2, -0.6, 1]])
+    corners = np.array([[0, 0, 0], [1, -1, 0], [-2, 1, -1]])
+    found = dk.depth(corners + 0.5, law, "cressie_read", width=1)
+    assert_array_equal(found, [dk.depth(c + 0.5, law, "cressie_read", width=1) for c in corners])
+    assert_allclose(found, law.cdf(corners + 1, lower_limit=corners), rtol=1e-3, atol=2e-5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 import depthkit as dk
 
@@ -39,8 +39,28 @@ def test_scaled_uses_positive_distances_and_caps_the_pairs(rng):
     assert large(2**0.5 * stats.norm.ppf(0.75)) == pytest.approx(0.5, abs=0.005)
 
 
-def test_rank_of_points_and_of_tuples():
-    plain, ranked = dk.Depth(X, mean_gap), dk.Depth(X, mean_gap, eta="rank")
+def test_rank_leaves_each_row_out():
+    left_out = np.array([mean_gap(X[[k]], np.delete(X, k, axis=0)) for k in range(30)])
+    model = dk.Depth(X, mean_gap, eta="rank")
+    assert_array_equal(model(POINTS), [(left_out >= t).mean() for t in model.statistic(POINTS)])
+    assert_array_equal(model(X), [((left_out >= t).sum() - 1) / 29 for t in left_out])
+
+
+@pytest.mark.parametrize("size", [1, 2, 10])
+@pytest.mark.parametrize("statistic", ["likelihood", lambda p, r: cdist(p, r).sum()])
+def test_ranks_of_fresh_patterns_are_near_uniform(rng, statistic, size):
+    def ranks():
+        model = dk.Depth(rng.standard_normal((99, 5)), statistic, eta="rank")
+        return model.pattern(rng.standard_normal((50, size, 5)))
+
+    found = np.concatenate([ranks() for _ in range(12)])
+    assert found.mean() == pytest.approx(0.5, abs=0.12)
+    assert (found == 0).mean() < 0.08
+
+
+def test_the_papers_rank_of_points_and_of_tuples():
+    plain = dk.Depth(X, mean_gap)
+    ranked = dk.Depth(X, mean_gap, eta="rank", eta_options={"leave_out": False})
     own = plain.statistic(X)
     assert_array_equal(ranked(POINTS), [(own >= t).mean() for t in plain.statistic(POINTS)])
     assert_array_equal(np.sort(ranked(X)), np.arange(1, 31) / 30)
@@ -86,7 +106,7 @@ def test_pvalues_of_points_hold_their_level(rng, statistic, size, dimension, opt
         return (dk.depth(fresh, rows, statistic, eta="pvalue", **options) <= 0.05).mean()
 
     rates = [rate() for _ in range(100)]
-    assert np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
+    assert 0.02 <= np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
 
 
 def test_pvalues_of_patterns_keep_level_and_power_as_n_nears_m(rng):
@@ -120,7 +140,7 @@ def test_pvalues_hold_their_level_on_heavily_repeated_rows(rng, statistic):
     rates = [
         (dk.depth(row[39:], row[:39], statistic, eta="pvalue") <= 0.05).mean() for row in draws
     ]
-    assert np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
+    assert 0.01 <= np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
 
 
 @pytest.mark.parametrize("eta", ["rank", "pvalue"])

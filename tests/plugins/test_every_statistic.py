@@ -18,13 +18,13 @@ VARIANTS = [
     *(("directional", {"cdf": cdf}) for cdf in ("normal", "kde", "empirical")),
     *(("directional", {"cdf": cdf, "whiten": False}) for cdf in ("fgld", "empirical")),
     *(("energy", {"kernel": kernel}) for kernel in ("log", "power", "gaussian")),
-    *((name, {"whiten": False}) for name in ("spatial", "l2")),
+    *((name, {"whiten": whiten}) for name in ("spatial", "l2") for whiten in (False, True)),
     *(("cressie_read", {"lambda_": power}) for power in (0, -0.5)),
     *(("neighbors", {"metric": metric}) for metric in ("cityblock", "mahalanobis")),
     ("cramer_von_mises", {"weight": "anderson_darling"}),
     ("cramer_von_mises", {"weight": "makhoukhi", "beta": 1}),
     ("likelihood", {"whiten": True}),
-    ("mahalanobis", {"estimator": "mcd"}),
+    *(("mahalanobis", {"estimator": estimator}) for estimator in ("mcd", "robust")),
 ]
 COUNTING = [
     "halfspace",
@@ -35,7 +35,17 @@ COUNTING = [
     "peeling",
     "random_projection",
 ]
-AFFINE = ["halfspace", "simplicial", "mahalanobis", "spatial", "l2", "oja", "zonoid", "peeling"]
+AFFINE = [
+    "halfspace",
+    "simplicial",
+    "mahalanobis",
+    "spatial",
+    "l2",
+    "oja",
+    "zonoid",
+    "peeling",
+    "projection",
+]
 IN_THE_HULL = [
     "mahalanobis",
     "spatial",
@@ -67,10 +77,8 @@ def depths(points, rows, name, options=(), **more):
 @every_variant
 @pytest.mark.parametrize("dimension", [1, 3])
 def test_the_contract(name, options, dimension):
-    assert (
-        dk.testing.check_statistic(name, dimension=dimension, **REQUIRED.get(name, {}), **options)
-        is None
-    )
+    """It raises an AssertionError that names the broken rule."""
+    dk.testing.check_statistic(name, dimension=dimension, **REQUIRED.get(name, {}), **options)
 
 
 @every_variant
@@ -109,7 +117,19 @@ AWKWARD = {
     "a sentinel": np.vstack([X, [1e36] * 3]),
     "wide": np.random.default_rng(0).standard_normal((6, 200)),
 }
-CAUSES = "reference rows|two rows|dimensions|columns"
+
+
+def refusal(name, options, kind):
+    """What the error must say, in the only cases that may be refused."""
+    if "simplicial" in name and kind in ("one row", "two rows", "wide"):
+        return r"A simplex in \d+ dimensions needs \d+ reference rows"
+    if name in ("lens", "spherical") and kind in ("one row", "two rows"):
+        return "needs a pair of reference rows"
+    if options.get("kernel") in ("log", "power") and kind in ("one row", "all equal", "all zero"):
+        return "needs two reference rows that differ"
+    if options.get("kernel") == "gaussian" and kind == "tiny":
+        return "The Gaussian density overflows"
+    return None
 
 
 @every_variant
@@ -117,27 +137,37 @@ CAUSES = "reference rows|two rows|dimensions|columns"
 def test_awkward_references_give_numbers_or_the_cause(name, options, kind):
     rows = AWKWARD[kind]
     points = np.vstack([rows[:3], rows.mean(axis=0), rows[0] * 1.1 + 1e-3, rows[0] * 0 + 1e200])
-    try:
-        found = depths(points, rows, name, options)
-        model = prepare(rows, name, options)
-        if model.scorer.statistic.sizes[0] == 1 and not model.scorer.refits_slowly:
-            found = np.concatenate([found, model.leave_one_out()])
-    except ValueError as error:
-        with pytest.raises(ValueError, match=CAUSES):
-            raise error
+
+    def every_depth():
+        found, model = depths(points, rows, name, options), prepare(rows, name, options)
+        quick = model.scorer.statistic.sizes[0] == 1 and not model.scorer.refits_slowly
+        return np.append(found, model.leave_one_out() if quick and len(rows) > 1 else [])
+
+    if message := refusal(name, options, kind):
+        with pytest.raises(ValueError, match=message):
+            every_depth()
     else:
-        assert not np.isnan(found).any()
+        assert not np.isnan(every_depth()).any()
 
 
-@every_variant
+# The others have a length of their own.
+SCALE_FREE = [
+    (name, options)
+    for name, options in VARIANTS
+    if name != "function_class" and options.get("kernel") != "power"
+]
+
+
+@pytest.mark.parametrize(("name", "options"), SCALE_FREE, ids=str)
 @pytest.mark.parametrize("factor", [1e-150, 1e150])
 def test_the_unit_changes_no_rank(name, options, factor):
-    if name not in ("function_class", "local_simplicial") and options.get("kernel") != "power":
-        found, expected = (
-            depths(POINTS * f, X * f, name, options, eta="rank", eta_options={"resamples": 30})
-            for f in (factor, 1)
-        )
-        assert_array_equal(found, expected)
+    # The volumes of simplices must stay within the doubles.
+    factor **= 0.5 if name == "local_simplicial" else 1
+    found, expected = (
+        depths(POINTS * f, X * f, name, options, eta="rank", eta_options={"resamples": 30})
+        for f in (factor, 1)
+    )
+    assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("name", [*COUNTING, "cramer_von_mises", "cabana", "cressie_read"])
@@ -163,7 +193,7 @@ def test_affine_invariance_and_mixed_units(name, rng):
 @pytest.mark.parametrize("name", IN_THE_HULL)
 def test_flat_data_are_scored_inside_their_hull(name):
     padded = np.column_stack([X[:, :2], np.full(24, 7), X[:, 0] + X[:, 1]])
-    sampled = name in ("projection", "directional")
+    sampled = name == "directional"
     assert_allclose(
         depths(padded, padded, name),
         depths(X[:, :2], X[:, :2], name),
@@ -183,12 +213,14 @@ def test_patterns_are_tests_with_level_and_power(name, rng):
             prepare(X, name).pattern(POINTS)
         return
 
-    def rejects(shift):
+    def pvalue(shift):
         rows, pattern = rng.standard_normal((24, 2)), rng.standard_normal((12, 2))
-        return prepare(rows, name, options).pattern(pattern + shift) <= 0.05
+        return prepare(rows, name, options).pattern(pattern + shift)
 
-    assert stats.binomtest(sum(rejects(0) for _ in range(100)), 100, 0.05, "greater").pvalue > 0.002
-    assert np.mean([rejects(2.5) for _ in range(20)]) >= 0.8
+    null = np.array([pvalue(0) for _ in range(100)])
+    assert stats.binomtest((null <= 0.05).sum(), 100, 0.05, "greater").pvalue > 0.002
+    assert 0.25 < (null <= 0.5).mean() < 0.65  # A discrete T is somewhat conservative.
+    assert np.mean([pvalue(2.5) <= 0.05 for _ in range(20)]) >= 0.8
 
 
 @pytest.mark.parametrize("name", ["cross_match", "spanning_tree"])
@@ -212,7 +244,7 @@ def test_pvalues_of_points_hold_their_level(name, size, dimension, rng):
         return (prepare(rows, name, options, eta="pvalue")(fresh) <= 0.05).mean()
 
     rates = [rate() for _ in range(40)]
-    assert np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
+    assert 0.02 <= np.mean(rates) <= 0.05 + 3 * stats.sem(rates)
 
 
 @pytest.mark.parametrize("name", ["mahalanobis", "spatial", "l2"])

@@ -209,6 +209,7 @@ def test_many_points_together(rng, kind):
         assert (found >= 0).mean() > 0.2
 
 
+@pytest.mark.filterwarnings("ignore:.*share the least depth")
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_large_batch_equals_its_parts(rng, kind, dtype):

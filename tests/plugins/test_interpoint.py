@@ -49,7 +49,16 @@ def test_energy_is_equation_12(options, kernel, rows, pattern):
         return values[np.isfinite(values)].mean() if distances.size else 0
 
     expected = mean(pdist(pattern)) / 2 - mean(cdist(pattern, rows)) + mean(cdist(rows, rows)) / 2
+    model = dk.Depth(rows, "energy", diagonal=False, **options)
+    assert model.pattern_statistic(pattern) == pytest.approx(expected)
+    if len(pattern) > 1 and options in ({}, {"kernel": "power", "kappa": -1.5}):
+        expected += (mean(cdist(pattern, pattern)) - mean(pdist(pattern))) / 2
     assert dk.Depth(rows, "energy", **options).pattern_statistic(pattern) == pytest.approx(expected)
+
+
+def test_energy_does_not_reward_spread(rng):
+    model = dk.Depth(rng.standard_normal((200, 2)), "energy", eta="pvalue")
+    assert model.pattern([[-100, 0], [100, 0]]) == 0.001
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")  # About a seed that it does not use.

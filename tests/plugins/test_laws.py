@@ -135,6 +135,10 @@ def test_the_generic_path_draws_seeded_samples():
         (lambda: dk.Depth(stats.Normal(mu=[0, 1], sigma=1)), "one distribution"),
         (lambda: dk.Depth(stats.cauchy(), "mahalanobis"), "finite, positive variance"),
         (lambda: dk.Depth(stats.cauchy(), "energy"), "finite mean"),
+        (lambda: dk.Depth(stats.vonmises(2)), "vonmises_line"),
+        (lambda: dk.Depth(stats.uniform([0, 0, 0], [1, 2, 3])), "one distribution"),
+        (lambda: dk.Depth(stats.multivariate_t([0, 0], df=1), "mahalanobis"), "finite, positive"),
+        (lambda: dk.Depth(stats.multivariate_t([0, 0], df=1), "l2"), "finite mean"),
         (lambda: dk.Depth(stats.norm()).leave_one_out(), "reference sample"),
         (lambda: dk.NormalMixture([0.5, 0.6], [0, 1], [1, 1]), "sum to 1"),
         (lambda: dk.NormalMixture([1], [[0, 0]], [[[1, 2], [2, 1]]]), "positive definite"),
@@ -156,3 +160,36 @@ def test_a_lattice_off_the_integers(name, shift):
 def test_default_bins_give_far_and_impossible_points_the_least_depth():
     impossible, tail, far = dk.depth([-1, 9, 20], stats.gamma(2), "cressie_read")
     assert 0 == impossible < far < tail
+
+
+@pytest.mark.parametrize("shift", [-1, 0.1])
+def test_listed_values_that_are_shifted(shift):
+    law = stats.rv_discrete(values=([1, 2, 4], [0.2, 0.5, 0.3]))(loc=shift)
+    points = np.round(np.array([1, 2, 4, 3, 5]) + shift, 1)
+    for same in (points, points.astype("f4")):
+        assert_allclose(dk.depth(same, law), [0.2, 0.7, 0.3, 0.3, 0])
+
+
+@pytest.mark.parametrize(
+    ("law", "twin"),
+    [
+        (stats.truncate(stats.Normal(), -1, 1), stats.truncnorm(-1, 1)),
+        (stats.exp(stats.Normal()), stats.lognorm(1)),
+        (stats.abs(stats.Normal()), stats.halfnorm()),
+    ],
+)
+@pytest.mark.parametrize("name", ["halfspace", "cramer_von_mises", "mahalanobis"])
+def test_transformed_distributions(law, twin, name):
+    assert_allclose(dk.depth([0.2, 0.9], law, name), dk.depth([0.2, 0.9], twin, name), rtol=1e-6)
+
+
+def test_the_moments_of_a_multivariate_t():
+    assert dk.depth([1, 1], stats.multivariate_t([0, 0], df=4), "mahalanobis") == pytest.approx(0.5)
+    assert dk.depth([0, 0], stats.multivariate_t([0, 0], df=1), "spatial") > 0.95
+
+
+@pytest.mark.parametrize("law", [stats.norm(), stats.multivariate_normal([0, 0])])
+@pytest.mark.parametrize("name", ["halfspace", "simplicial"])
+def test_options_are_checked_where_a_formula_needs_none(law, name):
+    with pytest.raises(TypeError, match="exact must be True or False"):
+        dk.Depth(law, name, exact="banana")

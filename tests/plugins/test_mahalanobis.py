@@ -1,8 +1,11 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 from sklearn.covariance import MinCovDet
 
 import depthkit as dk
@@ -62,11 +65,32 @@ def test_leaving_out_a_row_of_full_leverage(rng):
     assert expected[4] == 0
 
 
-def test_the_robust_estimate(rng):
-    rows = rng.standard_normal((200, 3))
-    rows[:30] += 20
+def test_the_robust_estimate_against_every_subset(rng):
+    rows = rng.standard_normal((14, 2))
+    rows[:3] += 5
+    core = min(
+        map(list, combinations(range(14), 9)), key=lambda s: np.linalg.det(np.cov(rows[s].T))
+    )
+
+    def scaled(kept, fraction):
+        factor = fraction / stats.chi2.cdf(stats.chi2.ppf(fraction, 2), 4)
+        return squares(rows, kept) / factor * len(kept) / (len(kept) - 1)
+
+    kept = rows[scaled(rows[core], 9 / 14) < stats.chi2.ppf(0.975, 2)]
+    found = depth(rows * 1e-9, rows * 1e-9, estimator="mcd")
+    assert_allclose(found, 1 / (1 + scaled(kept, 0.975)))
+
+
+def test_the_robust_estimate_is_close_to_scikit_learns(rng):
+    rows = rng.standard_normal((2000, 3))
+    rows[:300] += 20
     expected = MinCovDet(random_state=0).fit(rows).mahalanobis(rows)
-    assert_allclose(depth(rows * 1e-9, rows * 1e-9, estimator="mcd"), 1 / (1 + expected))
+    assert_allclose(depth(rows, rows, estimator="mcd"), 1 / (1 + expected), rtol=0.03)
+
+
+def test_a_robust_fit_within_a_flat_still_covers_half(rng):
+    rows = np.vstack([[[0, 0]] * 26, [[1, 1]] * 24, [[3, 0]] * 10, rng.standard_normal((10, 2))])
+    assert np.count_nonzero(depth(rows, rows, estimator="mcd")) >= 35
 
 
 def test_a_robust_fit_to_rows_that_mostly_share_a_line(rng):

@@ -155,3 +155,28 @@ def test_a_missing_part_gives_the_command_that_fixes_it(tmp_path, setup, message
 def test_the_manuals_page(capsys):
     exec(code_of(ROOT / "docs" / "validation.md"), {})
     assert "lens depth and ddalpha" in capsys.readouterr().out
+
+
+def test_rs_own_tables():
+    from rpy2.robjects import r
+
+    speed, distance = np.array(r("cars$speed")), np.array(r("cars$dist"))
+    expected = dk.depth(np.column_stack([speed, distance]))
+    for same in (r("cars"), r("as.matrix(cars)")):
+        np.testing.assert_array_equal(dk.depth(same), expected)
+    swapped = pd.DataFrame({"dist": distance, "speed": speed})
+    np.testing.assert_array_equal(dk.depth(swapped, r("cars")), expected)
+    np.testing.assert_array_equal(dk.depth(r("cars$speed")), dk.depth(speed))
+    assert dk.learn.DepthOutlierDetector().fit(r("cars")).feature_names_in_[1] == "dist"
+    for gaps in ("as.matrix(airquality[, 1:2])", "airquality"):
+        with pytest.raises(ValueError, match="NaN at row 4, column"):
+            dk.depth(r(gaps))
+    with pytest.raises(TypeError, match=r"'setosa'.*column 'Species'"):
+        dk.depth(r("iris"))
+
+
+def test_spatial_depth_is_compared_like_with_like():
+    wild = np.vstack([X, [1e4, 1e4]])
+    assert dk.r.compare(wild, wild, "spatial").agrees
+    with pytest.raises(ValueError, match=r"no counterpart of.*robust"):
+        dk.r.compare(wild, wild, "spatial", whiten="robust")

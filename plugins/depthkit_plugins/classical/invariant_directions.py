@@ -8,11 +8,10 @@ from depthkit.directions import make_directions, unit_vectors
 
 from .simplicial import draw_subsets
 
-# Above this many columns a plane takes too long to find, and is no better than a random one.
-_MOST_COLUMNS_FOR_PLANES = 50
 
-
-def invariant_directions(white: Array, count: int, reference: dk.Reference) -> tuple[Array, int]:
+def invariant_directions(
+    white: Array, count: int, planes: bool, reference: dk.Reference
+) -> tuple[Array, int]:
     """Return unit vectors for whitened rows, and how many of the first are normals of planes.
 
     The planes, through d rows each, find outliers that hide across a thin direction. The other
@@ -27,12 +26,12 @@ def invariant_directions(white: Array, count: int, reference: dk.Reference) -> t
     rng = reference.rng("axes")
     axes, heights = np.linalg.qr(white.T @ rng.standard_normal((size, rank)))
     axes *= np.where(heights.diagonal() < 0, -1, 1)
-    planes = len(spread) // 2 * (2 < rank <= min(size // 3, _MOST_COLUMNS_FOR_PLANES))
-    if planes:
-        corners = white[draw_subsets(reference.rng("planes"), size, planes, rank)] @ axes
+    normals = len(spread) // 2 * planes
+    if normals:
+        corners = white[draw_subsets(reference.rng("planes"), size, normals, rank)] @ axes
         edges = corners - corners[:, -1:]
-        edges[:, -1] = spread[:planes]
+        edges[:, -1] = spread[:normals]
         # Rows that span no plane still get a direction from this.
         edges += 1e-5 * rng.standard_normal((rank, rank))
-        spread[:planes] = unit_vectors(np.linalg.solve(edges, np.eye(rank)[-1]))
-    return spread @ axes.T, planes
+        spread[:normals] = unit_vectors(np.linalg.solve(edges, np.eye(rank)[-1]))
+    return spread @ axes.T, normals

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.hull import robust_scale
 from depthkit.search import least_root
@@ -25,6 +25,9 @@ class Projection(BuiltIn):
     ----------
     directions : int or (K, d) array
         Drawn ones move with the rows under any affine map. Given ones are used as they are.
+    planes : bool, optional
+        Whether half of those drawn are the normals of planes through d rows. By default they are
+        for 3 to 50 columns, with at least three times as many rows.
 
     Examples
     --------
@@ -35,17 +38,26 @@ class Projection(BuiltIn):
     sizes = (1, 1)
     slow_fit = True
 
-    def __init__(self, reference: dk.Reference, directions: Any = DEFAULT_COUNT) -> None:
+    def __init__(
+        self, reference: dk.Reference, directions: Any = DEFAULT_COUNT, planes: bool | None = None
+    ) -> None:
         self.rounding = reference.rounding
         self.whitening = None
         self.origin = robust_scale(reference.rows, reference.rounding)[0]
-        planes = 0
+        normals = 0
         if np.ndim(directions):
+            if planes is not None:
+                raise ValueError("planes has no effect on directions that are given.")
             self.directions, self.exact = make_directions(directions, reference)
         else:
             bulk = reference.rows[reference.bulk]
             self.whitening = Whitening(bulk, self.rounding)
-            white, planes = invariant_directions(self.whitening(bulk), directions, reference)
+            if planes is None:
+                planes = 2 < self.whitening.rank <= min(len(bulk) // 3, 50)
+                self.settled = {"planes": planes}
+            white, normals = invariant_directions(
+                self.whitening(bulk), directions, options.flag("planes", planes), reference
+            )
             self.directions, self.exact = white @ self.whitening.matrix.T, white.shape[1] == 1
         law = reference.law_on_line
         self.uses_law = law is not None
@@ -60,7 +72,7 @@ class Projection(BuiltIn):
         cost = dk.Cost(reference.size * (4 + reference.dimension / 10) * 1e-9)
         found = reference.map(measure, self.directions, cost)
         # A plane through rows may hold most of them, and would give all the others no depth.
-        kept = (np.arange(len(self.directions)) >= planes) | (found[1] > 1e-3)
+        kept = (np.arange(len(self.directions)) >= normals) | (found[1] > 1e-3)
         self.directions, (self.medians, self.spreads) = self.directions[kept], found[:, kept, None]
 
     def bounds(self, size: int) -> tuple[float, float]:

@@ -131,7 +131,8 @@ class Spatial(_Whitened, OneMinusShare):
             squared += stretch * np.square((pull * points).sum(axis=1))
         # No weight is left on a point so far off that its squared distances overflow.
         lost = (means[:, 0] == 0) & (np.abs(points).max(axis=1) > self.unit)
-        return np.asarray(np.where(lost, 0, np.minimum(np.sqrt(squared) - 1, 0)))
+        scores = np.sqrt(squared) - 1
+        return np.where(lost | (scores > -1e-14), 0, scores)
 
 
 class L2(_Whitened):

@@ -28,7 +28,6 @@ class LeftOutKeys:
         self.scorer, self.rows = scorer, rows
         self._first_copy = scorer.reference.find(scorer.reference.rows)
         self._keys = np.full(scorer.reference.size, np.nan)
-        self._has_own_keys = False
 
     def of(self, scores: dk.Scores, equal_rows: Array) -> Array:
         """Return the keys of points, given the row that each equals, or −1."""
@@ -51,9 +50,7 @@ class LeftOutKeys:
         wanted[rows] = True
         unknown = np.flatnonzero(wanted & np.isnan(self._keys))
         if len(unknown):
-            scores = self.scorer.leave_one_out(unknown, folds=True)
-            self._has_own_keys |= not np.array_equal(scores.key, scores.varying)
-            self._keys[unknown] = scores.key
+            self._keys[unknown] = self.scorer.leave_one_out(unknown, folds=True).key
         return np.asarray(self._keys[rows])
 
     def null(self, rows: Array) -> Array:
@@ -74,26 +71,37 @@ class LeftOutKeys:
         return np.asarray(np.maximum(keys, without_twin[firsts]))
 
     def _without(self, rows: Array) -> dk.Scorer:
-        """If T drifts with the number of rows, other rows make up the usual number."""
+        """If the number of rows matters, other rows make up that of a row left out."""
         kept = np.delete(np.arange(len(self._keys)), rows)
-        if self._drifts:
-            size = len(self._keys) - self.scorer.fold_size
-            kept = np.resize(self.scorer.reference.rng("spares").permutation(kept), size)
+        if self._drifts or self._is_discrete:
+            spare = len(rows) - self.scorer.fold_size
+            typical = self._typical(np.setdiff1d(self.rows, rows), abs(spare))
+            kept = np.append(kept, typical) if spare > 0 else np.setdiff1d(kept, typical)
         return self.scorer.among(kept)
 
     @cached_property
     def _scorers_of_new_points(self) -> list[dk.Scorer]:
         """A row that is left out has fewer others than a new point, which must favour neither."""
-        keys = self.of_rows(self.rows)
-        distinct = np.sort(self.of_rows(self.rows[self._first_copy[self.rows] == self.rows]))
-        # A discrete T takes other values for fewer rows, unless its keys have seen to that.
-        tied = (distinct[:-1] >= lowered(distinct[1:], self.scorer.same)).any()
-        if not self._drifts and (self._has_own_keys or not tied):
+        if not (self._drifts or self._is_discrete):
             return [self.scorer]
-        count = min(self.scorer.fold_size, len(keys))
-        typical = np.argsort(keys)[(2 * np.arange(count) + 1) * len(keys) // (2 * count)]
-        fewer = self.scorer.without(self.rows[typical])
+        # Near any cut, a new point competes with strange rows, none of which sees itself.
+        strange = self.rows[np.argsort(self.of_rows(self.rows))[-1 - len(self.rows) // 25]]
+        others = self._typical(self.rows[self.rows != strange], self.scorer.fold_size - 1)
+        fewer = self.scorer.without(np.append(others, strange))
         return [fewer] if self._drifts else [self.scorer, fewer]
+
+    def _typical(self, rows: Array, count: int) -> Array:
+        """Some of these rows, spread evenly over the order of their keys."""
+        order = rows[np.argsort(self.of_rows(rows))]
+        return order[(2 * np.arange(count * bool(len(rows))) + 1) * len(rows) // (2 * count or 1)]
+
+    @cached_property
+    def _is_discrete(self) -> bool:
+        """Whether T ties, and so would just miss those ties with one more row. Counts do not."""
+        keys = np.sort(self.of_rows(self.rows))
+        if self.scorer.refits_slowly or np.array_equal(keys, np.round(keys)):
+            return False
+        return bool((keys[:-1] >= lowered(keys[1:], self.scorer.same)).any())
 
     @cached_property
     def _drifts(self) -> bool:

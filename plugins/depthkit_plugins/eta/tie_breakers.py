@@ -24,12 +24,17 @@ def tie_breakers(reference: dk.Reference) -> Iterator[dk.Scorer]:
 class StandardisedDistance(BuiltIn):
     """The distance from the median in mean deviations, which needs no more rows than columns."""
 
-    slow_fit = True
+    size_free, slow_fit = False, True
 
     def __init__(self, reference: dk.Reference) -> None:
         self.centre = np.median(reference.rows, axis=0)
         deviations = np.abs(reference.rows - self.centre).mean(axis=0)
-        self.scale = np.where(deviations > reference.rounding(self.centre), deviations, 1)
+        self.slack, self.size = 2 * reference.rounding(self.centre), reference.size
+        self.is_constant = deviations <= self.slack / 2
+        self.scale = np.where(self.is_constant, 1, deviations)
 
     def score(self, patterns: Array) -> Array:
-        return np.asarray(np.linalg.norm((patterns[:, 0] - self.centre) / self.scale, axis=1))
+        gaps = np.abs(patterns[:, 0] - self.centre)
+        # A lone departure from a constant is m deviations out. One that no row made is farther.
+        unseen = 2 * self.size * (self.is_constant & (gaps > self.slack))
+        return np.asarray(np.linalg.norm(gaps / self.scale + unseen, axis=1))

@@ -15,8 +15,9 @@ from ..bisection import sides_in_line
 
 # Coordinates stay below this, so that their products are finite.
 _FAR = 1e150
-# Seen from this many deviations away, the angles between rows are below the kernels' resolution.
-_BLURRING = 1e12
+# From so many deviations away, a row makes angles with the others that the kernels cannot resolve.
+# Between two far rows the angles are as small as the squares of those.
+_BLURRING_ALONE, _BLURRING_TOGETHER = 1e12, 1e7
 
 
 class Frame:
@@ -53,19 +54,22 @@ class Frame:
         if self._blurred is not None:
             row, column = self._blurred
             raise ValueError(
-                f"reference has a value at row {row}, column {column} that is over {_BLURRING:g} "
-                "deviations from the others, so an exact count cannot tell its near ties from "
-                "true ones. If it is a fill value, drop it or put a less extreme one in its place. "
-                "The depths 'spatial' and 'projection' take it as it is."
+                f"reference has a value at row {row}, column {column} that is so far from the "
+                "others that an exact count cannot tell its near ties from true ones. If it is a "
+                "fill value, drop it or put a less extreme one in its place. The depths 'spatial' "
+                "and 'projection' take it as it is."
             )
 
     @cached_property
     def _blurred(self) -> tuple[int, int] | None:
-        if self.rank == 1 or self._reach.max() < _BLURRING:
+        if self.rank == 1 or self._reach.max() < _BLURRING_TOGETHER:
             return None
-        far = np.abs(self.columns.T - rough_median(self.columns.T)) > _BLURRING
-        ordinary = np.unique(self.columns.T[~far.any(axis=1)], axis=0)
-        if not far.any() or np.diff(np.sort(ordinary, axis=0), axis=0).all():
+        rows = self.columns.T
+        gaps = np.abs(rows - rough_median(rows))
+        far = gaps > _BLURRING_TOGETHER
+        wild, ordinary = (np.unique(rows[far.any(axis=1) == kind], axis=0) for kind in (1, 0))
+        tied = not np.diff(np.sort(ordinary, axis=0), axis=0).all()
+        if not tied or (len(wild) < 2 and gaps.max() < _BLURRING_ALONE):
             return None
         row, column = np.argwhere(far)[0]
         return int(row), int(self._kept[column])
