@@ -51,7 +51,9 @@ def assemble(
         if precomputed:
             raise ValueError("metric='precomputed' needs a matrix as the reference.")
         reference = Reference(None, seed_of(rng), law, draws, driver, metric_options)
-        lattice = Lattice(law.sample(100, reference.rng("lattice"))) if law.discrete else None
+        lattice = (
+            Lattice.recover(law.sample(100, reference.rng("lattice")))[0] if law.discrete else None
+        )
         return recipe, reference, CoordinateReader((law.dimension,), None, lattice), None
     read = read_distances if precomputed else read_objects if callable(metric) else read_coordinates
     table, reader = read(data)

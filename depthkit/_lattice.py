@@ -7,7 +7,8 @@ from ._arrays import read_only
 from ._types import Array
 from .rounding import thinned
 
-_STEP, _DOUBT, _CENTRE = 1, 4, 6
+# Places in each line of what the kernel fits.
+_STEP, _CENTRE = 1, 6
 
 
 class Lattice:
@@ -15,24 +16,35 @@ class Lattice:
 
     Typed data stay on a lattice under any change of unit, origin or dtype.
 
-    >>> typed = np.array([[5.1], [4.9], [4.7]])
-    >>> Lattice(typed).snap(np.float32([[4.8], [5.1], [np.pi]])).ravel().tolist()
+    >>> lattice, rows = Lattice.recover(np.array([[5.1], [4.9], [4.7]]))
+    >>> lattice.snap(np.float32([[4.8], [5.1], [np.pi]])).ravel().tolist()
     [4.8, 5.1, 3.1415927410125732]
     """
 
-    def __init__(self, rows: Array) -> None:
-        some = thinned(rows)
-        self._lines = _fit(some)
-        if len(some) < len(rows) and self._lines[:, [_STEP, _CENTRE]].any():
-            # The rows that were passed over may refine a lattice, or refute it.
-            missed = _lattice_fit.snap(self._lines, rows, False)[1] > 0
-            unsure = (missed & (self._lines[:, _STEP] > 0)) | (self._lines[:, _DOUBT] > 0)
-            self._lines[unsure] = _fit(rows[:, unsure])
+    def __init__(self, lines: Array) -> None:
+        self._lines = lines.copy()
         _lattice_fit.match_steps(self._lines)
-        self._has_steps = bool(self._lines[:, _STEP].any())
+        self._has_steps = bool(lines[:, _STEP].any())
         #: Where `centred` measures from. It is 0 but for columns that are far from 0.
-        self.centre: Array = self._lines[:, _CENTRE]
+        self.centre: Array = lines[:, _CENTRE]
         self.is_far = bool(self.centre.any())
+
+    @classmethod
+    def recover(cls, rows: Array) -> tuple["Lattice", Array]:
+        """Return the lattice of (m, d) rows, and the rows on it."""
+        some = thinned(rows)
+        lines = _fit(some)
+        lattice = cls(lines)
+        if not lattice._has_steps:
+            return lattice, rows
+        snapped = np.array(rows)
+        missed = _lattice_fit.snap(lattice._lines, snapped, False) * lines[:, _STEP] > 0
+        if len(some) == len(rows) or not missed.any():
+            return lattice, read_only(snapped)
+        # The rows that were passed over refine a lattice, or refute it.
+        lines[missed] = _fit(rows[:, missed])
+        lattice = cls(lines)
+        return lattice, lattice.snap(rows)
 
     def snap(self, points: Array) -> Array:
         """Move each value of a (..., d) array that is within rounding of the lattice onto it."""
@@ -43,8 +55,9 @@ class Lattice:
         return self._moved(points, centred=True) if self.is_far else points
 
     def _moved(self, points: Array, centred: bool) -> Array:
-        flat = np.ascontiguousarray(points, dtype=float).reshape(-1, points.shape[-1])
-        return read_only(_lattice_fit.snap(self._lines, flat, centred)[0].reshape(points.shape))
+        moved = np.array(points, dtype=float, order="C")
+        _lattice_fit.snap(self._lines, moved.reshape(-1, points.shape[-1]), centred)
+        return read_only(moved)
 
 
 def _fit(rows: Array) -> Array:

@@ -267,17 +267,24 @@ def match_steps(double[:, ::1] table):
                 anchors[count], count = line[0], count + 1
 
 
+cdef inline bint is_plain_point(const Line* line, double value) noexcept nogil:
+    """Most typed values are integers or decimals as they stand."""
+    if line.step != 1 or line.origin != 0:
+        return False
+    if line.divisor == 1:
+        return nearest(value) == value
+    return nearest(value * line.divisor) / line.divisor == value
+
+
 cdef inline bint locate(const Line* line, double value, double* whole, double* part) noexcept nogil:
     """Find the point, or the simple fraction of a step past one, that a value stands for."""
     cdef double q, spacing = line.step / line.divisor
     cdef double place = (value * line.divisor - line.origin) / line.step
     whole[0], part[0] = nearest(place), 0
     cdef double point = (line.origin + whole[0] * line.step) / line.divisor
-    if point == value:
-        return True
     cdef double error = ROUNDING * max(fabs(value), line.typical) + line.slack
     error += line.doubt * fabs(value - line.origin / line.divisor)
-    if fabs(point - value) <= error < spacing / 2 or rounds_to(point, value):
+    if fabs(point - value) <= (error if error < spacing / 2 else 0) or rounds_to(point, value):
         return True
     # Between exact decimals the usual tolerance is enough, and the search is not worth its time.
     cdef bint single = rounds_to(value, value)
@@ -294,13 +301,12 @@ cdef inline bint locate(const Line* line, double value, double* whole, double* p
     return fabs(point - value) <= error or rounds_to(point, value)
 
 
-def snap(const double[:, ::1] table, const double[:, ::1] points, bint centred):
-    """Move each value to its place on the lattice, and count each column's values that are off it.
+def snap(const double[:, ::1] table, double[:, ::1] points, bint centred):
+    """Move each value, in place, onto the lattice, and count each column's values that are off it.
 
     With `centred`, measure from the lattice's centre in steps, which rounds nothing.
     """
-    result, misses = np.array(points), np.zeros(points.shape[1], dtype=np.intp)
-    cdef double[:, ::1] out = result
+    misses = np.zeros(points.shape[1], dtype=np.intp)
     cdef Py_ssize_t[::1] missed = misses
     cdef const Line* line
     cdef Py_ssize_t i, j
@@ -310,15 +316,15 @@ def snap(const double[:, ::1] table, const double[:, ::1] points, bint centred):
         for i in range(points.shape[0]):
             for j in range(points.shape[1]):
                 line = <const Line*>&table[j, 0]
-                if centred and not line.centre:
+                if (not line.centre) if centred else is_plain_point(line, points[i, j]):
                     continue
                 placed = line.step and locate(line, points[i, j], &whole, &part)
                 missed[j] += not placed or part != 0
                 if centred and placed:
                     middle = nearest((line.centre * line.divisor - line.origin) / line.step)
-                    out[i, j] = (whole - middle + part) * line.step / line.divisor
+                    points[i, j] = (whole - middle + part) * line.step / line.divisor
                 elif centred:
-                    out[i, j] -= line.centre
+                    points[i, j] -= line.centre
                 elif placed:
-                    out[i, j] = (line.origin + (whole + part) * line.step) / line.divisor
-    return result, misses
+                    points[i, j] = (line.origin + (whole + part) * line.step) / line.divisor
+    return misses

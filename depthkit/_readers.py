@@ -191,9 +191,8 @@ def read_coordinates(data: Any) -> tuple[Table, Reader]:
             f"reference has shape {table.values.shape}. It must be a distribution, or a sample "
             "of shape (m, d) or (m,) with at least one row and one column."
         )
-    lattice = Lattice(rows)
-    reader = CoordinateReader(rows.shape, table.columns, lattice)
-    return table._replace(values=lattice.snap(rows)), reader
+    lattice, rows = Lattice.recover(rows)
+    return table._replace(values=rows), CoordinateReader(rows.shape, table.columns, lattice)
 
 
 def read_distances(data: Any) -> tuple[Table, Reader]:

@@ -95,8 +95,9 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         self.n_features_in_ = table.values.shape[1]
         if table.columns and all(isinstance(column, str) for column in table.columns):
             self.feature_names_in_ = np.array(table.columns, dtype=object)
-        self._reader = CoordinateReader(table.values.shape, table.columns, Lattice(table.values))
-        return self._reader.rows(table, "X")
+        lattice, rows = Lattice.recover(table.values)
+        self._reader = CoordinateReader(rows.shape, table.columns, lattice)
+        return rows
 
 
 class SupervisedEstimator(DepthEstimator):

@@ -72,7 +72,8 @@ class MaxDepthClassifier(_Classifier):
     statistic : str, function or Statistic subclass
         "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation.
     eta : optional
-        "rank" gives rule (18) of Dong and Lee.
+        "rank" makes the classes' depths comparable. With the `eta_options` ``leave_out=False``
+        it is the rule of Dong and Lee.
     options : dict, optional
         The statistic's options, and `eta_options`.
     priors : (classes,) array, dict, Series or "empirical", optional

@@ -39,7 +39,7 @@ def bulk(rows: Array, rounding: Rounding) -> Array:
         white = Whitening(rows[some], rounding)(rows[some])
         # The seed is fixed, as the starts decide nothing but the rarest borderline cases.
         rng, size = np.random.default_rng(0), math.ceil(0.75 * len(some))
-        best = _most_concentrated(white, size, _starts(white, 10 * (width <= 12), rng), 3, 1)
+        best = _most_concentrated(white, size, _starts(white, 10 * (width <= 12), rng), 2, 1)
         kept = np.zeros(count, dtype=bool)
         kept[some[best[0] > 0]] = True
     for _ in range(10):

@@ -6,9 +6,9 @@ from statsmodels.datasets import fertility
 import depthkit as dk
 
 X = fertility.load_pandas().data.set_index("Country Name")[["1970", "2010"]].dropna()
-depths = {"halfspace": "centrality", "simplicial": "centrality", "triplet": "representativeness"}
+depths = {"halfspace": "centrality", "neighbors": "representativeness"}
 
-figure, axes = plt.subplots(1, 3, figsize=(14, 3.9), layout="constrained")
+figure, axes = plt.subplots(1, 2, figsize=(11, 4.3), layout="constrained")
 figure.suptitle(f"Births per woman in {len(X)} countries")
 for ax, (statistic, meaning) in zip(axes, depths.items(), strict=True):
     ranked = dk.depth(X, statistic=statistic).sort_values(kind="stable")

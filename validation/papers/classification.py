@@ -10,6 +10,7 @@ import depthkit as dk
 from depthkit.learn import MaxDepthClassifier, leave_n_out_error
 
 DRAWS, SIZE, TEST_SIZE = 30, 50, 200
+RULE_18: dict[str, Any] = {"eta_options": {"leave_out": False}}
 WEIGHTS = [(1, 0, 0), (0, 1, 0), (0, 0, 1), (0.5, 0.5, 0), (0.5, 0, 0.5), (0, 0.5, 0.5), (1, 1, 1)]
 # The paper's text names only some of its seven settings. The others are ours.
 SETTINGS: dict[str, list[dict[str, Any]]] = {
@@ -34,7 +35,7 @@ class Example(NamedTuple):
         self, statistic: str, options: dict[str, Any], seed: int
     ) -> tuple[Any, dk.Array, dk.Array]:
         patterns, y = self.draw(SIZE, np.random.default_rng(seed))
-        model = MaxDepthClassifier(statistic, eta="rank", options=options)
+        model = MaxDepthClassifier(statistic, eta="rank", options=options | RULE_18)
         return model.fit(patterns[:, 0], y), patterns[:, 0], y
 
 
@@ -93,7 +94,7 @@ def error_figure(example: Example, name: str) -> None:
         )
         _, X, y = example.fit(statistic, {}, 0)
         left_out = [
-            leave_n_out_error(X, y, statistic, n=example.n, subsets=500, **o)
+            leave_n_out_error(X, y, statistic, n=example.n, subsets=500, **o, **RULE_18)
             for o in SETTINGS[statistic]
         ]
         for label, draws, estimate in zip(labels, found, left_out, strict=True):

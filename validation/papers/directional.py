@@ -31,7 +31,9 @@ NOISE: dict[str, Callable[[np.random.Generator], dk.Array]] = {
 }
 MAXIMUM_DEPTH: dict[str, Any] = {
     **{
-        f"Directional, {cdf}": MaxDepthClassifier("directional", options={"cdf": cdf})
+        f"Directional, {cdf}": MaxDepthClassifier(
+            "directional", options={"cdf": cdf, "whiten": True}
+        )
         for cdf in ("normal", "fgld", "kde")
     },
     "Mahalanobis": MaxDepthClassifier("mahalanobis"),
@@ -44,7 +46,7 @@ MAXIMUM_DEPTH: dict[str, Any] = {
     "QDA": QuadraticDiscriminantAnalysis(),
 }
 SEPARATED: dict[str, Any] = {
-    "DD, directional": DDClassifier("directional"),
+    "DD, directional": DDClassifier("directional", options={"whiten": True}),
     "5 nearest neighbours": make_pipeline(StandardScaler(), KNeighborsClassifier()),
     "SVM": make_pipeline(StandardScaler(), SVC()),
 }

@@ -32,39 +32,43 @@ class LeftOutKeys:
     def of(self, scores: dk.Scores, equal_rows: Array) -> Array:
         """Return the keys of points, given the row that each equals, or −1."""
         new = equal_rows < 0
+        if not new.any():
+            return self.of_rows(equal_rows)
         keys = np.empty(len(new))
         keys[~new] = self.of_rows(equal_rows[~new])
-        if new.any():
-            points = scores.patterns[new]
-            each = (
-                scores if new.all() and scorer is self.scorer else scorer.score(points)
-                for scorer in self._scorers_of_new_points
-            )
-            keys[new] = np.min([scored.key for scored in each], axis=0)
+        each = (
+            scores if new.all() and scorer is self.scorer else scorer.score(scores.patterns[new])
+            for scorer in self._scorers_of_new_points
+        )
+        keys[new] = np.min([scored.key for scored in each], axis=0)
         return keys
 
     def of_rows(self, rows: Array) -> Array:
         """Return the keys of these rows among the others."""
         rows = self._first_copy[rows]
-        wanted = np.zeros(len(self._keys), dtype=bool)
-        wanted[rows] = True
-        unknown = np.flatnonzero(wanted & np.isnan(self._keys))
+        unknown = rows[np.isnan(self._keys[rows])]
         if len(unknown):
+            wanted = np.zeros(len(self._keys), dtype=bool)
+            wanted[unknown] = True
+            unknown = np.flatnonzero(wanted)
             self._keys[unknown] = self.scorer.leave_one_out(unknown, folds=True).key
         return np.asarray(self._keys[rows])
 
     def null(self, rows: Array) -> Array:
         """Return the keys that these rows would get as new points."""
         keys, size, firsts = self.of_rows(rows), len(self._keys), self._first_copy[rows]
-        twins = np.full(size, -1)
-        np.maximum.at(twins, self._first_copy, np.arange(size))
-        repeated = np.unique(firsts[twins[firsts] != firsts])
-        if not len(repeated) or size < 10:
+        copies = np.flatnonzero(self._first_copy != np.arange(size))
+        if not len(copies) or size < 10:
             return keys
-        # Past some budget of fits, the copies of several rows go at once.
-        fits = 10 if self.scorer.refits_slowly else max(10, 100_000 // size)
+        twins = np.full(size, -1)
+        twins[self._first_copy[copies]] = copies
+        repeated = np.unique(firsts[twins[firsts] >= 0])
+        # Past some budget of fits, the copies of several rows go at once: a tenth of all at most.
+        fits = max(
+            -(-20 * len(repeated) // size), 0 if self.scorer.refits_slowly else 30_000 // size
+        )
         without_twin = np.full(size, -np.inf)
-        for group in np.array_split(repeated, min(fits, len(repeated))):
+        for group in np.array_split(repeated, min(fits, len(repeated))) if len(repeated) else ():
             rest = self._without(np.concatenate([group, twins[group]]))
             without_twin[group] = rest.score(self.scorer.reference.rows[group, None]).key
         # A new copy is never stranger than the copies that are there.
