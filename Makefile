@@ -16,6 +16,7 @@ lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: $(VENV)/installed
 	$(BIN)/sphinx-build -q -W docs build/docs
@@ -30,12 +31,13 @@ sanitize: $(VENV)/installed
 		$(abspath $(BIN))/python setup.py -q build_ext --inplace
 	cd build/sanitize && PYTHONPATH=.:plugins ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/plugins tests/core/test_summaries.py \
-		tests/core/test_distances.py
+		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/plugins tests/summaries tests/tools \
+		tests/input/test_ties.py
 
 # 1,600 rounds are 104,000 degenerate cases.
 fuzz: $(VENV)/installed
-	DEPTHKIT_FUZZ_ROUNDS=1600 $(BIN)/python -m pytest -q tests/plugins/test_geometry.py
+	DEPTHKIT_FUZZ_ROUNDS=1600 $(BIN)/python -m pytest -q -n auto tests/plugins/shared/test_geometry.py \
+		tests/input/test_ties.py
 
 validate: $(VENV)/rpy2
 	$(BIN)/python -m pytest -q validation/r depthkit/r

@@ -8,33 +8,34 @@ array([0.2, 0.4, 0.6, 0.4, 0.2])
 """
 
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from types import ModuleType
 
-if find_spec("._euclidean", __name__) is None:
+if PathFinder.find_spec("_euclidean", [f"{__path__[0]}/distances"]) is None:
     raise ImportError(
         "This is depthkit's source folder, whose kernels are not built. Start Python in another "
         "directory to use an installed copy, or build them here with: pip install -e ."
     )
 
-from ._depth import Depth, depth
-from ._driver import Cost, blocks, checkpoint
-from ._errors import StatisticError
-from ._eta import Eta
-from ._functions import projected
-from ._median import median
-from ._mixture import NormalMixture
-from ._rank_test import rank_test
-from ._reference import Reference
-from ._region import Region, region
-from ._registry import etas, register_eta, register_statistic, statistics
-from ._scorer import Scorer, Scores
-from ._statistic import Score, Statistic
-from ._tune import Tuning, tune
-from ._types import Array
+from ._core.depth import Depth, depth
+from ._core.eta import Eta
+from ._core.reference import Reference
+from ._core.registry import etas, register_eta, register_statistic, statistics
+from ._core.scorer import Scorer
+from ._core.scores import Scores
+from ._core.statistic import Score, Statistic
+from ._inference.rank_test import rank_test
+from ._lifts.projected import projected
+from ._runtime.chunks import Cost, blocks, checkpoint
+from ._runtime.errors import StatisticError
+from ._runtime.types import Array
+from ._summaries.median import median
+from ._summaries.region import Region, region
+from ._summaries.tune import Tuning, tune
 from .hookspecs import hookimpl
+from .laws import NormalMixture
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 __all__ = [
     "Array",

@@ -1,13 +1,15 @@
 """Directions along which to project."""
 
 from numbers import Number
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import options
-from ._reference import Reference
-from ._types import Array
+from ._runtime.types import Array
+
+if TYPE_CHECKING:
+    from ._core.reference import Reference
 
 DEFAULT_COUNT = 1000
 _MOST_VALUES = 10**8
@@ -15,7 +17,7 @@ _MOST_VALUES = 10**8
 
 def make_directions(
     directions: Any,
-    reference: Reference,
+    reference: "Reference",
     *,
     axes: bool = True,
     even: bool = False,

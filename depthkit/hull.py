@@ -2,29 +2,12 @@
 
 import numpy as np
 
-from ._driver import blocks, one_blas_thread
-from ._types import Array
-from .rounding import Rounding, power_of_two, rough_median, thinned
+from ._runtime.blas import one_blas_thread
+from ._runtime.chunks import blocks
+from ._runtime.types import Array
+from .rounding import Rounding, robust_scale
 
 _ARITHMETIC = 4 * np.finfo(float).eps
-
-
-def robust_scale(rows: Array, rounding: Rounding) -> tuple[Array, Array]:
-    """Return a central value and a typical deviation for each column, whatever the outliers.
-
-    The deviation is a power of two, and positive also where most values are equal.
-
-    >>> robust_scale(np.array([[1.0], [2.0], [2.0], [2.0], [5.0], [1e30]]), Rounding(1e-15, 1.0))
-    (array([2.]), array([4.]))
-    """
-    centre = rough_median(rows)
-    slack = 2 * rounding(centre)
-    deviations = np.sort(np.abs(thinned(rows) - centre), axis=0)
-    middle = (np.count_nonzero(deviations <= slack, axis=0) + len(deviations) - 1) // 2
-    typical = deviations[middle, np.arange(rows.shape[1])]
-    if (typical <= slack).any():
-        typical = np.where(typical > slack, typical, np.abs(rows - centre).max(axis=0))
-    return centre, power_of_two(np.where(typical > slack, typical, centre))
 
 
 class Hull:

@@ -7,8 +7,9 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from ._arrays import read_table
-from ._types import Array
+from ._runtime.checks import finite_array
+from ._runtime.checks import flag as flag
+from ._runtime.types import Array
 
 
 def suggest(name: object, known: Iterable[str]) -> str:
@@ -32,17 +33,6 @@ def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Unknown {name} {value!r}. {suggest(value, choices)}")
     return value
-
-
-def flag(name: str, value: object) -> bool:
-    """Return an option that must be True or False.
-
-    >>> flag("exact", True)
-    True
-    """
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
 
 
 def whitening(value: object) -> bool | str:
@@ -93,7 +83,7 @@ def numbers(name: str, value: object) -> Array:
     >>> numbers("weights", (1, 0))
     array([1., 0.])
     """
-    return read_table(value, name, copy=True).values
+    return finite_array(value, name, copy=True)
 
 
 def share_of(share: float, total: int) -> int:
@@ -115,12 +105,3 @@ def round_numbers(low: float, high: float) -> list[float]:
     leading = (1, 1.2, 1.5, 1.7, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8)
     values = (float(f"{digits}e{power}") for power in powers for digits in leading)
     return [value for value in values if low <= value <= high]
-
-
-def silverman(size: float, dimension: float) -> float:
-    """Return Silverman's bandwidth for so many rows, in standard deviations.
-
-    >>> silverman(64, 2)
-    0.5
-    """
-    return float((4 / ((dimension + 2) * size)) ** (1 / (dimension + 4)))

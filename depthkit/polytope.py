@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ._driver import blocks
-from ._types import Array
-from .hull import Hull, robust_scale
-from .rounding import Rounding, power_of_two
+from ._runtime.chunks import blocks
+from ._runtime.types import Array
+from .hull import Hull
+from .rounding import Rounding, power_of_two, robust_scale
 
 # Qhull has one tolerance for all points, so rows farther out than this are drawn in towards it.
 _FAR = 1e6

@@ -1,35 +1,20 @@
 """Optional methods of a `Statistic`. Each replaces a generic path by a quicker or an exact one."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, Protocol, TypeGuard, TypeVar, runtime_checkable
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from ._driver import Cost
-from ._statistic import Score
-from ._types import Array
+from ._runtime.chunks import Cost
+from ._runtime.types import Array
 
-P = TypeVar("P")
-
-
-def implements(statistic: object, protocol: Callable[..., P]) -> TypeGuard[P]:
-    """Return whether a statistic's class has a protocol's methods. Its own attributes are free.
-
-    >>> implements(object(), KnownDeepest)
-    False
-    """
-    return all(callable(getattr(type(statistic), name, None)) for name in _methods(protocol))
-
-
-@cache
-def _methods(protocol: type) -> list[str]:
-    return [name for name in vars(protocol) if not name.startswith("_")]
+if TYPE_CHECKING:
+    from ._core.statistic import Score
 
 
 @runtime_checkable
 class QuickLeaveOneOut(Protocol):
     """It need not be prepared again for each row that is left out."""
 
-    def leave_one_out(self, rows: Array) -> Score:
+    def leave_one_out(self, rows: Array) -> "Score":
         """Score the reference rows with these numbers, each against all the others."""
 
 
@@ -37,7 +22,7 @@ class QuickLeaveOneOut(Protocol):
 class QuickOwnRows(Protocol):
     """It saves work when the points are all the reference's own rows."""
 
-    def score_own_rows(self) -> Score:
+    def score_own_rows(self) -> "Score":
         """Score every reference row. Spread the work with ``reference.map``."""
 
 
@@ -93,7 +78,7 @@ class KnownDeepest(Protocol):
 class ConvexRegions(Protocol):
     """It has a few levels, and the region at each is a polytope."""
 
-    def levels(self) -> Score | None:
+    def levels(self) -> "Score | None":
         """Return each possible score, from the worst fit up, or None if it cannot do regions."""
 
     def region(self, level: int) -> Array:

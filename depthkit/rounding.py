@@ -1,12 +1,12 @@
-"""How much rounding the inputs carry, which decides every tie."""
+"""The scale of each column and the rounding that it carries, which decide every tie."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import DOUBLE
-from ._types import Array
+from ._runtime.types import Array
 
+DOUBLE = float(np.finfo(np.float64).eps)
 #: Enough for data that were shifted, scaled or centred after they were typed.
 UNITS_IN_THE_LAST_PLACE = 4.0
 #: The relative difference within which two computed statistics tie.
@@ -73,6 +73,24 @@ def rough_median(rows: Array) -> Array:
     ordered = np.sort(thinned(rows), axis=0)
     middle: Array = ordered[len(ordered) // 2]
     return middle
+
+
+def robust_scale(rows: Array, rounding: Rounding) -> tuple[Array, Array]:
+    """Return a central value and a typical deviation for each column, whatever the outliers.
+
+    The deviation is a power of two, and positive also where most values are equal.
+
+    >>> robust_scale(np.array([[1.0], [2.0], [2.0], [2.0], [5.0], [1e30]]), Rounding(1e-15, 1.0))
+    (array([2.]), array([4.]))
+    """
+    centre = rough_median(rows)
+    slack = 2 * rounding(centre)
+    deviations = np.sort(np.abs(thinned(rows) - centre), axis=0)
+    middle = (np.count_nonzero(deviations <= slack, axis=0) + len(deviations) - 1) // 2
+    typical = deviations[middle, np.arange(rows.shape[1])]
+    if (typical <= slack).any():
+        typical = np.where(typical > slack, typical, np.abs(rows - centre).max(axis=0))
+    return centre, power_of_two(np.where(typical > slack, typical, centre))
 
 
 def power_of_two(values: Array | float) -> Array:

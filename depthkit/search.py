@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ._driver import checkpoint
-from ._types import Array
+from ._runtime.chunks import checkpoint
+from ._runtime.types import Array
 
 _STARTS, _TRIALS = 3, 16
 

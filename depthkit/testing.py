@@ -7,9 +7,11 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ._depth import Depth, StatisticLike
-from ._types import Array
-from .protocols import QuickLeaveOneOut, QuickSplits, implements
+from ._core.depth import Depth
+from ._core.registry import StatisticLike
+from ._core.resampling import random_subsets
+from ._runtime.types import Array
+from .protocols import QuickLeaveOneOut, QuickSplits
 
 __all__ = ["check_statistic"]
 
@@ -121,7 +123,8 @@ def _is_large_for_a_bad_fit(trial: _Trial) -> None:
 
 def _travels(trial: _Trial) -> None:
     """It must survive pickling, and calls from several threads at once."""
-    trial.gives_same(cloudpickle.loads(cloudpickle.dumps(trial.model)).pattern_statistic)
+    received = cloudpickle.loads(cloudpickle.dumps(trial.model.scorer))
+    trial.gives_same(lambda batch: received.score(batch).total)
     with ThreadPoolExecutor(4) as pool:
         for totals in pool.map(trial.model.pattern_statistic, [trial.batches[0]] * 4):
             _assert_close(totals, trial.totals[0])
@@ -129,7 +132,7 @@ def _travels(trial: _Trial) -> None:
 
 def _leaves_out_rightly(trial: _Trial) -> None:
     """leave_one_out, and constant with `without`, must agree with a fit that lacks the row."""
-    quick = implements(trial.statistic, QuickLeaveOneOut)
+    quick = trial.model.scorer.fast_path(QuickLeaveOneOut)
     if trial.statistic.sizes[0] == 1 and (trial.statistic.exact or not quick):
         rows = np.array([4, 0, 29])
         settled = trial.model.settled
@@ -140,10 +143,10 @@ def _leaves_out_rightly(trial: _Trial) -> None:
 
 def _splits_rightly(trial: _Trial) -> None:
     """score_splits must agree with a fit for each split, up to one constant."""
-    size, statistic = trial.batches[-1].shape[1], trial.statistic
-    if implements(statistic, QuickSplits) and size > 1 and not trial.model.scorer.refits_slowly:
+    size, statistic = trial.batches[-1].shape[1], trial.model.scorer.fast_path(QuickSplits)
+    if statistic and size > 1:
         rng, rows = np.random.default_rng(0), trial.rows
-        splits = np.array([rng.choice(len(rows), size, False) for _ in range(5)])
+        splits = random_subsets(len(rows), size, 5, rng)
         rests = (trial.prepare(np.delete(rows, s, axis=0), **trial.model.settled) for s in splits)
         expected = [m.pattern_statistic(rows[s]) for m, s in zip(rests, splits, strict=True)]
         found = statistic.score_splits(splits)

@@ -3,14 +3,24 @@
 from typing import Any
 
 from .. import options
-from .._euclidean import roots
-from .._types import Array
+from .._runtime.types import Array
 from ._euclid import Euclidean, Whitened
+from ._euclidean import roots, squares
 from ._given import FunctionMetric, Precomputed
 from ._metric import Metric, Targets
 from ._scipy import NORMS, OTHERS, SciPyMetric
 
-__all__ = ["METRIC_OPTIONS", "Euclidean", "Metric", "Targets", "Whitened", "make_metric", "roots"]
+__all__ = [
+    "METRIC_OPTIONS",
+    "Euclidean",
+    "Metric",
+    "Targets",
+    "Whitened",
+    "make_metric",
+    "roots",
+    "silverman",
+    "squares",
+]
 
 METRIC_OPTIONS = ("metric", "p", "w", "V", "VI")
 
@@ -46,3 +56,12 @@ def make_metric(
         # Left to cdist, these would be estimated from the queries too.
         return Whitened(rows, epsilon, decorrelate=metric == "mahalanobis")
     return SciPyMetric(rows, epsilon, metric, parameters)
+
+
+def silverman(size: float, dimension: float) -> float:
+    """Return Silverman's bandwidth for so many rows, in standard deviations.
+
+    >>> silverman(64, 2)
+    0.5
+    """
+    return float((4 / ((dimension + 2) * size)) ** (1 / (dimension + 4)))

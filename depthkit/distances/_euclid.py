@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import _euclidean
-from .._types import Array
+from .._runtime.types import Array
 from ..rounding import power_of_two
 from ..whitening import Whitening
+from . import _euclidean
 from ._metric import Metric, Targets
 from ._targets import Products, Tiles
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._driver import checkpoint
-from .._errors import StatisticError
-from .._types import Array
+from .._runtime.chunks import checkpoint
+from .._runtime.errors import StatisticError
+from .._runtime.types import Array
 from ._metric import Metric
 
 _MOST_ROWS_REMEMBERED = 5000

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._driver import Cost, blocks
-from .._select import smallest
-from .._types import Array
+from .._runtime.chunks import Cost, blocks
+from .._runtime.types import Array
 from ..rounding import UNITS_IN_THE_LAST_PLACE, Rounding, power_of_two, rough_median
+from ._select import smallest
 
 # A finished distance carries the rounding of many coordinates, each larger than it may be.
 _ULPS_OF_A_DISTANCE = 8 * UNITS_IN_THE_LAST_PLACE

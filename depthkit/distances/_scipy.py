@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import options
-from .._driver import blocks
-from .._types import Array
+from .._runtime.chunks import blocks
+from .._runtime.types import Array
 from ._metric import Metric
 
 NORMS = ("chebyshev", "cityblock", "euclidean", "mahalanobis", "minkowski", "seuclidean")

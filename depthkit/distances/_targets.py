@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import _euclidean, _select, _tiles
-from .._driver import blocks
-from .._types import Array
+from .._runtime.chunks import blocks
+from .._runtime.types import Array
 from ..rounding import power_of_two, rough_median
+from . import _euclidean, _select, _tiles
 from ._metric import Metric, Targets
 
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._depth import Depth
-from .._mixture import NormalMixture
-from .._types import Array
-from ..options import silverman
+from .._core.depth import Depth
+from .._runtime.types import Array
+from ..distances import silverman
+from ..laws._mixture import NormalMixture
 from ._classes import ClassDepths, Reading, stratified_folds
 from ._space import Space, Unskewed, inverse_root, ridged, scatter
 
@@ -73,43 +73,49 @@ def _mapped(space: _Map | None, matrix: Array, points: Array) -> Array:
 
 
 class Automatic:
-    """Picks the `Choice` whose held-out keys best predict the class.
+    """The depths that the automatic choice is among, on one set of training rows."""
 
-    With `offsets` the prediction may favour some classes, as a fitted separator can. Without
-    `local` it tries no densities, whose range is too wide for most other classifiers.
-    """
-
-    def __init__(
-        self, rows: Array, classes: Array, keywords: dict[str, Any], *, offsets: bool, local: bool
-    ) -> None:
+    def __init__(self, rows: Array, classes: Array, keywords: dict[str, Any]) -> None:
         self.classes, self.count, self.keywords = classes, classes.max() + 1, keywords
-        spaces: tuple[_Map, _Map] = Space(rows), Unskewed(rows)
-        self.rows = [space(rows) for space in spaces]
+        self.spaces: tuple[_Map, _Map] = Space(rows), Unskewed(rows)
+        self.rows = [space(rows) for space in self.spaces]
         rng = np.random.default_rng(keywords["rng"])
         self.folds = stratified_folds(classes, rng)
         # A class's only row can never be held out.
         self.folds[np.bincount(classes)[classes] < 2] = -1
-        judged = rng.permutation(np.flatnonzero(self.folds >= 0))[:_MOST_ROWS_JUDGED]
-        self.choice = CHOICES[1]
-        if self.count > 1 and len(judged) > 1:
-            choices = tuple(choice for choice in CHOICES if local or choice.bandwidth is None)
-            plain = {**keywords, "eta": None}
-            losses = {
-                choice._replace(unskewed=unskewed): _brier(reading.keys, classes[judged], offsets)
-                for unskewed in (False, True)
-                for choice, reading in zip(
-                    choices, self._held_out(choices, unskewed, judged, plain), strict=True
-                )
-            }
-            self.choice = min(losses, key=losses.__getitem__)
-        groups = _Groups(self.rows[self.choice.unskewed], classes, self.count)
-        self.depths = groups.depths(self.choice, spaces[self.choice.unskewed], keywords)
+        self.judged = rng.permutation(np.flatnonzero(self.folds >= 0))[:_MOST_ROWS_JUDGED]
 
-    def of_training_rows(self) -> Reading:
+    def best(self, offsets: bool, densities: bool) -> Choice:
+        """Return the choice whose held-out keys best predict the class.
+
+        With `offsets` the prediction may favour some classes, as a fitted separator can.
+        The range of `densities` is too wide for most other classifiers.
+        """
+        if self.count < 2 or len(self.judged) < 2:
+            return CHOICES[1]
+        choices = tuple(choice for choice in CHOICES if densities or choice.bandwidth is None)
+        plain, truth = (
+            {**self.keywords, "eta": None, "eta_options": None},
+            self.classes[self.judged],
+        )
+        losses = {
+            choice._replace(unskewed=unskewed): _brier(reading.keys, truth, offsets)
+            for unskewed in (False, True)
+            for choice, reading in zip(
+                choices, self._held_out(choices, unskewed, self.judged, plain), strict=True
+            )
+        }
+        return min(losses, key=losses.__getitem__)
+
+    def depths(self, choice: Choice) -> ClassDepths:
+        """Prepare a choice on all the rows."""
+        groups = _Groups(self.rows[choice.unskewed], self.classes, self.count)
+        return groups.depths(choice, self.spaces[choice.unskewed], self.keywords)
+
+    def of_training_rows(self, choice: Choice) -> Reading:
         """Score each row by depths that were built without its fold."""
-        return self._held_out(
-            (self.choice,), self.choice.unskewed, np.arange(len(self.classes)), self.keywords
-        )[0]
+        numbers = np.arange(len(self.classes))
+        return self._held_out((choice,), choice.unskewed, numbers, self.keywords)[0]
 
     def _held_out(
         self, choices: tuple[Choice, ...], unskewed: bool, numbers: Array, keywords: dict[str, Any]

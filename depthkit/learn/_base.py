@@ -1,7 +1,6 @@
 """What the estimators share: their parameters, their checks of input and their class depths."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,23 +9,27 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
-from .._arrays import read_table
-from .._containers import contents
-from .._depth import Depth, EtaLike, StatisticLike
-from .._lattice import Lattice
-from .._readers import CoordinateReader
-from .._types import Array
-from ._auto import Automatic
+from .._core import storage
+from .._core.arguments import detached
+from .._core.depth import Depth
+from .._core.registry import EtaLike, StatisticLike, etas, statistics
+from .._input.containers import contents
+from .._input.kind import Kind
+from .._input.kinds import kind_of
+from .._input.tables import Table, read_table
+from .._input.vectors import Vectors
+from .._runtime.types import Array
+from ._auto import Automatic, Choice
 from ._classes import ClassDepths, Reading
-
-# What a fitted estimator prepares on first use.
-_CACHED = ("_test",)
 
 
 class DepthEstimator(BaseEstimator):  # type: ignore[misc]
-    """The parameters that every estimator has."""
+    """The parameters that every estimator has, and how it is fitted and stored.
 
-    _reader: CoordinateReader
+    A subclass writes `_prepare`, and `_choices` for what would take long to choose again.
+    """
+
+    _kind: Kind
 
     def __init__(
         self,
@@ -49,8 +52,52 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             self.options = {**(self.options or {}), **chosen}
         return self
 
-    def _keywords(self) -> dict[str, Any]:
-        """The keywords for `Depth`."""
+    def __getstate__(self) -> dict[str, Any]:
+        fitted = getattr(self, "_fitted", ())
+        attributes = {name: value for name, value in vars(self).items() if name not in fitted}
+        fit = fitted and {
+            "parameters": _storable(self._parameters),
+            "sample": storage.packed(self._given),
+            "choices": self._choices(),
+        }
+        return storage.stamped(attributes=_storable(attributes), fit=fit or None)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        same_release = storage.is_from_this_release(state, type(self).__name__)
+        if fit := state["fit"]:
+            self.__dict__.update(fit["parameters"])
+            # Stored scores go with new ones only if the same code gave both.
+            choices = {k: v for k, v in fit["choices"].items() if same_release or k != "scores"}
+            self._fit(Table(**fit["sample"]), None, choices)
+        self.__dict__.update(state["attributes"])
+
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        """Fit to clean rows. `choices` are those of a stored fit, or empty."""
+        raise NotImplementedError
+
+    def _choices(self) -> dict[str, Any]:
+        return {"seed": self._keywords["rng"]}
+
+    def _fit(self, X: Any, y: Any, choices: Mapping[str, Any] = {}) -> Self:
+        """Keep nothing of an earlier fit, or go back to it if this one fails."""
+        before = dict(vars(self))
+        kept = {k: v for k, v in before.items() if k not in before.get("_fitted", ())}
+        self.__dict__ = dict(kept)
+        try:
+            self._parameters = {k: detached(v) for k, v in self.get_params(deep=False).items()}
+            self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
+            self._kind, rows, self._given = Vectors.read(self._table(X, fitting=True))
+            self.n_features_in_, columns = rows.shape[1], self._given.columns
+            if columns and all(isinstance(column, str) for column in columns):
+                self.feature_names_in_ = np.array(columns, dtype=object)
+            self._prepare(rows, y, choices)
+            self._fitted = {"_fitted", *vars(self)} - set(kept)
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
+
+    def _depth_keywords(self, seed: Any) -> dict[str, Any]:
         if not isinstance(self.options, Mapping | None):
             raise TypeError(f"options must be a dict, not {self.options!r}.")
         options = dict(self.options or {})
@@ -58,90 +105,90 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 "statistic='auto' chooses its own options. Name a statistic to set them."
             )
-        if options.get("metric") == "precomputed":
+        if not kind_of(np.zeros(1), options.get("metric")).has_coordinates:
             raise ValueError(
                 "The estimators take coordinates. Use dk.Depth for precomputed distances."
             )
-        seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = int(check_random_state(seed).randint(2**31))
         return {"eta": self.eta, "rng": seed, "n_jobs": self.n_jobs, **options}
 
-    @contextmanager
-    def _fitting(self) -> Iterator[None]:
-        """Start from no fit, and go back to the earlier one if this one fails."""
-        before = dict(vars(self))
-        for name in [name for name in before if name.endswith("_") or name in _CACHED]:
-            delattr(self, name)
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
+    def _read(self, X: Any) -> Array:
+        """Return new rows as the fitted depths take them."""
+        check_is_fitted(self)
+        return self._kind.stack(self._table(X, fitting=False), "X").patterns[0, ...]
 
-    def _read(self, X: Any, *, fitting: bool = False) -> Array:
+    def _table(self, X: Any, fitting: bool) -> Table:
         """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""
-        if not fitting:
-            check_is_fitted(self)
-        if hasattr(X, "toarray") or (found := contents(X, "X")).columns is None:
-            cells = X if hasattr(X, "toarray") else found.cells
-            checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
-            table = read_table(cells if np.ma.isMaskedArray(cells) else checked, "X")
-        else:
+        sparse = hasattr(X, "toarray")
+        if not sparse and (isinstance(X, Table) or (found := contents(X, "X")).columns is not None):
             table = read_table(X, "X")
             check_array(table.values, estimator=self)
-        if not fitting:
-            return self._reader.rows(table, "X")
-        self.n_features_in_ = table.values.shape[1]
-        if table.columns and all(isinstance(column, str) for column in table.columns):
-            self.feature_names_in_ = np.array(table.columns, dtype=object)
-        lattice, rows = Lattice.recover(table.values)
-        self._reader = CoordinateReader(rows.shape, table.columns, lattice)
-        return rows
+            return table._replace(labels=None)
+        cells = X if sparse else found.cells
+        checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
+        return read_table(cells if np.ma.isMaskedArray(cells) else checked, "X")
+
+
+def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
+    named = {
+        key: catalogue.storable(parameters[key])
+        for key, catalogue in (("statistic", statistics()), ("eta", etas()))
+        if parameters.get(key) not in (None, "auto")
+    }
+    return parameters | named
 
 
 class SupervisedEstimator(DepthEstimator):
     """An estimator with one depth for each class."""
 
-    def _fit_depths(
-        self, X: Any, y: Any, *, offsets: bool, local: bool = True
-    ) -> tuple[Array, Array]:
-        """Set `classes_` and the depths, and return the rows and their class numbers."""
-        rows = self._read(X, fitting=True)
-        labels = check_X_y(rows, y, estimator=self)[1]
-        check_classification_targets(labels)
-        self.classes_, classes = np.unique(labels, return_inverse=True)
-        keywords = self._keywords()
-        self._automatic: Automatic | None = None
-        if self.statistic == "auto":
-            self._automatic = Automatic(rows, classes, keywords, offsets=offsets, local=local)
-            self._depths, self.choice_ = self._automatic.depths, self._automatic.choice
-        else:
-            self._depths = ClassDepths(
-                [
-                    self._class_depth(rows[classes == k], k, keywords)
-                    for k in range(len(self.classes_))
-                ]
-            )
-            # The automatic depths work in coordinates of their own, so only these are shown.
-            self.depths_ = self._depths.models
-        return rows, classes
-
-    def _class_depth(self, rows: Array, number: int, keywords: dict[str, Any]) -> Depth:
-        try:
-            return Depth(rows, self.statistic, **keywords)
-        except ValueError as error:
-            error.add_note(
-                f"The reference was class {self.classes_[number]}, with n_samples = {len(rows)}."
-            )
-            raise
-
-    def _training_reading(self, rows: Array, classes: Array) -> Reading:
-        if self._automatic:
-            return self._automatic.of_training_rows()
-        return self._depths.of_training_rows(rows, classes)
+    #: What the automatic choice may use: an offset for each class, and densities.
+    _offsets = _densities = True
 
     def depth(self, X: Any) -> Array:
         """Return the (q, classes) depth of each row in each class."""
         rows = self._read(X)
         return self._depths(rows[:, None]).depths
+
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        if choices:
+            self.classes_, self._classes = choices["classes"], choices["class_of_row"].astype(int)
+        else:
+            labels = check_X_y(rows, y, estimator=self)[1]
+            check_classification_targets(labels)
+            self.classes_, self._classes = np.unique(labels, return_inverse=True)
+        self._automatic: Automatic | None = None
+        if self.statistic == "auto":
+            self._automatic = Automatic(rows, self._classes, self._keywords)
+            self.choice_ = (
+                Choice(**choices["choice"])
+                if choices
+                else self._automatic.best(self._offsets, self._densities)
+            )
+            self._depths = self._automatic.depths(self.choice_)
+        else:
+            # The automatic depths work in coordinates of their own, so only these are shown.
+            self.depths_ = [self._class_depth(rows, k) for k in range(len(self.classes_))]
+            self._depths = ClassDepths(self.depths_)
+
+    def _choices(self) -> dict[str, Any]:
+        return super()._choices() | {
+            "classes": self.classes_,
+            "class_of_row": self._classes.astype(np.min_scalar_type(len(self.classes_))),
+            "choice": self.choice_._asdict() if self._automatic else None,
+        }
+
+    def _class_depth(self, rows: Array, number: int) -> Depth:
+        members = rows[self._classes == number]
+        try:
+            return Depth(members, self.statistic, **self._keywords)
+        except ValueError as error:
+            error.add_note(
+                f"The reference was class {self.classes_[number]}, with n_samples = {len(members)}."
+            )
+            raise
+
+    def _training_reading(self, rows: Array) -> Reading:
+        if self._automatic:
+            return self._automatic.of_training_rows(self.choice_)
+        return self._depths.of_training_rows(rows, self._classes)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _euclidean
-from .._depth import Depth
-from .._driver import blocks
-from .._types import Array
+from .._core.depth import Depth
+from .._runtime.chunks import blocks
+from .._runtime.types import Array
+from ..distances import squares as squared_distances
 from ..rounding import SAME, lowered
 from ._space import Space
 
@@ -31,7 +31,7 @@ class ClassDepths:
     @property
     def same(self) -> float:
         """The relative gap within which the depths in two classes tie."""
-        return max(model.scorer.same for model in self.models)
+        return max(model.scorer.tie_tolerance for model in self.models)
 
     def __call__(self, patterns: Array) -> Reading:
         """Score a (q, n, d) array in every class."""
@@ -75,7 +75,7 @@ class Nearness:
         distances = np.empty((len(points), len(self.groups)))
         for k, rows in enumerate(self.groups):
             for block in blocks(len(points), len(rows), 2**18):
-                squares = _euclidean.squares(points[block], rows, 1.0)
+                squares = squared_distances(points[block], rows, 1.0)
                 squares.partition(min(3, len(rows) - 1))
                 nearest = np.sqrt(np.sort(squares[:, :4]))
                 distances[block, k] = nearest[:, :3].mean(axis=1)

@@ -3,22 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .. import options as check
-from .._depth import EtaLike, StatisticLike
-from .._types import Array
+from .._core.registry import EtaLike, StatisticLike
+from .._core.storage import stored_in
+from .._runtime.types import Array
 from ._base import SupervisedEstimator
 from ._classes import Nearness, Reading, leaders, settle
 from ._separator import Separator, choose_separator
 
 
 class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[misc]
-    _nearness: Nearness
+    def fit(self, X: Any, y: Any) -> Self:
+        """Prepare a depth for each class, and the rule that compares them."""
+        return self._fit(X, y)
+
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        super()._prepare(rows, y, choices)
+        self._nearness = Nearness(rows, self._classes)
 
     @abstractmethod
     def _leaders(self, reading: Reading) -> Array:
@@ -64,6 +71,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         return np.asarray(self._leaders(self._depths(patterns)).sum(axis=1) > 1)
 
 
+@stored_in("depthkit.learn")
 class MaxDepthClassifier(_Classifier):
     """Gives a point, or a set of points, to the class in which it is deepest.
 
@@ -88,6 +96,8 @@ class MaxDepthClassifier(_Classifier):
     (array(['a', 'b'], dtype='<U1'), array([False,  True]))
     """
 
+    _offsets = False
+
     def __init__(
         self,
         statistic: StatisticLike = "auto",
@@ -103,13 +113,9 @@ class MaxDepthClassifier(_Classifier):
         )
         self.priors = priors
 
-    def fit(self, X: Any, y: Any) -> "MaxDepthClassifier":
-        """Prepare a depth for each class."""
-        with self._fitting():
-            rows, classes = self._fit_depths(X, y, offsets=False)
-            self._nearness = Nearness(rows, classes)
-            self.priors_ = self._read_priors(np.bincount(classes))
-        return self
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        super()._prepare(rows, y, choices)
+        self.priors_ = self._read_priors(np.bincount(self._classes))
 
     def predict_pattern(self, patterns: Any) -> Any:
         """Return the class of one (n, d) set of points that share a class, or of each of many."""
@@ -121,19 +127,7 @@ class MaxDepthClassifier(_Classifier):
 
     def _each_pattern(self, patterns: Any, judge: Any) -> Any:
         check_is_fitted(self)
-        listed = isinstance(patterns, list | tuple) and (not patterns or np.ndim(patterns[0]) == 2)
-        if not listed and np.ndim(patterns) != 3:
-            return judge(self._read(patterns)[None])[0]
-        if not listed:
-            stack = np.asanyarray(patterns)
-            return judge(self._read(stack.reshape(-1, stack.shape[-1])).reshape(stack.shape))
-        read = [self._read(pattern) for pattern in patterns]
-        sizes = np.array([len(pattern) for pattern in read])
-        groups = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
-        found = [judge(np.array([read[k] for k in group])) for group in groups]
-        return (
-            np.concatenate(found)[np.argsort(np.concatenate(groups))] if read else self.classes_[:0]
-        )
+        return self._kind.map_patterns(judge, patterns)[()]
 
     def _leaders(self, reading: Reading) -> Array:
         if self.priors is None:
@@ -162,6 +156,7 @@ class MaxDepthClassifier(_Classifier):
         return np.asarray(weights / weights.sum())
 
 
+@stored_in("depthkit.learn")
 class DDClassifier(_Classifier):
     """Separates each two classes by a polynomial through the origin of their DD-plot, then votes.
 
@@ -205,20 +200,24 @@ class DDClassifier(_Classifier):
         )
         self.degree = degree
 
-    def fit(self, X: Any, y: Any) -> "DDClassifier":
-        """Prepare a depth for each class, and separate the rows, each scored without itself."""
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         top = 3 if self.degree is None else check.count("degree", self.degree, most=10)
-        with self._fitting():
-            rows, classes = self._fit_depths(X, y, offsets=True)
-            self._nearness = Nearness(rows, classes)
-            self._separate(rows, classes, range(self.degree or 1, top + 1))
-        return self
+        super()._prepare(rows, y, choices)
+        self.separators_ = {
+            pair: Separator(**parts) for pair, parts in choices.get("separators", {}).items()
+        }
+        if not choices:
+            self._separate(self._training_reading(rows).depths, range(self.degree or 1, top + 1))
 
-    def _separate(self, rows: Array, classes: Array, degrees: range) -> None:
-        depths, seed = self._training_reading(rows, classes).depths, self._keywords()["rng"]
+    def _choices(self) -> dict[str, Any]:
+        separators = {pair: separator._asdict() for pair, separator in self.separators_.items()}
+        return super()._choices() | {"separators": separators}
+
+    def _separate(self, depths: Array, degrees: range) -> None:
+        """Fit to the training rows' depths, each of them without itself."""
+        classes, seed = self._classes, self._keywords["rng"]
         if (depths < 0).any():
             raise ValueError("A separator through the origin needs depths ≥ 0. Use eta='rank'.")
-        self.separators_ = {}
         # Pairs are ordered by their first rows, so that renaming the classes changes nothing.
         for first, second in combinations(np.argsort(self._nearness.first_rows).tolist(), 2):
             chosen = (classes == first) | (classes == second)

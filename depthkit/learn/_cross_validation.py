@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from .. import options as check
-from .._assemble import seed_of
-from .._depth import Depth, EtaLike, StatisticLike
-from .._driver import checkpoint
-from .._readers import read_coordinates
-from .._tune import Tuning, candidates_of, check_apart, search_space
-from .._types import Array
+from .._core import resampling
+from .._core.arguments import seed_of
+from .._core.depth import Depth
+from .._core.registry import EtaLike, StatisticLike
+from .._input.vectors import Vectors
+from .._runtime.chunks import checkpoint
+from .._runtime.types import Array
+from .._summaries.tune import Tuning, candidates_of, check_apart, search_space
 from ._classes import ClassDepths, leaders
 
 
@@ -57,12 +58,8 @@ def leave_n_out_error(
     error, draw = 0.0, np.random.default_rng(seed)
     for k, (group, total) in enumerate(zip(groups, totals, strict=True)):
         share = total / sum(totals)
-        if sum(totals) <= subsets:
-            sets = np.array(list(combinations(range(len(group)), n)))
-        else:
-            sets = np.array(
-                [draw.choice(len(group), n, False) for _ in range(math.ceil(subsets * share))]
-            )
+        most = total if sum(totals) <= subsets else math.ceil(subsets * share)
+        sets = resampling.subsets(len(group), n, most, draw)
         depths = np.zeros((len(sets), len(groups)))
         for other in set(range(len(groups))) - {k}:
             depths[:, other] = models[other].pattern(group[sets])
@@ -111,7 +108,7 @@ def choose_options(
 def _by_class(X: Any, y: Any, n: int) -> list[Array]:
     from sklearn.utils.multiclass import check_classification_targets
 
-    rows, labels = read_coordinates(X)[0].values, np.asarray(y)
+    rows, labels = Vectors.read(X)[1], np.asarray(y)
     if labels.shape != rows.shape[:1]:
         raise ValueError(f"X has {len(rows)} rows, but y has shape {labels.shape}.")
     check_classification_targets(labels)

@@ -2,20 +2,23 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import OutlierMixin
 
 from .. import options as check
-from .._depth import Depth, EtaLike, StatisticLike
-from .._types import Array
+from .._core.depth import Depth
+from .._core.registry import EtaLike, StatisticLike
+from .._core.storage import stored_in
+from .._runtime.types import Array
 from ._base import DepthEstimator
 from ._classes import Nearness
 from ._two_scales import TwoScales
 
 
+@stored_in("depthkit.learn")
 class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     """Flags the least deep rows. A training row is always scored against the others.
 
@@ -64,6 +67,17 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> "DepthOutlierDetector":
         """Prepare the depth, and score each row against the others."""
+        self._fit(X, None)
+        size = len(self.scores_)
+        if self.alpha and self.alpha * (size + 1) < 1 - 1e-12:
+            warnings.warn(
+                f"With {size} training rows no p-value is below 1/{size + 1}, "
+                f"so alpha={self.alpha} flags nothing.",
+                stacklevel=2,
+            )
+        return self
+
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         contamination = check.number("contamination", self.contamination, above=0, most=0.5)
         if self.alpha is not None:
             check.number("alpha", self.alpha, above=0, most=0.5)
@@ -73,36 +87,36 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             from statsmodels.stats.multitest import multitest_alias
 
             check.choice("fdr", self.fdr, multitest_alias)
-        with self._fitting():
-            rows, keywords = self._read(X, fitting=True), self._keywords()
-            if len(rows) < 2:
-                raise ValueError("Outliers need other rows to stand out from, but n_samples = 1.")
-            automatic = self.statistic == "auto"
-            self._arguments: dict[str, Any] = keywords | {
-                "statistic": TwoScales if automatic else self.statistic
-            }
-            if automatic:
-                self._arguments["wide"] = 1.5 * contamination
-            self._model = Depth(rows, **self._arguments)
-            self._nearness = Nearness(rows, np.zeros(len(rows), dtype=int), strict=True)
+        if len(rows) < 2:
+            raise ValueError("Outliers need other rows to stand out from, but n_samples = 1.")
+        automatic = self.statistic == "auto"
+        statistic = TwoScales if automatic else self.statistic
+        keywords: dict[str, Any] = self._keywords | (
+            {"wide": 1.5 * contamination} if automatic else {}
+        )
+        self._model = Depth(rows, statistic, **keywords)
+        keywords |= {"eta": "pvalue", "eta_options": {"resamples": min(len(rows), 10**7)}}
+        # Only some calls need p-values, so their depth is prepared on first use.
+        keywords |= {"refit": True} if automatic else {}
+        self._test = cache(partial(Depth, rows, statistic, **keywords))
+        self._nearness = Nearness(rows, np.zeros(len(rows), dtype=int), strict=True)
+        if "scores" in choices:
+            self.scores_, self._gap = choices["scores"], choices["gap"]
+        else:
             firsts = self._model.reference.find(self._model.reference.rows)
             keys = self._model.scorer.leave_one_out(folds=True).key[firsts]
             gaps = np.diff(np.unique(keys[np.isfinite(keys)]))
-            self._gap = gaps.min() if len(gaps) else 1.0
+            self._gap = float(gaps.min()) if len(gaps) else 1.0
             self.scores_ = self._scores(keys, rows, own=True)
-            self.offset_ = _cut(self.scores_, self.alpha or contamination)
-        if self.alpha and self.alpha * (len(rows) + 1) < 1 - 1e-12:
-            warnings.warn(
-                f"With {len(rows)} training rows no p-value is below 1/{len(rows) + 1}, "
-                f"so alpha={self.alpha} flags nothing.",
-                stacklevel=2,
-            )
-        return self
+        self.offset_ = _cut(self.scores_, self.alpha or contamination)
+
+    def _choices(self) -> dict[str, Any]:
+        return super()._choices() | {"scores": self.scores_, "gap": self._gap}
 
     def depth(self, X: Any) -> Array:
         """Return the depth of each row, after η."""
         rows = self._read(X)
-        return np.asarray((self._test if self.eta == "pvalue" else self._model)(rows))
+        return np.asarray((self._test() if self.eta == "pvalue" else self._model)(rows))
 
     def score_samples(self, X: Any) -> Array:
         """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
@@ -117,7 +131,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     def pvalues(self, X: Any) -> Array:
         """Return the p-value of each row, for the hypothesis that it is like the training rows."""
         rows = self._read(X)
-        return np.asarray(self._test(rows))
+        return np.asarray(self._test()(rows))
 
     def decision_function(self, X: Any) -> Array:
         """Return the score less `offset_`: negative for outliers, before any `fdr`.
@@ -156,18 +170,6 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
                 stacklevel=2,
             )
         return np.where(flagged, -1, 1)
-
-    @cached_property
-    def _test(self) -> Depth:
-        """The same depth, as a p-value among all the training rows."""
-        rows = self._model.reference.rows
-        changes: dict[str, Any] = {
-            "eta": "pvalue",
-            "eta_options": {"resamples": min(len(rows), 10**7)},
-        }
-        if self._arguments["statistic"] is TwoScales:
-            changes["refit"] = True
-        return Depth(rows, **self._arguments | changes)
 
     def _scores(self, keys: Array, rows: Array, own: bool) -> Array:
         """Move each key by less than the gap to the next, the more the farther the row."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Array
+from .._runtime.types import Array
 from ._classes import stratified_folds
 
 _ROUNDS, _DIRECTIONS = 3, 8

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from .._types import Array
-from ..hull import robust_scale
-from ..rounding import Rounding
+from .._runtime.types import Array
+from ..rounding import Rounding, robust_scale
 
 _FAR = 1e100
 _BENDS = np.array([0.001, 0.1, 0.3, 1, 3, 10])

@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
-from .._depth import EtaLike, StatisticLike
-from .._types import Array
+from .._core.registry import EtaLike, StatisticLike
+from .._core.storage import stored_in
+from .._runtime.types import Array
 from ..options import flag
 from ._base import SupervisedEstimator
 
 
+@stored_in("depthkit.learn")
 class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[misc]
     """Turns each row into its depth in each class, so that any classifier can work on those.
 
@@ -37,6 +39,8 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
            [0.  , 1.  ]])
     """
 
+    _densities = False
+
     def __init__(
         self,
         statistic: StatisticLike = "auto",
@@ -54,8 +58,7 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
 
     def fit(self, X: Any, y: Any = None) -> "DepthTransformer":
         """Prepare a depth for each class, or without `y` one for all the rows."""
-        self._fit(X, y)
-        return self
+        return self._fit(X, y)
 
     def transform(self, X: Any) -> Array:
         """Return the (q, classes) depths."""
@@ -63,18 +66,22 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Fit, and return the training rows' depths."""
-        rows, classes = self._fit(X, y)
+        rows = self._fit(X, y)._read(X)
         if flag("cross_fit", self.cross_fit):
-            return self._training_reading(rows, classes).depths
+            return self._training_reading(rows).depths
         return self._depths(rows[:, None]).depths
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return names such as ``depth_setosa``, one for each class."""
         check_is_fitted(self)
-        _check_feature_names_in(self, input_features)
+        if input_features is not None:
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(
+                    f"input_features should have length equal to {self.n_features_in_}."
+                )
+            if list(input_features) != list(getattr(self, "feature_names_in_", input_features)):
+                raise ValueError("input_features is not equal to feature_names_in_.")
         return np.array([f"depth_{label}" for label in self.classes_], dtype=object)
 
-    def _fit(self, X: Any, y: Any) -> tuple[Array, Array]:
-        with self._fitting():
-            labels = np.zeros(len(self._read(X, fitting=True)), dtype=int) if y is None else y
-            return self._fit_depths(X, labels, offsets=True, local=False)
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        super()._prepare(rows, np.zeros(len(rows), dtype=int) if y is None else y, choices)

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._driver import Cost
-from .._reference import Reference
-from .._scorer import Scorer, Scores
-from .._statistic import Statistic
-from .._types import Array
+from .._core.reference import Reference
+from .._core.resampling import folds
+from .._core.scorer import Scorer
+from .._core.scores import Scores
+from .._core.statistic import Statistic
+from .._runtime.chunks import Cost
+from .._runtime.types import Array
 from ..whitening import core
 from ._space import Space, inverse_root, ridged, scatter
 
 _WEIGHTS = (1, 0.25)
-_FOLDS = 10
 
 
 class TwoScales(Statistic):
@@ -42,8 +43,8 @@ class TwoScales(Statistic):
         self.left_out: Array | None = None
         if refit:
             self.settled, self.left_out = {"refit": False}, np.empty(size)
-            for fold in np.array_split(reference.rng("folds").permutation(size), min(size, _FOLDS)):
-                fit = _Fit(reference, np.delete(reference.rows, fold, axis=0), self.gammas)
+            for fold, left_out in folds(reference):
+                fit = _Fit(reference, np.delete(reference.rows, left_out, axis=0), self.gammas)
                 self.left_out[fold] = fit.leave_one_out(fold)
 
     @classmethod
@@ -77,8 +78,8 @@ class _Fit:
             standard = self.space(rows)
             inner = standard[core(standard, 0.85, ridge)]
             self.matrix = inverse_root(ridged(scatter(inner) / len(inner), ridge))
-        placed = Reference(self.placed(reference.rows), reference.seed, driver=reference.driver)
-        self.scales = [Scorer.of("neighbors", placed, gamma=gamma) for gamma in gammas]
+        placed = reference.with_rows(self.placed(reference.rows))
+        self.scales = [Scorer("neighbors", placed, {"gamma": gamma}) for gamma in gammas]
 
     def placed(self, points: Array) -> Array:
         standard = self.space(points)

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 if find_spec("matplotlib") is None:
     raise ImportError("dk.plot needs Matplotlib. Run: pip install matplotlib")
 
-from ._bagplot import Bag, bag, bagplot
+from .._summaries.bag import Bag
+from ._bagplot import bag, bagplot
 from ._comparisons import dd_plot, scale_curve, tuning
 from ._fields import contours, curves, scatter, surface
 

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.colors import FuncNorm, Normalize
 from matplotlib.ticker import FuncFormatter
 
-from .._depth import Depth, StatisticLike
-from .._types import Array
+from .._core.depth import Depth
+from .._core.registry import StatisticLike
+from .._runtime.types import Array
 
 COLORMAP = "viridis"
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -23,23 +24,23 @@ def axes(ax: Any, projection: str | None = None) -> Any:
 
 
 def prepared(
-    X: Any, statistic: StatisticLike | None, options: dict[str, Any], default: str = "halfspace"
+    X: Any,
+    statistic: StatisticLike | None,
+    options: dict[str, Any],
+    default: str = "halfspace",
+    columns: Sequence[int] = (),
 ) -> Depth:
-    """The user's `Depth`, or one of their data."""
-    if not isinstance(X, Depth):
-        return Depth(X, default if statistic is None else statistic, **options)
-    if statistic is not None or options:
+    """The user's `Depth`, or one of their data, if it has one of these numbers of columns."""
+    if isinstance(X, Depth) and (statistic is not None or options):
         raise TypeError("A Depth has its statistic and options already. Pass it alone.")
-    return X
-
-
-def need_columns(model: Depth, *allowed: int) -> None:
-    """Refuse data that the figure cannot show."""
-    if model.reference.metric.coordinates not in allowed:
+    model = X if isinstance(X, Depth) else Depth(X, statistic or default, **options)
+    model.reference.need_coordinates("A figure")
+    if columns and model.reference.dimension not in columns:
         raise ValueError(
-            f"This figure takes {' or '.join(map(str, allowed))} columns of coordinates, not "
-            f"{model.reference.metric.coordinates}. Select some, or use dk.plot.scatter."
+            f"This figure takes {' or '.join(map(str, columns))} columns, not "
+            f"{model.reference.dimension}. Select some, or use dk.plot.scatter."
         )
+    return model
 
 
 def literal(text: object) -> str:

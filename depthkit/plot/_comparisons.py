@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._depth import StatisticLike
-from .._region import Region
-from .._tune import Tuning
-from .._types import Array
+from .._core.registry import StatisticLike
+from .._runtime.types import Array
+from .._summaries.region import Region
+from .._summaries.tune import Tuning
 from . import _canvas as canvas
 
 

@@ -7,11 +7,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 
 from .. import options as check
-from .._containers import is_pandas
-from .._depth import Depth, StatisticLike
-from .._types import Array
-from .._weights import Box, read_weight
-from ..hull import robust_scale
+from .._core.depth import Depth
+from .._core.registry import StatisticLike
+from .._input.containers import is_pandas
+from .._runtime.types import Array
+from .._summaries.box import Box, read_weight
+from ..rounding import robust_scale
 from . import _canvas as canvas
 
 
@@ -45,8 +46,7 @@ def contours(
     >>> contours(np.random.default_rng(0).normal(size=(50, 2)), "triplet").get_xlabel()
     'column 0'
     """
-    model = canvas.prepared(X, statistic, options)
-    canvas.need_columns(model, 1, 2)
+    model = canvas.prepared(X, statistic, options, columns=[1, 2])
     grid, depths = _field(model, box, resolution)
     rows = model.reference.rows[: 0 if model.reference.law else None]
     if len(grid) == 1:
@@ -102,8 +102,7 @@ def surface(
     """
     if ax is not None and ax.name != "3d":
         raise ValueError("A surface needs 3-D axes, as from add_subplot(projection='3d').")
-    model = canvas.prepared(X, statistic, options)
-    canvas.need_columns(model, 2)
+    model = canvas.prepared(X, statistic, options, columns=[2])
     grid, depths = _field(model, box, resolution)
     ax = canvas.axes(ax, "3d")
     ax.plot_surface(*grid, depths, cmap=canvas.COLORMAP, rcount=resolution, ccount=resolution)
@@ -146,7 +145,7 @@ def scatter(
     model = canvas.prepared(X, statistic, options)
     names = list(model.columns or ())
     shown = [names.index(column) if column in names else column for column in columns]
-    if len(shown) != 2 or not set(shown) <= set(range(model.reference.metric.coordinates or 0)):
+    if len(shown) != 2 or not set(shown) <= set(range(model.reference.dimension)):
         raise ValueError(
             f"A scatter needs two of the data's columns, and has no columns={columns!r}."
         )
@@ -180,8 +179,8 @@ def curves(
     """
     model = canvas.prepared(X, statistic, options, default="random_projection")
     rows, (depths, order) = model.reference.rows, _own_depths(model)
-    times = getattr(model.scorer.statistic, "times", None)
-    places = np.arange(rows.shape[1]) if times is None else times
+    times = model.options.get("times")
+    places = np.arange(rows.shape[1]) if times is None else np.asarray(times, float)
     paths, ax = np.stack(np.broadcast_arrays(places, rows), axis=-1), canvas.axes(ax)
     lines = LineCollection(
         list(paths[order]),

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._depth import Depth, StatisticLike
-from .._types import Array
+from .._core.depth import Depth
+from .._core.registry import StatisticLike
+from .._runtime.types import Array
 from ..options import number, suggest
 from ._counterparts import COUNTERPARTS, Case, Counterpart
 from ._function import RFunction
@@ -99,11 +100,7 @@ def compare(
     counterpart = _counterpart(statistic) if against is None else Counterpart(against)
     options = {**counterpart.options, **options}
     model = Depth(points if reference is None else reference, statistic, **options)
-    if (
-        model.reference.law
-        or model.reference.rows.dtype == object
-        or options.get("metric") == "precomputed"
-    ):
+    if model.reference.law or not model.reference.has_coordinates:
         raise TypeError("To compare with R, the reference must be a sample of coordinates.")
     name, rows = model.scorer.name, model.reference.rows
     function = RFunction(counterpart.source)

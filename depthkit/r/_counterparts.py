@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._types import Array
+from .._runtime.types import Array
 from ..hull import Hull
 from ..rounding import Rounding
 

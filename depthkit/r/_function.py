@@ -29,6 +29,8 @@ class RFunction:
     array([5.])
     """
 
+    __module__ = "depthkit.r"
+
     def __init__(self, source: str) -> None:
         if not isinstance(source, str):
             raise TypeError(f"Give the R function as its source or its name, not {source!r}.")
@@ -45,6 +47,9 @@ class RFunction:
             parts = (result.get(name) for name in ("statistic", "p.value"))
             return TestResult(*(math.nan if part is None else part for part in parts))
         return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RFunction, (self.source,)
 
     def __repr__(self) -> str:
         return f"RFunction({self.source!r})"

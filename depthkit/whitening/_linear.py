@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .. import _moments
-from .._types import Array
-from ..hull import Hull, robust_scale
-from ..rounding import Rounding
+from .._runtime.types import Array
+from ..hull import Hull
+from ..rounding import Rounding, robust_scale
+from . import _moments
 
 # The covariance squares the condition number. Thinner data than the first of these get a second
 # pass, and thinner than the second are factored from the rows.

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from .._driver import blocks, checkpoint, one_blas_thread
-from .._types import Array
-from ..hull import robust_scale
-from ..rounding import Rounding
+from .._runtime.blas import one_blas_thread
+from .._runtime.chunks import blocks, checkpoint
+from .._runtime.types import Array
+from ..rounding import Rounding, robust_scale
 from ._linear import Whitening
 
 # A row with a cell this many deviations out is left out of the first fit.

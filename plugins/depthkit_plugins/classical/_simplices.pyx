@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport copysign, fabs
 from libc.stdint cimport int64_t, uint64_t
 
-from depthkit_plugins.geometry.quotients cimport Quotients, damping_for, joined
+from depthkit_plugins._shared.geometry.quotients cimport Quotients, damping_for, joined
 
 cdef enum:
     SIEVES = 16  # Hyperplanes through the query. A simplex wholly on one side of any is out.

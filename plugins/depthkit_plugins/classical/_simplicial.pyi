@@ -1,6 +1,6 @@
 from depthkit import Array
 
-from ..geometry import Frame
+from .._shared.geometry import Frame
 
 def count_missing(
     frame: Frame, points: Array, wrapped_table: Array, rough_table: Array | None

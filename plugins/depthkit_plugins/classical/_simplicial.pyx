@@ -11,8 +11,8 @@ from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t
 
 from depthkit.dispatch cimport vectorised
-from depthkit_plugins.geometry.quotients cimport Quotients
-from depthkit_plugins.geometry.sweep cimport Sweep, arc_t, fold
+from depthkit_plugins._shared.geometry.quotients cimport Quotients
+from depthkit_plugins._shared.geometry.sweep cimport Sweep, arc_t, fold
 
 
 cdef vectorised fold_rows(

@@ -1,5 +1,5 @@
 from depthkit import Array
 
-from ..geometry import Frame
+from .._shared.geometry import Frame
 
 def most_weight(frame: Frame, points: Array) -> Array: ...

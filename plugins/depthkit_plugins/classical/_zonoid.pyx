@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport fabs
 
 from depthkit.dispatch cimport doubles_in, vectorised
-from depthkit_plugins.geometry.quotients cimport Quotients
+from depthkit_plugins._shared.geometry.quotients cimport Quotients
 
 # Slightly unequal gains stop ties from cycling. They do not enter the result.
 cdef double JITTER = 1e-11

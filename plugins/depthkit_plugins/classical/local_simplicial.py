@@ -10,7 +10,7 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.laws import Law
 
-from ..shares import counted
+from .._shared.fractions import counted
 from .simplicial import DEFAULT_SIMPLICES, SimplexCounts, draw_subsets
 
 _MOST_KEPT = 2**22

@@ -9,8 +9,8 @@ from depthkit import Array, options
 from depthkit.hull import Hull
 from depthkit.whitening import Whitening, least_determinant
 
-from ..builtin import BuiltIn
-from ..remedies import FEW_ROWS
+from .._shared.builtin import BuiltIn
+from .._shared.remedies import FEW_ROWS
 from .leverage import in_fit, refit_where, share_left
 
 

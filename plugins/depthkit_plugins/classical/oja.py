@@ -7,8 +7,8 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 
-from ..builtin import BuiltIn, check_sampling
-from ..remedies import WIDE_TABLES
+from .._shared.builtin import BuiltIn, check_sampling
+from .._shared.remedies import WIDE_TABLES
 from .leverage import refit_where, share_left
 from .simplicial import draw_subsets
 

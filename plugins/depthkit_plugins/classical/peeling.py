@@ -6,9 +6,9 @@ import depthkit as dk
 from depthkit import Array
 from depthkit.polytope import Polytope
 
-from ..geometry import Frame
-from ..remedies import WIDE_TABLES
-from ..shares import OneMinusShare, counted
+from .._shared.fractions import OneMinusShare, counted
+from .._shared.geometry import Frame
+from .._shared.remedies import WIDE_TABLES
 
 # The most rows for each number of dimensions, since a hull's facets multiply with it.
 _MOST_ROWS = {

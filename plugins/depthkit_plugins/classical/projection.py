@@ -9,12 +9,12 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
-from depthkit.hull import robust_scale
+from depthkit.rounding import robust_scale
 from depthkit.search import least_root
 from depthkit.whitening import Whitening
 
-from ..builtin import BuiltIn
-from ..projections import projections
+from .._shared.builtin import BuiltIn
+from .._shared.projections import projections
 from .invariant_directions import invariant_directions
 
 

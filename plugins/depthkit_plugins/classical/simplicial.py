@@ -11,10 +11,10 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.laws import Law
 
-from ..builtin import check_sampling
-from ..geometry import Frame
-from ..remedies import WIDE_TABLES
-from ..shares import OneMinusShare, counted
+from .._shared.builtin import check_sampling
+from .._shared.fractions import OneMinusShare, counted
+from .._shared.geometry import Frame
+from .._shared.remedies import WIDE_TABLES
 from . import _simplices, _simplicial
 from .binomials import Binomials
 

@@ -10,9 +10,9 @@ from depthkit import Array, options
 from depthkit.distances import Euclidean
 from depthkit.rounding import rough_median
 
-from ..builtin import BuiltIn
-from ..remedies import FEW_ROWS
-from ..shares import OneMinusShare
+from .._shared.builtin import BuiltIn
+from .._shared.fractions import OneMinusShare
+from .._shared.remedies import FEW_ROWS
 from ._whitened import to_lengths
 from .geometric_median import geometric_median_weights
 from .leverage import in_fit, refit_where, share_left

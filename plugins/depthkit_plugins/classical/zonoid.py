@@ -5,9 +5,9 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 
-from ..geometry import Frame
-from ..remedies import WIDE_TABLES
-from ..shares import OneMinusShare, counted
+from .._shared.fractions import OneMinusShare, counted
+from .._shared.geometry import Frame
+from .._shared.remedies import WIDE_TABLES
 from . import _zonoid
 
 

@@ -10,7 +10,7 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
-from ..projections import RankStatistic, Tails, running_integral, values_on
+from .._shared.projections import RankStatistic, Tails, running_integral, values_on
 
 
 class _Weight(Protocol):

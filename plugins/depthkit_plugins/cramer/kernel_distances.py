@@ -8,8 +8,8 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 
-from ..function_means import FunctionMeans
-from ..kernels import Distance, Gaussian, KernelStatistic, rule_of_thumb
+from .._shared.function_means import FunctionMeans
+from .._shared.kernels import Distance, Gaussian, KernelStatistic, rule_of_thumb
 
 
 class _SquaredDistance(KernelStatistic):

@@ -10,7 +10,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 
-from ..builtin import BuiltIn
+from .._shared.builtin import BuiltIn
 from .cells import LawCells, SampleCells, is_diagonal
 from .partitions import Boxes, Grid, Labelled, Lattice, Partition, edges_of
 

@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport M_LN2, fabs, floor
 
 from depthkit.dispatch cimport doubles_in, doubles_out, vectorised
-from depthkit_plugins.exponential cimport decay
+from depthkit_plugins._shared.exponential cimport decay
 
 cdef enum:
     LANES = 32  # Roots that are sought side by side.

@@ -10,9 +10,9 @@ from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.whitening import Whitening
 
-from ..projections import RankStatistic, Tails, has_projections
-from ..remedies import FEW_ROWS
-from ..shares import OneMinusShare
+from .._shared.fractions import OneMinusShare
+from .._shared.projections import RankStatistic, Tails, has_projections
+from .._shared.remedies import FEW_ROWS
 from .marginals import FlattenedLogistic, KernelEstimate, Marginals, Normal, UserMarginals
 
 _FITTED: dict[str, Callable[[dk.Reference, Array, Array], Marginals]] = {

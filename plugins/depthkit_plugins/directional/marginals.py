@@ -12,7 +12,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 
-from ..projections import sorted_projections
+from .._shared.projections import sorted_projections
 from . import _tails
 
 _NODES_PER_UNIT = 128

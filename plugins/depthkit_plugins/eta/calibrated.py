@@ -1,9 +1,7 @@
 """Ranks and p-values."""
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -11,13 +9,12 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.rounding import SAME, lowered
 
-from ..bisection import sides_in_line
+from .._shared.bisection import sides_in_line
 from .left_out import LeftOutKeys
 from .tie_breakers import tie_breakers
 
 _DEFAULT_RESAMPLES = 9999
 _DEFAULT_SPLITS = 999
-_MOST_FITS = 100
 
 
 class _PointOrder:
@@ -38,6 +35,8 @@ class _PointOrder:
 class _Calibrated(dk.Eta):
     """Compares T with its values on patterns that do come from the reference."""
 
+    rescores = True
+
     def __init__(self, scorer: dk.Scorer, resamples: int) -> None:
         self.scorer = scorer
         self.resamples = options.count("resamples", resamples)
@@ -54,10 +53,10 @@ class _Calibrated(dk.Eta):
         reference, order = self.scorer.reference, self._order
         rows = reference.find(scores.patterns[:, 0])
         keys = order.keys(scores, rows)
-        count = _at_least(order.ordered, keys, self.scorer.same)
+        count = _at_least(order.ordered, keys, self.scorer.tie_tolerance)
         # A row's own key is at least that of a point that equals it, and does not count.
         own = self._stands_in[rows]
-        floor = lowered(order.ordered[-1], self.scorer.same)
+        floor = lowered(order.ordered[-1], self.scorer.tie_tolerance)
         last = (keys >= floor) & (count > own)
         if last.any():
             breaker = self._tie_breaker
@@ -70,13 +69,15 @@ class _Calibrated(dk.Eta):
         if scores.size not in self._nulls:
             self._nulls[scores.size] = np.sort(np.concatenate([part.key for part in null]))
         ordered = self._nulls[scores.size]
-        return _at_least(ordered, scores.key, self.scorer.same), len(ordered)
+        return _at_least(ordered, scores.key, self.scorer.tie_tolerance), len(ordered)
 
     @cached_property
     def _members(self) -> Array:
         if self.scorer.reference.law is None:
             return self.rows
-        return np.concatenate([scores.patterns for scores in self._from_law(1)])
+        return np.concatenate(
+            [scores.patterns for scores in self.scorer.null_scores(1, self.resamples)]
+        )
 
     @cached_property
     def _order(self) -> _PointOrder:
@@ -85,7 +86,7 @@ class _Calibrated(dk.Eta):
     @cached_property
     def _tie_breaker(self) -> _PointOrder:
         """Orders the points that tie for the least depth, such as all those outside a hull."""
-        last = self._order.null >= lowered(self._order.ordered[-1], self.scorer.same)
+        last = self._order.null >= lowered(self._order.ordered[-1], self.scorer.tie_tolerance)
         for scorer in tie_breakers(self.scorer.reference):
             order = _PointOrder(scorer, self._members, last)
             if order.ordered[-1] < np.inf:
@@ -100,14 +101,6 @@ class _Calibrated(dk.Eta):
         if reference.law is None:
             flags[reference.find(reference.rows)[self.rows]] = 1
         return flags
-
-    def _from_law(self, size: int) -> Iterator[dk.Scores]:
-        reference = self.scorer.reference
-        assert reference.law is not None
-        rng = reference.rng("null", size)
-        for block in dk.blocks(self.resamples, size * reference.dimension, 2**22):
-            drawn = reference.law.sample((block.stop - block.start) * size, rng)
-            yield self.scorer.score(drawn.reshape(-1, size, reference.dimension))
 
 
 def _at_least(ordered: Array, keys: Array, same: float) -> Array:
@@ -139,12 +132,13 @@ class Rank(_Calibrated):
             return np.asarray(count / np.maximum(total, 1))
         if self._leaves_out(size) and not self.scorer.statistic.size_free:
             scores = self._with_fewer_rows(size).score(scores.patterns)
-        null = self._from_law(size) if self.scorer.reference.law else self._from_sample(size)
+        fresh = self.scorer.reference.law or self._leaves_out(size)
+        null = self.scorer.null_scores(size, self.resamples) if fresh else self._in_sample(size)
         count, others = self.among_patterns(scores, null)
         if scores.left_out is None:
             return np.asarray(count / others)
         own = np.isin(scores.left_out, self.rows)
-        floor = lowered(scores.key, self.scorer.same)
+        floor = lowered(scores.key, self.scorer.tie_tolerance)
         count -= own & (self.scorer.score(scores.patterns).key >= floor)
         return np.asarray(count / np.maximum(others - own, 1))
 
@@ -156,11 +150,8 @@ class Rank(_Calibrated):
         reference = self.scorer.reference
         return self.scorer.without(reference.rng("spares").choice(reference.size, size, False))
 
-    def _from_sample(self, size: int) -> Iterator[dk.Scores]:
+    def _in_sample(self, size: int) -> Iterator[dk.Scores]:
         reference = self.scorer.reference
-        if self._leaves_out(size):
-            yield from self._held_out(size)
-            return
         tuples, rng = self.rows[:, None], reference.rng("tuples", size)
         if size > 1 and reference.size**size <= self.resamples and reference.size > 1:
             tuples = np.indices((reference.size,) * size).reshape(size, -1).T
@@ -168,23 +159,6 @@ class Rank(_Calibrated):
             tuples = rng.integers(reference.size, size=(self.resamples, size))
         for block in dk.blocks(len(tuples), size * reference.rows.shape[1], 2**22):
             yield self.scorer.score(reference.rows[tuples[block]])
-
-    def _held_out(self, size: int) -> Iterator[dk.Scores]:
-        """Hold out some rows, and score sets of them against the rest. Few sets are all tried."""
-        reference = self.scorer.reference
-        count, rng = reference.size, reference.rng("tuples", size)
-        if math.comb(count, min(size, 5)) <= _MOST_FITS:
-            for held in map(np.array, combinations(range(count), size)):
-                yield self.scorer.without(held).score(reference.rows[None, held])
-            return
-        width = max(size, count // 10 * self.scorer.statistic.size_free)
-        fits = min(self.resamples, 20 if width >= 3 * size else _MOST_FITS)
-        each = min(self.resamples // fits, math.comb(width, min(size, width - size, 9)))
-        for _ in range(fits):
-            held = rng.choice(count, width, False)
-            shuffles = rng.permuted(np.tile(held, (-(-each // (width // size)), 1)), axis=1)
-            tuples = shuffles[:, : width - width % size].reshape(-1, size)[:each]
-            yield self.scorer.without(held).score(reference.rows[tuples])
 
 
 class PValue(_Calibrated):
@@ -199,7 +173,9 @@ class PValue(_Calibrated):
         if scores.size == 1:
             count, total = self.among_points(scores)
         elif self.scorer.reference.law:
-            count, total = self.among_patterns(scores, self._from_law(scores.size))
+            count, total = self.among_patterns(
+                scores, self.scorer.null_scores(scores.size, self.resamples)
+            )
         else:
             count, total = np.array([*map(self._among_splits, scores.patterns)]), self.splits
         return np.asarray((1 + count) / (1 + total))
@@ -208,5 +184,5 @@ class PValue(_Calibrated):
         given, others = self.scorer.splits(pattern, self.splits)
         # T may be a small difference of large terms, so its own size is no guide to its rounding.
         usual = np.sort(np.abs(others))[len(others) // 10]
-        floor = lowered(np.array(given), self.scorer.same) - SAME * min(usual, 1e300)
+        floor = lowered(np.array(given), self.scorer.tie_tolerance) - SAME * min(usual, 1e300)
         return int(np.count_nonzero(others >= floor))

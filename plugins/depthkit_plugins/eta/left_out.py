@@ -105,7 +105,7 @@ class LeftOutKeys:
         keys = np.sort(self.of_rows(self.rows))
         if self.scorer.refits_slowly or np.array_equal(keys, np.round(keys)):
             return False
-        return bool((keys[:-1] >= lowered(keys[1:], self.scorer.same)).any())
+        return bool((keys[:-1] >= lowered(keys[1:], self.scorer.tie_tolerance)).any())
 
     @cached_property
     def _drifts(self) -> bool:

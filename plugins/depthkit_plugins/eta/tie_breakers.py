@@ -7,18 +7,18 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 
-from ..builtin import BuiltIn
+from .._shared.builtin import BuiltIn
 
 
 def tie_breakers(reference: dk.Reference) -> Iterator[dk.Scorer]:
     """Yield candidates, the most invariant first. The last is finite for every row."""
-    if reference.metric_options not in ({}, {"metric": "euclidean"}):
+    if not reference.has_usual_metric:
         if not reference.metric.fitted:
-            yield dk.Scorer.of("energy", reference)
+            yield dk.Scorer("energy", reference)
             return
     elif reference.size > 2 * reference.dimension:
-        yield dk.Scorer.of("mahalanobis", reference, estimator="robust")
-    yield dk.Scorer.of(StandardisedDistance, reference)
+        yield dk.Scorer("mahalanobis", reference, {"estimator": "robust"})
+    yield dk.Scorer(StandardisedDistance, reference)
 
 
 class StandardisedDistance(BuiltIn):

@@ -8,7 +8,15 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.distances import Metric, Whitened
 
-from ..kernels import Distance, Gaussian, Kernel, KernelStatistic, Power, UserKernel, rule_of_thumb
+from .._shared.kernels import (
+    Distance,
+    Gaussian,
+    Kernel,
+    KernelStatistic,
+    Power,
+    UserKernel,
+    rule_of_thumb,
+)
 
 _OPTIONS_OF = {
     "distance": (),
@@ -139,7 +147,7 @@ class Likelihood(_Energy):
         metric = reference.metric
         self.slow_fit = options.flag("whiten", whiten)
         if whiten:
-            if reference.metric_options not in ({}, {"metric": "euclidean"}):
+            if not reference.has_usual_metric:
                 raise ValueError(
                     "whiten=True needs coordinates: no other metric, and none precomputed."
                 )

@@ -9,7 +9,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 
-from ..builtin import BuiltIn
+from .._shared.builtin import BuiltIn
 
 
 class _GraphTest(BuiltIn):

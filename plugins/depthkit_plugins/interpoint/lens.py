@@ -8,7 +8,7 @@ import depthkit as dk
 from depthkit import Array
 from depthkit.laws import Law
 
-from ..shares import OneMinusShare, counted
+from .._shared.fractions import OneMinusShare, counted
 from .triangles import triangles
 
 

@@ -12,7 +12,7 @@ from depthkit.distances import Euclidean
 from depthkit.laws import Law
 from depthkit.search import least_root
 
-from ..builtin import BuiltIn
+from .._shared.builtin import BuiltIn
 
 _BLOCK_FLOATS = 2**18
 

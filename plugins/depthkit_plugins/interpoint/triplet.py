@@ -10,7 +10,7 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.laws import Law
 
-from ..builtin import BuiltIn
+from .._shared.builtin import BuiltIn
 from .triangles import triangles
 
 

@@ -4,7 +4,7 @@ import depthkit as dk
 
 from .cabana import Cabana
 from .function_class import FunctionClass
-from .halfspace import Halfspace
+from .halfspace.statistic import Halfspace
 from .random_projection import RandomProjection
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, options
 
-from ..function_means import FunctionMeans
+from .._shared.function_means import FunctionMeans
 
 
 class FunctionClass(FunctionMeans):

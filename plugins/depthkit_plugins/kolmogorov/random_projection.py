@@ -9,8 +9,8 @@ import depthkit as dk
 from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
-from ..projections import RankStatistic, Tails
-from ..shares import OneMinusShare, counted
+from .._shared.fractions import OneMinusShare, counted
+from .._shared.projections import RankStatistic, Tails
 from .line import closeness
 
 
@@ -36,9 +36,8 @@ class RandomProjection(RankStatistic, OneMinusShare):
         self, reference: dk.Reference, directions: Any = DEFAULT_COUNT, times: Any = None
     ) -> None:
         vectors, self.exact = make_directions(directions, reference)
-        self.times = None if times is None else options.numbers("times", times)
-        if self.times is not None:
-            steps = _steps(self.times, reference.dimension)
+        if times is not None:
+            steps = _steps(options.numbers("times", times), reference.dimension)
             if isinstance(directions, Number):
                 vectors = (vectors * np.sqrt(np.concatenate([[1], steps]))).cumsum(axis=1)
             vectors = vectors * np.convolve(steps, [0.5, 0.5])

@@ -1,0 +1,340 @@
+"""The two entry points: `depth` for one call, and `Depth` for a prepared reference."""
+
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from types import FunctionType, MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from .._input.kind import Queries
+from .._input.lazy import is_lazy, lazily
+from .._input.tables import Table
+from .._runtime.errors import StatisticError
+from .._runtime.types import Array
+from ..laws import is_distribution
+from ..rounding import lowered
+from . import storage
+from .arguments import Arguments, check_options, detached
+from .eta import Eta
+from .functions import FunctionEta
+from .reference import Reference
+from .registry import EtaLike, StatisticLike, etas, reference_options, statistics
+from .scorer import Scorer
+from .scores import Scores, describe
+from .statistic import Lift, Statistic
+
+
+def depth(
+    points: Any,
+    reference: Any = None,
+    statistic: StatisticLike = "halfspace",
+    *,
+    eta: EtaLike = None,
+    eta_options: Mapping[str, Any] | None = None,
+    rng: Any = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Any:
+    """Return the depth of each point: larger for a more typical one.
+
+    Parameters
+    ----------
+    points : array or frame, (..., d)
+        When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
+    reference : array or frame, (m, d), or a distribution; optional
+        By default the points themselves.
+    statistic, eta, eta_options, rng, n_jobs, progress, **options
+        As for `Depth`.
+
+    Returns
+    -------
+    array of shape (...), a float for one point, or a Series for a frame
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> X = [[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]]
+    >>> dk.depth(X)
+    array([0.2, 0.2, 0.2, 0.2, 0.6])
+    >>> dk.depth([1, 1], X, "mahalanobis")
+    1.0
+    """
+    if isinstance(reference, str | Lift | type | FunctionType | partial):
+        shown = repr(reference) if isinstance(reference, str) else "..."
+        raise TypeError(
+            "The second argument is the reference, not the statistic. For depths within X, "
+            f"call dk.depth(X, statistic={shown})."
+        )
+    model = Depth(
+        points if reference is None else reference,
+        statistic,
+        eta=eta,
+        eta_options=eta_options,
+        rng=rng,
+        n_jobs=n_jobs,
+        progress=progress,
+        **options,
+    )
+    if reference is None and model.reference.law:
+        raise TypeError("points must be data. Call dk.depth(points, distribution).")
+    return model._points(points, own=reference is None or reference is points)
+
+
+@storage.stored_in("depthkit")
+class Depth:
+    """A depth function, prepared once for a reference. It is immutable and thread-safe.
+
+    A pickle of it holds its arguments and data, and opens in later releases.
+
+    Parameters
+    ----------
+    reference : array or frame, (m, d) or (m,), or a distribution
+        A sample, a SciPy distribution or a `NormalMixture`.
+    statistic : str, function or Statistic subclass
+        A name from `statistics`, or a function of ``(pattern, reference)``.
+    eta : str, function or Eta subclass, optional
+        A name from `etas`, or a decreasing function. By default the statistic's own.
+    eta_options : dict, optional
+    rng : int, Generator or None
+        Seeds every direction, subset and draw. None asks for fresh ones.
+    n_jobs : int, optional
+        By default every core that the process may use.
+    progress : bool, optional
+        By default a bar shows only on long work in a terminal or notebook.
+    **options
+        The statistic's options, and `draws` for a distribution.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> model = dk.Depth([1, 2, 3, 4, 5], "halfspace")
+    >>> model([3, 9])
+    array([0.6, 0. ])
+    >>> model.pattern([[1, 3, 5], [4, 5]]).round(2)
+    array([0.87, 0.4 ])
+    """
+
+    def __init__(
+        self,
+        reference: Any,
+        statistic: StatisticLike = "halfspace",
+        *,
+        eta: EtaLike = None,
+        eta_options: Mapping[str, Any] | None = None,
+        rng: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(eta_options, Mapping | None):
+            raise TypeError(f"eta_options must be a dict, not {eta_options!r}.")
+        eta_options, options = (
+            {key: detached(value) for key, value in given.items()}
+            for given in (eta_options or {}, options)
+        )
+        target, own = statistics().resolve(statistic)[1], dict(options)
+        shared = {"draws": getattr(target, "draws", Statistic.draws)} | {
+            key: own.pop(key)
+            for key in reference_options(target, is_distribution(reference))
+            if key in own
+        }
+        sample = Reference(reference, rng=rng, n_jobs=n_jobs, progress=progress, **shared)
+        self._arguments = Arguments(
+            statistic, eta, eta_options, sample.seed, n_jobs, progress, options
+        )
+        self._scorer = Scorer(statistic, sample, own)
+        self._etas: dict[str | None, tuple[str, Eta]] = {}
+        self._exact = self._eta_for(self._scorer.statistic.sizes[0])[1].exact and self._scorer.exact
+
+    def __call__(self, points: Any) -> Any:
+        """Return the depth of each point of a (..., d) array or a frame."""
+        return self._points(points)
+
+    def statistic(self, points: Any) -> Any:
+        """Return T, before η, for each point."""
+        return self._points(points, raw=True)
+
+    def pattern(self, patterns: Any) -> Any:
+        """Return the depth of one (n, d) set of points, or of each of a list or array of them."""
+        return shaped(self.reference._kind.map_patterns(self._evaluate, patterns))
+
+    def pattern_statistic(self, patterns: Any) -> Any:
+        """Return T, before η, for each pattern."""
+        return shaped(
+            self.reference._kind.map_patterns(partial(self._evaluate, raw=True), patterns)
+        )
+
+    def leave_one_out(self) -> Any:
+        """Return the depth of each reference row among the others."""
+        depths = self.eta(self.scorer.leave_one_out())
+        self._warn_if_level(depths, self.reference.rows, stacklevel=3)
+        return shaped(depths, self.labels)
+
+    def coordinates(self, points: Any) -> Array:
+        """Return points as a clean (q, d) array, with the columns in the reference's order."""
+        return self.reference._kind.points(points).patterns[:, 0]
+
+    def scores(self, patterns: Array) -> Scores:
+        """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
+        return self.scorer.score(self.reference._kind.stack(patterns, "patterns").patterns)
+
+    def eta(self, scores: Scores) -> Array:
+        """Turn what `scorer` gives into depths."""
+        if not len(scores.patterns):
+            return np.empty(0)
+        if self._arguments.eta is None or not self._etas[None][1].rescores:
+            scores.computed()
+        name, eta = self._eta_for(scores.size)
+        depths = np.asarray(eta(scores), dtype=np.float64)
+        if depths.shape != scores.patterns.shape[:1]:
+            raise StatisticError(
+                f"eta {name!r} gave shape {depths.shape} for {len(scores.patterns)} values of T. "
+                "Return one depth for each."
+            )
+        if np.isnan(depths).any():
+            k = int(np.isnan(depths).argmax())
+            raise StatisticError(
+                f"eta {name!r} gave NaN for {describe(scores.patterns[k], k)}, whose T is "
+                f"{scores.total[k]:g}. Choose an eta that suits the statistic's range."
+            )
+        return depths
+
+    @property
+    def labels(self) -> Any:
+        """The reference's index, if it came from pandas."""
+        return self.reference._given and self.reference._given.labels
+
+    @property
+    def columns(self) -> Any:
+        """The names of the reference's columns, if it was a frame."""
+        return self.reference._kind.columns
+
+    @property
+    def exact(self) -> bool:
+        """False if directions, subsets or draws were sampled. It speaks of points, not patterns."""
+        return self._exact
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The options that the user gave."""
+        return MappingProxyType(self._arguments.options)
+
+    @property
+    def settled(self) -> dict[str, Any]:
+        """The options that the statistic chose from the data, such as a bandwidth."""
+        return dict(self.scorer.statistic.settled)
+
+    @property
+    def reference(self) -> Reference:
+        """The reference, as the statistic sees it."""
+        return self.scorer.reference
+
+    @property
+    def scorer(self) -> Scorer:
+        """The prepared statistic, as an η sees it."""
+        return self._scorer
+
+    def __repr__(self) -> str:
+        against = "a distribution" if self.reference.law else f"{self.reference.size:,} rows"
+        return f"<Depth {self.scorer.name!r} against {against}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        given, law = self.reference._given, self.reference.law
+        arguments = self._arguments._asdict()
+        arguments["statistic"] = statistics().storable(arguments["statistic"])
+        arguments["eta"] = arguments["eta"] and etas().storable(arguments["eta"])
+        return storage.stamped(
+            arguments=arguments,
+            sample=given and storage.packed(given),
+            distribution=law and law.source,
+            name=self.scorer.name,
+            settled=self.settled,
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        same_release = storage.is_from_this_release(state, "Depth")
+        data = Table(**state["sample"]) if state["sample"] else state["distribution"]
+        arguments = dict(state["arguments"])
+        options = arguments.pop("options")
+        Depth.__init__(self, data, **arguments, **options)
+        if not same_release and self.settled != state["settled"]:
+            Depth.__init__(self, data, **arguments, **options | state["settled"])
+        self._scorer.name = state["name"]
+
+    def __deepcopy__(self, memo: object) -> "Depth":
+        return self
+
+    def _points(self, points: Any, raw: bool = False, own: bool = False) -> Any:
+        reference = self.reference
+        if is_lazy(points):
+            return lazily(partial(_prepared, vars(self), raw), points, reference.dimension > 1)
+        patterns, shape, labels = (
+            Queries(reference.rows[:, None], (reference.size,), self.labels)
+            if own
+            else reference._kind.points(points)
+        )
+        values = self._evaluate(patterns, raw, own)
+        if not raw:
+            self._warn_if_level(values, patterns[:, 0])
+        return shaped(values.reshape(shape), labels)
+
+    def _evaluate(self, patterns: Array, raw: bool = False, own: bool = False) -> Array:
+        scores = self.scorer.score(patterns, own=own)
+        return scores.total if raw else self.eta(scores)
+
+    def _eta_for(self, size: int) -> tuple[str, Eta]:
+        statistic, choice = self.scorer.statistic, self._arguments.eta
+        # A plain function shows its default η only by what it returns.
+        default = statistic.default_eta(size) if choice is None else None
+        if default not in self._etas:
+            name, target = etas().resolve(default or choice)
+            options = self._arguments.eta_options
+            check_options(f"eta {name!r}", target, 1, options)
+            is_class = isinstance(target, type)
+            eta = target(self.scorer, **options) if is_class else FunctionEta(name, target, options)
+            self._etas[default] = name, eta
+        name, eta = self._etas[default]
+        bounds = None if default else statistic.bounds(size)
+        if bounds and (bounds[0] < eta.domain[0] or bounds[1] > eta.domain[1]):
+            raise ValueError(
+                f"eta {name!r} suits T from {eta.domain[0]:g} to {eta.domain[1]:g}, but statistic "
+                f"{self.scorer.name!r} ranges from {bounds[0]:g} to {bounds[1]:g}. Use "
+                f"eta={statistic.default_eta(size)!r}, or 'rank' or 'pvalue', which suit any range."
+            )
+        return name, eta
+
+    def _warn_if_level(self, depths: Array, points: Array, stacklevel: int = 4) -> None:
+        reference = self.reference
+        if reference.law or len(depths) != reference.size or len(depths) < 20:
+            return
+        last = lowered(depths, 1e-9) <= depths.min()
+        if 2 * np.count_nonzero(last) < len(depths):
+            return
+        rows = reference.find(points)
+        # Copies of a few rows tie rightly.
+        if (rows >= 0).all() and len(np.unique(rows[last])) >= 5:
+            warnings.warn(
+                f"{last.sum()} of the {len(depths)} rows share the least depth, so it cannot rank "
+                f"them. eta='rank' orders them. {self.scorer.statistic.remedy}".strip(),
+                UserWarning,
+                stacklevel=stacklevel,
+            )
+
+
+def _prepared(parts: dict[str, Any], raw: bool, points: Any) -> Any:
+    """Workers get a depth's prepared parts. A pickle of the whole would prepare them again."""
+    model = object.__new__(Depth)
+    vars(model).update(parts)
+    return model._points(points, raw)
+
+
+def shaped(values: Array, labels: Any = None) -> Any:
+    """A float, an array, or a Series if the data came from pandas."""
+    if labels is None:
+        return values if values.ndim else float(values)
+    import pandas
+
+    return pandas.Series(values, index=labels)

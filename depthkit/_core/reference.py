@@ -1,0 +1,245 @@
+"""The sample or distribution that a statistic compares patterns with."""
+
+import zlib
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import options
+from .._input.kind import Kind
+from .._input.kinds import kind_of
+from .._input.lattice import Lattice
+from .._input.lazy import is_lazy
+from .._input.row_index import RowIndex
+from .._input.tables import Table
+from .._input.vectors import Vectors
+from .._runtime.chunks import Cost, Task
+from .._runtime.driver import Driver
+from .._runtime.types import Array
+from ..distances import Metric
+from ..laws import Law, is_distribution
+from ..rounding import SAME, Rounding, robust_scale
+from ..whitening import Whitening, bulk
+from .arguments import seed_of
+
+# What a reference of other rows takes over from the one that it is made of.
+_SETTINGS = ("seed", "draws", "metric_options", "_driver", "_kind", "_lattice")
+
+
+class Reference:
+    """What a `Statistic` is built from. `Depth` makes it.
+
+    Parameters
+    ----------
+    data, rng, n_jobs, progress
+        As for `Depth`.
+    draws : int
+        The size of the sample that stands for a distribution.
+    **metric_options
+        `metric` and its parameters.
+
+    Attributes
+    ----------
+    rows : (m, d) array
+        The read-only sample. For a distribution it is a Monte Carlo sample, drawn on first use.
+    law : Law or None
+        The distribution, if the reference is one.
+    metric : Metric
+        The user's metric, or the Euclidean one.
+    rounding : Rounding
+        How much rounding the inputs carry.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> reference = dk.Reference([[0, 0], [1, 0], [0, 1]])
+    >>> reference.size, reference.dimension, reference.without([0]).size
+    (3, 2, 2)
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        rng: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        draws: int = 10_000,
+        **metric_options: Any,
+    ) -> None:
+        if is_lazy(data):
+            raise TypeError(
+                "The reference must fit in memory: pass reference.compute(), or a sample of it."
+            )
+        self.seed, self._driver = seed_of(rng), Driver(n_jobs, progress)
+        self.draws = options.count("draws", draws, least=2)
+        # SciPy's metrics take None for a parameter that they should estimate.
+        self.metric_options = {k: v for k, v in metric_options.items() if v is not None}
+        self.law = Law(data) if is_distribution(data) else None
+        self.sample: Array | None = None
+        self._given: Table | None = None
+        self._lattice: Lattice | None = None
+        self._kind: Kind
+        kind = kind_of(np.zeros(1) if self.law else data, metric_options.get("metric"))
+        if self.law is None:
+            self._kind, self.sample, self._given = kind.read(data)
+            self._lattice = self._kind.lattice
+        elif kind.has_coordinates:
+            some = self.law.sample(100, self.rng("lattice")) if self.law.discrete else None
+            lattice = None if some is None else Lattice.recover(some)[0]
+            self._kind = Vectors((self.law.dimension,), None, lattice)
+        else:
+            raise ValueError("Precomputed distances need a matrix as the reference.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Workers need the rows, but not the data that those came from.
+        return vars(self) | {"_given": None}
+
+    @cached_property
+    def rows(self) -> Array:
+        rows = self.law.sample(self.draws, self.rng("draws")) if self.law else self.sample
+        assert rows is not None
+        rows.flags.writeable = False
+        return rows
+
+    @property
+    def size(self) -> int:
+        """The number of rows, m."""
+        return self.draws if self.sample is None else len(self.sample)
+
+    @property
+    def dimension(self) -> int:
+        """The number of columns, d."""
+        return self.law.dimension if self.law else self.rows.shape[1]
+
+    @property
+    def has_coordinates(self) -> bool:
+        """Whether the rows are places in space, rather than objects or precomputed distances."""
+        return self._kind.has_coordinates
+
+    def need_coordinates(self, purpose: str, hint: str = "") -> None:
+        """Refuse objects and precomputed distances."""
+        if not self.has_coordinates:
+            raise ValueError(
+                f"{purpose} needs coordinates, not objects or precomputed distances. {hint}".strip()
+            )
+
+    @property
+    def has_usual_metric(self) -> bool:
+        """Whether the metric is the plain Euclidean one."""
+        return self.metric_options in ({}, {"metric": "euclidean"})
+
+    @property
+    def law_on_line(self) -> Law | None:
+        """The law, if it has a distribution function and the metric is the usual one."""
+        return self.law if self.law and self.law.on_line and self.has_usual_metric else None
+
+    @cached_property
+    def rounding(self) -> Rounding:
+        return Rounding.of(self.rows)
+
+    @cached_property
+    def metric(self) -> Metric:
+        return self._kind.metric(self.rows, self.metric_options)
+
+    @cached_property
+    def same(self) -> float:
+        """The relative gap within which two T tie. Data far from the origin carry more rounding."""
+        if self.law or not self.has_coordinates:
+            return SAME
+        centre, scale = robust_scale(self.rows, self.rounding)
+        gap = 64 * (self.rounding(centre) / scale).max()
+        if gap <= SAME:
+            return SAME
+        # A gross outlier may swell every T, but not the rounding in their differences.
+        with np.errstate(over="ignore"):
+            swelling = max((np.abs(self.rows - centre) / scale).mean() / 10, 1)
+        return float(np.clip(gap / swelling, SAME, 1e-7))
+
+    @cached_property
+    def bulk(self) -> Array:
+        """Marks the rows that are not gross outliers."""
+        return bulk(self.rows, self.rounding)
+
+    def whitening(self, robust: bool = False) -> Whitening:
+        """Return the whitening by the distribution's own moments, or else by the sample's.
+
+        With `robust`, those are the moments of the `bulk`.
+        """
+        moments = self.law.moments() if self.law else None
+        if moments and (not robust or np.isfinite(moments[1]).all()):
+            return Whitening.of_moments(*moments)
+        whole = not robust or self.bulk.all()
+        return Whitening(self.rows if whole else self.rows[self.bulk], self.rounding)
+
+    @property
+    def origin(self) -> Array | float:
+        """Where `centred` measures from: 0, but for columns whose offset would blur their ties."""
+        return self._lattice.centre if self._lattice else 0.0
+
+    def centred(self, points: Array) -> Array:
+        """Return points less the `origin`, and less the rounding that came with it."""
+        return self._lattice.centred(points) if self._lattice else points
+
+    def about_origin(self) -> "Reference":
+        """Return the reference of the `centred` rows."""
+        if not (self._lattice and self._lattice.is_far):
+            return self
+        return self._derived(self.centred(self.rows), _lattice=None)
+
+    def map(self, task: Task, items: Array, cost: Cost) -> Array:
+        """Run a task over chunks of items on the user's workers, or in place if this is one.
+
+        The results join along their last axis.
+        """
+        return self._driver.run_part(task, items, cost)
+
+    def rng(self, purpose: str, *keys: int) -> np.random.Generator:
+        """Return a generator that depends only on the user's seed, the purpose and the keys."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode()), *keys])
+
+    def with_rows(self, rows: Array) -> "Reference":
+        """Return a reference of other rows, with the same seed and metric."""
+        other = self._derived(rows)
+        if self.metric_options and not self.metric.fitted:
+            other.metric = self.metric
+        return other
+
+    def among(self, rows: Array) -> "Reference":
+        """Return the reference of the rows with the given numbers."""
+        other = self.with_rows(self.rows.take(rows, axis=0))
+        # A gross outlier stays one, unless little else is left.
+        if "bulk" in vars(self) and 2 * np.count_nonzero(self.bulk[rows]) > len(rows):
+            other.bulk = self.bulk[rows]
+        return other
+
+    def without(self, rows: Array | list[int]) -> "Reference":
+        """Return the reference less the rows with the given numbers."""
+        return self.among(np.delete(np.arange(self.size), rows))
+
+    def pooled(self, pattern: Array) -> "Reference":
+        """Return the reference's rows followed by a pattern's."""
+        if not self.metric_options:
+            return self.with_rows(np.concatenate([self.rows, pattern]))
+        rows, metric = self.metric.pool(self.rows, pattern)
+        other = self.with_rows(rows)
+        if not metric.fitted:
+            other.metric = metric
+        return other
+
+    def find(self, points: Array) -> Array:
+        """Return the number of the first row that each point equals, or −1."""
+        if self.sample is None:
+            return np.full(len(points), -1)
+        return self._index.find(self.metric.identities(points, self.size))
+
+    @cached_property
+    def _index(self) -> RowIndex:
+        return RowIndex(self.metric.identities(self.rows, self.size))
+
+    def _derived(self, rows: Array, **changes: Any) -> "Reference":
+        other = object.__new__(Reference)
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        vars(other).update(settings, sample=rows, law=None, _given=None, **changes)
+        return other

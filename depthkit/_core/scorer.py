@@ -1,0 +1,246 @@
+"""A prepared statistic, and the one place that chooses between its fast and generic paths."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from .. import protocols
+from .._runtime.chunks import Cost, Task
+from .._runtime.driver import WORK_LIMIT
+from .._runtime.errors import StatisticError
+from .._runtime.types import Array
+from . import resampling
+from .reference import Reference
+from .registry import StatisticLike, bind_statistic
+from .scores import Scores, checked, describe, scored
+
+P = TypeVar("P")
+
+# These reuse one fit for other sets of rows, which is wrong if the fit itself is what takes long.
+_SHARE_A_FIT = (protocols.QuickLeaveOneOut, protocols.QuickSplits, protocols.QuickCandidates)
+
+
+class Scorer:
+    """A prepared statistic with its reference and workers. An `Eta` is built from this.
+
+    Parameters
+    ----------
+    statistic : str, function or Statistic subclass
+    reference : Reference
+    options : dict, optional
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> scorer = dk.Scorer("halfspace", dk.Reference([1, 2, 3]))
+    >>> scorer.name, scorer.leave_one_out().total
+    ('halfspace', array([1. , 0.5, 1. ]))
+    """
+
+    def __init__(
+        self, statistic: StatisticLike, reference: Reference, options: Mapping[str, Any] = {}
+    ) -> None:
+        self.name, self._class, self._options = bind_statistic(statistic, options, reference)
+        self._centres = self._class.ignores_origin(self._options) and (
+            not reference.metric_options or reference.metric.ignores_origin
+        )
+        self._prepare(reference)
+
+    def _prepare(self, reference: Reference) -> None:
+        self.reference = reference
+        #: The reference as the statistic sees it.
+        self._seen = reference.about_origin() if self._centres else reference
+        self.statistic = self._class.prepare(self._seen, self._options)
+        self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
+
+    def on(self, reference: Reference, settled: Mapping[str, Any] = {}) -> "Scorer":
+        """Return the same statistic, prepared afresh on another reference but for `settled`."""
+        other = object.__new__(Scorer)
+        vars(other).update(vars(self), _options={**self._options, **settled})
+        other._prepare(reference)
+        return other
+
+    def pooled(self, pattern: Array) -> "Scorer":
+        """Return the same statistic, prepared on the reference's rows and then the pattern's.
+
+        Options that come from the data are chosen afresh, so that they favour no split.
+        """
+        return self.on(self.reference.pooled(pattern))
+
+    def among(self, rows: Array) -> "Scorer":
+        """Return the same statistic, prepared on the rows with these numbers."""
+        return self.on(self.reference.among(rows), self.statistic.settled)
+
+    def without(self, rows: Array) -> "Scorer":
+        """Return the same statistic, prepared on the reference less these row numbers."""
+        return self.on(self.reference.without(rows), self.statistic.settled)
+
+    def fast_path(self, protocol: Callable[..., P]) -> P | None:
+        """Return the statistic if it follows one of `depthkit.protocols`, and may do so here."""
+        follows = _follows(type(self.statistic), protocol)
+        usable = follows and not (protocol in _SHARE_A_FIT and self.refits_slowly)
+        return cast(P, self.statistic) if usable else None
+
+    @property
+    def refits_slowly(self) -> bool:
+        """Whether each row that is left out means a costly new fit."""
+        fitted_metric = bool(self.reference.metric_options) and self.reference.metric.fitted
+        return self.statistic.slow_fit or fitted_metric
+
+    @property
+    def fold_size(self) -> int:
+        """How many rows go at a time when `leave_one_out` may take folds."""
+        return resampling.fold_size(self.reference.size) if self.refits_slowly else 1
+
+    @property
+    def tie_tolerance(self) -> float:
+        """The relative gap within which two T tie."""
+        return self._seen.same
+
+    @property
+    def origin(self) -> Array | float:
+        """What to add to a location that the statistic gives."""
+        return 0.0 if self._seen is self.reference else self.reference.origin
+
+    def placed(self, points: Array) -> Array:
+        """Return points as the statistic sees them: less the `origin`."""
+        return points if self._seen is self.reference else self.reference.centred(points)
+
+    def score(self, patterns: Array, *, own: bool = False) -> Scores:
+        """Score a (k, n, d) array of patterns. `own` says that they are the reference's rows."""
+        cost, task = self._cost(patterns.shape[1]), partial(scored, self.name, self.statistic)
+        compute = partial(self._run, task, self.placed(patterns), cost, patterns)
+        if own and (quick := self.fast_path(protocols.QuickOwnRows)):
+            self.check_work(len(patterns), cost)
+            task = partial(checked, self.name, lambda _: quick.score_own_rows())
+            compute = partial(self._run, task, patterns, Cost(0))
+        return Scores(patterns, compute, partial(self.statistic.constant, patterns.shape[1]))
+
+    def leave_one_out(self, rows: Array | None = None, *, folds: bool = False) -> Scores:
+        """Score reference rows (by default all) against the others.
+
+        With `folds`, a statistic that is slow to prepare leaves out a tenth of the rows at a time.
+        """
+        if self.reference.law or self.reference.size < 2:
+            raise ValueError("Leaving a row out needs a reference sample of at least two rows.")
+        cost = self._cost(1)
+        rows = np.arange(self.reference.size) if rows is None else rows
+        points = self.reference.rows.take(rows, axis=0)[:, None]
+        if quick := self.fast_path(protocols.QuickLeaveOneOut):
+            task = partial(checked, self.name, quick.leave_one_out)
+            compute = partial(self._run, task, rows, cost, points)
+        elif folds and self.refits_slowly:
+            compute = partial(self._leave_out_folds, rows)
+        else:
+            self.check_work(len(rows), cost)
+            task = partial(resampling.refits, self, self._against_rest)
+            compute = partial(self._run, task, rows[:, None], None, points)
+        return Scores(points, compute, partial(self._constants_without, rows), rows)
+
+    def splits(self, pattern: Array, count: int) -> tuple[float, Array]:
+        """Pool a pattern with the reference, and score the given split and `count` random ones.
+
+        The scores are T up to a constant that they all share.
+        """
+        size = len(pattern)
+        cost, rng = self._cost(size), self.reference.rng("splits", size)
+        pool = self.pooled(pattern)
+        total = pool.reference.size
+        splits = np.vstack(
+            [range(total - size, total), resampling.random_subsets(total, size, count, rng)]
+        )
+        task: Task = partial(resampling.refits, pool, pool._split_total)
+        if quick := pool.fast_path(protocols.QuickSplits):
+            task, cost = quick.score_splits, None
+        self.check_work(count, cost)
+        totals = self._run(task, splits, None)
+        return totals[0], totals[1:]
+
+    def null_scores(self, size: int, count: int) -> Iterator[Scores]:
+        """Score up to `count` patterns that do come from the reference, some at a time.
+
+        They are drawn from a distribution, or held out of a sample and scored against the rest.
+        """
+        if self.reference.law:
+            return map(self.score, resampling.draws(self.reference, size, count))
+        parts = resampling.held_out(self, size, count)
+        return (self.without(held).score(self.reference.rows[sets]) for held, sets in parts)
+
+    def check_work(self, count: int, cost: Cost | None) -> None:
+        """Refuse work that is past the limit."""
+        if cost and count * cost.seconds > WORK_LIMIT:
+            raise ValueError(
+                f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} "
+                f"hours for {count:,} queries against {self.reference.size:,} rows, past the limit "
+                f"of {WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
+            )
+
+    def _cost(self, size: int) -> Cost | None:
+        least, most = self.statistic.sizes
+        if size < least:
+            raise ValueError(
+                f"Statistic {self.name!r} takes only patterns of at least {least} points, not "
+                f"{size}. Pass sets of points to Depth(...).pattern. "
+                f"{self.statistic.remedy}".strip()
+            )
+        if size > most:
+            takes = "single points" if most == 1 else f"patterns of at most {most} points"
+            raise ValueError(f"Statistic {self.name!r} takes only {takes}, not patterns of {size}.")
+        return self.statistic.cost(size)
+
+    def _run(
+        self, task: Task, items: Array, cost: Cost | None, patterns: Array | None = None
+    ) -> Array:
+        """Run a task on items, which stand for these patterns, in the order that suits it."""
+        if not len(items):
+            return np.empty((2, 0))
+        order = None
+        many_points = patterns is not None and len(patterns) > 1 and patterns.shape[1] == 1
+        together = cost and many_points and self.fast_path(protocols.QuickTogether)
+        if together and patterns is not None:
+            order, cost = together.plan(self.placed(patterns[:, 0])) or (None, cost)
+        self.check_work(len(items), cost)
+        items = items if order is None else items[order]
+        parts = self.reference._driver.run(
+            task, items, cost, threaded=self.statistic.threaded, name=self.name
+        )
+        parts = parts if order is None else parts[:, np.argsort(order)]
+        if np.isnan(parts).any():
+            k = np.argwhere(np.isnan(parts))[0, -1]
+            where = "a part of the sample" if patterns is None else describe(patterns[k], k)
+            raise StatisticError(
+                f"Statistic {self.name!r} gave NaN for {where}. Return a number, or inf for the "
+                "worst fit."
+            )
+        return parts
+
+    def _constants_without(self, rows: Array) -> float | Array:
+        constants = self.statistic.constant(1, rows)
+        if self.refits_slowly and np.ndim(constants):
+            return np.array([self.without(row).statistic.constant(1) for row in rows[:, None]])
+        return constants
+
+    def _against_rest(self, rest: "Scorer", rows: Array) -> Array:
+        return scored(self.name, rest.statistic, self._seen.rows[None, rows])[:, 0]
+
+    def _split_total(self, rest: "Scorer", rows: Array) -> Any:
+        key = self._against_rest(rest, rows)[1]
+        # The constants usually cancel, which keeps the precision of the key.
+        return key + (rest.statistic.constant(len(rows)) - self.statistic.constant(len(rows)))
+
+    def _leave_out_folds(self, rows: Array) -> Array:
+        parts = np.empty((2, len(rows)))
+        for fold, left_out in resampling.folds(self.reference):
+            if (held := np.isin(rows, fold)).any():
+                points = self.reference.rows[rows[held], None]
+                parts[:, held] = self.without(left_out).score(points).computed()
+        return parts
+
+
+@cache
+def _follows(kind: type, protocol: type) -> bool:
+    """Only the class counts, so an instance may name its attributes as it likes."""
+    methods = (name for name in vars(protocol) if not name.startswith("_"))
+    return all(callable(getattr(kind, name, None)) for name in methods)

@@ -1,0 +1,118 @@
+"""The contract between the core and a statistic."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from .._runtime.chunks import Cost
+from .._runtime.types import Array
+from .reference import Reference
+
+#: One number for each pattern, or the pair (numbers, keys). See `Statistic.score`.
+Score: TypeAlias = Array | tuple[Array, Array]
+
+
+class Statistic(ABC):
+    """A goodness-of-fit statistic T that is prepared once and scores patterns in batches.
+
+    Write `score`. The parameters of ``__init__`` after `reference` are the statistic's options.
+    The rest has defaults, and an instance may set any attribute but `takes` from its options.
+
+    Examples
+    --------
+    >>> import numpy as np, depthkit as dk
+    >>> class MeanGap(dk.Statistic):
+    ...     def __init__(self, reference, power=2):
+    ...         self.centre, self.power = reference.rows.mean(axis=0), power
+    ...     def score(self, patterns):
+    ...         return np.linalg.norm(patterns.mean(axis=1) - self.centre, axis=1) ** self.power
+    >>> dk.depth([2, 3], [1, 2, 3], MeanGap)
+    array([1. , 0.5])
+    """
+
+    #: With "distances" the user may choose a `metric`. Rows may then be objects or precomputed
+    #: distances, so look at them only through ``reference.metric``.
+    takes: ClassVar[Literal["coordinates", "distances"]] = "coordinates"
+    #: The default size of the Monte Carlo sample that stands for a distribution.
+    draws: ClassVar[int] = 10_000
+    #: The least and the greatest number of points in a pattern.
+    sizes: tuple[int, float] = (1, math.inf)
+    #: False if directions or subsets were sampled.
+    exact: bool = True
+    #: True if it works from ``reference.law`` itself, rather than from draws.
+    uses_law: bool = False
+    #: True if preparing is so slow that p-values should leave out folds rather than rows.
+    slow_fit: bool = False
+    #: True if its keys do not drift with the number of rows, as a mean does not but a sum does.
+    #: Otherwise ranks and p-values find that out by trial.
+    size_free: bool = False
+    #: False if `score` holds the GIL. It then runs in threads only if the user sets `n_jobs`.
+    threaded: bool = True
+    #: What to try instead, when a call is refused or its depths are nearly all equal.
+    remedy: str = ""
+    #: Options that it chose from the data, such as a bandwidth. They stay when rows are left out.
+    settled: Mapping[str, Any] = MappingProxyType({})
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+
+    @abstractmethod
+    def score(self, patterns: Array) -> Score:
+        """Return T, less its `constant`, for each pattern of a read-only (k, n, d) array.
+
+        A point is a pattern with n = 1. Several threads may call this at once.
+
+        Return a pair to add keys, which rise with T and stand for it in ranks and p-values:
+        logarithms where T underflows, or raw counts where T divides a count by the sample size.
+        """
+
+    def constant(self, size: int, without: Array | None = None) -> float | Array:
+        """Return the part of T that all patterns of a size share. Only some η ask for it.
+
+        If it depends on the sample and `without` is given, return one value for each of those
+        row numbers: the constant of the sample that lacks that row.
+        """
+        return 0.0
+
+    def bounds(self, size: int) -> tuple[float, float] | None:
+        """Return the range of T, or None if it is unknown."""
+        return None
+
+    def default_eta(self, size: int) -> str:
+        """Return the name of the η to use when the user gives none."""
+        bounds = self.bounds(size)
+        return "negative" if bounds and bounds[0] < 0 else "reciprocal"
+
+    def cost(self, size: int) -> Cost | None:
+        """Estimate the work for one pattern. With None the driver times a first chunk."""
+        return None
+
+    @classmethod
+    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
+        """Return whether a shift of all the data leaves T as it is, under these options.
+
+        Columns that are far from 0, such as timestamps, then arrive centred, with exact ties.
+        """
+        return False
+
+    @classmethod
+    def prepare(cls, reference: Reference, options: dict[str, Any]) -> "Statistic":
+        """Build the statistic from all its options. Override it to hand over to another class."""
+        return cls(reference, **options)
+
+
+class Lift(ABC):
+    """A statistic that is made from another, such as the result of `projected`."""
+
+    __name__: str
+
+    @abstractmethod
+    def bind(
+        self, name: str, given: Mapping[str, Any], others: Collection[str]
+    ) -> tuple[type[Statistic], dict[str, Any]]:
+        """Check the user's options, and return a class with all of its own.
+
+        `others` are more names to suggest for an option that is unknown.
+        """

@@ -1,0 +1,58 @@
+"""The stored format: what a pickle of a `Depth` or an estimator holds. See `docs/storing.md`."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._input.tables import Table
+
+FORMAT = 1
+
+T = TypeVar("T")
+
+
+def stored_in(module: str) -> Callable[[T], T]:
+    """Have pickles name a class or function by its public module, which will not move."""
+
+    def rename(target: T) -> T:
+        target.__module__ = module
+        return target
+
+    return rename
+
+
+def stamped(**state: Any) -> dict[str, Any]:
+    """Add the format's number and the release."""
+    return {"format": FORMAT, "version": sys.modules["depthkit"].__version__, **state}
+
+
+def is_from_this_release(state: dict[str, Any], what: str) -> bool:
+    """Refuse a newer format, and warn of another release."""
+    running = sys.modules["depthkit"].__version__
+    if state["format"] > FORMAT:
+        raise ValueError(
+            f"This {what} was stored by depthkit {state['version']} in format {state['format']}, "
+            f"but depthkit {running} reads only up to format {FORMAT}. Upgrade depthkit."
+        )
+    if state["version"] != running:
+        warnings.warn(
+            f"This {what} was stored by depthkit {state['version']}, and this is {running}. Its "
+            "results may differ as the changelog says.",
+            stacklevel=3,
+        )
+    return bool(state["version"] == running)
+
+
+def packed(table: Table) -> dict[str, Any]:
+    """Return a table as plain data, with its values in the narrowest dtype that holds them all."""
+    values = table.values
+    for dtype in ("u1", "i1", "u2", "i2", "i4", "f4") if values.dtype != object else ():
+        with np.errstate(all="ignore"):
+            narrow = values.astype(dtype)
+        if np.array_equal(narrow, values):
+            values = narrow
+            break
+    return {"values": values, "columns": table.columns, "labels": table.labels}

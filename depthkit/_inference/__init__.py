@@ -1,0 +1,1 @@
+"""Tests that are built on depths."""

@@ -1,0 +1,1 @@
+"""Reads what users hold: containers, lattices, Dask and the kinds of data."""

@@ -1,0 +1,37 @@
+"""Depths of a Dask array or frame, block by block."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._runtime.chunks import as_worker
+
+
+def is_lazy(data: object) -> bool:
+    """Whether this is a Dask collection."""
+    # xarray has the method whether or not Dask holds its values.
+    graph = getattr(data, "__dask_graph__", None)
+    return graph is not None and hasattr(data, "ndim") and graph() is not None
+
+
+def lazily(evaluate: Callable[[Any], Any], points: Any, several_columns: bool) -> Any:
+    """Return a Dask array or series. Dask sends the prepared depth to each worker once."""
+    import dask
+
+    shared = dask.delayed(evaluate, traverse=False)
+    if hasattr(points, "map_partitions"):
+        evaluate(points._meta)  # Wrong columns are refused now, not when it is computed.
+        return points.map_partitions(_on_block, shared, meta=(None, float))
+    points = points if hasattr(points, "rechunk") else points.data
+    if points.ndim == 1 and not several_columns:
+        points = points[:, None]
+    evaluate(np.empty((0, points.shape[-1]), points.dtype))
+    last = points.ndim - 1
+    return points.rechunk({last: -1}).map_blocks(
+        _on_block, shared, drop_axis=last, meta=np.empty((0,) * last)
+    )
+
+
+def _on_block(block: Any, evaluate: Callable[[Any], Any]) -> Any:
+    return as_worker(evaluate, block)

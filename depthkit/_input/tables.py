@@ -1,0 +1,58 @@
+"""Reads data, as users hold them, into finite doubles with their names and labels."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.checks import finite_array, place_of
+from .._runtime.types import Array
+from .containers import contents
+
+
+class Table(NamedTuple):
+    """Clean values, with what the container said about them."""
+
+    values: Array
+    columns: list[Hashable] | None = None
+    #: The labels of the rows, if the data came from pandas.
+    labels: Any = None
+
+
+def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
+    """Read an array, frame or nested list. The values are C-ordered and read-only."""
+    if isinstance(data, Table):
+        return data._replace(values=finite_array(data.values, name, copy=copy))
+    cells, parts, columns, labels = contents(data, name)
+    values = finite_array(cells if parts is None else _joined(parts), name, columns, labels, copy)
+    # Doubles hold every integer up to 2**53.
+    rounded = parts or getattr(cells, "dtype", None) != np.float64
+    if rounded and values.ndim in (1, 2) and values.size and np.abs(values).max() >= 2.0**53:
+        given = np.array(cells, object) if isinstance(cells, list | tuple) else np.asarray(cells)
+        for column, part in enumerate(parts or given.reshape(len(values), -1).T):
+            if (row := _first_merged(part)) is not None:
+                raise ValueError(
+                    f"{name} has an integer that float64 cannot tell from another, {part[row]},"
+                    f"{place_of((row, column)[: values.ndim], columns, labels)}. Subtract an "
+                    "origin from that column, such as its least value."
+                )
+    return Table(values, columns, labels)
+
+
+def _joined(parts: list[Array]) -> Array:
+    """Columns side by side. If one holds anything but numbers, the cells stay as they are."""
+    numeric = all(part.dtype.kind in "biuf" for part in parts)
+    cells = np.empty((len(parts[0]) if parts else 0, len(parts)), float if numeric else object)
+    for column, part in enumerate(parts):
+        cells[:, column] = part.astype(str) if part.dtype.kind in "Mm" else part
+    return cells
+
+
+def _first_merged(column: Array) -> int | None:
+    """A row whose integer, past 2**53, would round to the same double as a different one."""
+    if column.dtype.kind not in "iuO":
+        return None
+    distinct, rows = np.unique(column, return_index=True)
+    doubles = distinct.astype(float)
+    merged = (doubles[1:] == doubles[:-1]) & (np.abs(doubles[1:]) >= 2.0**53)
+    return int(rows[1:][merged][0]) if merged.any() else None

@@ -1,0 +1,99 @@
+"""Points that are rows of numbers."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._runtime.types import Array
+from .containers import is_list_of_series, is_pandas
+from .kind import Kind, Queries, as_stack, nesting
+from .lattice import Lattice
+from .tables import Table, read_table
+
+
+class Vectors(Kind):
+    """Points are rows of d numbers. Frames are matched to the reference by column name."""
+
+    has_coordinates = True
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        columns: list[Hashable] | None = None,
+        lattice: Lattice | None = None,
+    ) -> None:
+        self.reference_shape = shape
+        self.dimension = shape[-1]
+        self.columns, self.lattice = columns, lattice
+
+    @classmethod
+    def read(cls, data: Any) -> tuple[Kind, Array, Table]:
+        """Read a reference of shape (m, d) or (m,)."""
+        table = read_table(data, "reference", copy=True)
+        rows = table.values[:, None] if table.values.ndim == 1 else table.values
+        if rows.ndim != 2 or not rows.size:
+            raise ValueError(
+                f"reference has shape {table.values.shape}. It must be a distribution, or a sample "
+                "of shape (m, d) or (m,) with at least one row and one column."
+            )
+        lattice, snapped = Lattice.recover(rows)
+        return cls(rows.shape, table.columns, lattice), snapped, table
+
+    def points(self, data: Any) -> Queries:
+        if is_pandas(data, "Series") and self.dimension > 1:
+            row = self.aligned(
+                read_table(data, "points")._replace(columns=list(data.index)), "points"
+            )
+            return Queries(self._snapped(row.values, "points").reshape(1, 1, -1), ())
+        values, _, labels = self._read(data, "points")
+        if values.shape == (0,):
+            values = values.reshape(0, self.dimension)
+        values = self._snapped(values, "points")
+        return Queries(values.reshape(-1, 1, self.dimension), values.shape[:-1], labels)
+
+    def stack(self, data: Any, name: str) -> Queries:
+        return as_stack(self._snapped(self._read(data, name).values, name), name)
+
+    def _snapped(self, values: Array, name: str) -> Array:
+        if values.shape[-1:] != (self.dimension,):
+            raise ValueError(
+                f"{name} has shape {values.shape}, but the reference has shape "
+                f"{self.reference_shape}. The last axis must hold the {self.dimension} "
+                "coordinate(s) of each point."
+            )
+        return self.lattice.snap(values) if self.lattice else values
+
+    def _lists_patterns(self, data: Sequence[Any]) -> bool:
+        # On the line [[1], [2]] is one pattern, (n, 1), and [[1, 2], [3]] is two.
+        on_line = self.dimension == 1 and nesting(data[0]) == 1
+        return super()._lists_patterns(data) or (on_line and any(np.size(p) != 1 for p in data))
+
+    def _read(self, data: Any, name: str) -> Table:
+        table = read_table(data, name)
+        if self.columns and table.columns is None and is_list_of_series(data):
+            raise ValueError(f"Each Series in {name} must have the labels {self.columns}.")
+        if self.dimension == 1 and table.values.ndim <= 1:
+            return table._replace(values=table.values[..., None])
+        return self.aligned(table, name)
+
+    def aligned(self, table: Table, name: str) -> Table:
+        """Put a table's columns in the reference's order."""
+        if table.columns is None or self.columns is None or table.columns == self.columns:
+            return table
+        for problem, odd in (
+            ("lacks the reference's", [c for c in self.columns if c not in table.columns]),
+            ("has, unlike the reference,", [c for c in table.columns if c not in self.columns]),
+            ("repeats", _repeated(table.columns) or _repeated(self.columns)),
+        ):
+            if odd:
+                raise ValueError(
+                    f"{name} {problem} columns {odd}. Frames are matched by column name: "
+                    "select or rename them, or pass arrays to match by position."
+                )
+        order = [table.columns.index(column) for column in self.columns]
+        return table._replace(values=table.values.take(order, axis=-1))
+
+
+def _repeated(columns: list[Hashable]) -> list[Hashable]:
+    return [column for column in dict.fromkeys(columns) if columns.count(column) > 1]

@@ -1,0 +1,1 @@
+"""Each of these makes a statistic from another."""

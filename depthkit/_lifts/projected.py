@@ -1,0 +1,85 @@
+"""Lifts a univariate test to any dimension, along directions."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import options
+from .._core.arguments import name_of
+from .._core.functions import Function, FunctionStatistic
+from .._core.reference import Reference
+from .._core.statistic import Lift, Statistic
+from .._core.storage import stored_in
+from .._runtime.checks import read_only
+from .._runtime.types import Array
+from ..directions import DEFAULT_COUNT, make_directions
+
+
+@stored_in("depthkit")
+def projected(test: Callable[..., Any], reduce: str = "max") -> Lift:
+    """Lift a test of two 1-D samples to any dimension.
+
+    Parameters
+    ----------
+    test : function
+        Takes the projected pattern and reference, and returns a number or a test result.
+    reduce : {"max", "mean"}
+        How T is combined over directions.
+
+    Returns
+    -------
+    statistic
+        Its options are `directions` (a count, or an array with one in each row), `use`, and
+        those of `test`.
+
+    Examples
+    --------
+    >>> import depthkit as dk, scipy.stats
+    >>> square = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> ks = dk.projected(scipy.stats.ks_2samp)
+    >>> dk.depth([[0.5, 0.5], [9, 9]], square, ks, directions=5, use="statistic").round(2)
+    array([0.67, 0.5 ])
+    """
+    if not callable(test):
+        raise TypeError(f"test must be a function of two 1-D samples, not {test!r}.")
+    return _Projected(test, options.choice("reduce", reduce, ("max", "mean")))
+
+
+class _Projected(Lift):
+    def __init__(self, test: Callable[..., Any], reduce: str) -> None:
+        self.test, self.reduce, self.__name__ = test, reduce, f"projected({name_of(test)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return projected, (self.test, self.reduce)
+
+    def bind(
+        self, name: str, given: Mapping[str, Any], others: Collection[str]
+    ) -> tuple[type[Statistic], dict[str, Any]]:
+        own = dict(given)
+        lifting = {"reduce": self.reduce, "directions": own.pop("directions", DEFAULT_COUNT)}
+        function = Function(name, self.test, own, [*others, "directions"])
+        return ProjectedStatistic, {"function": function, **lifting}
+
+
+class ProjectedStatistic(FunctionStatistic):
+    """A function of two 1-D samples, applied along directions."""
+
+    def __init__(
+        self, reference: Reference, function: Function, reduce: str, directions: int | Array
+    ) -> None:
+        super().__init__(reference, function)
+        self.reduce = np.max if reduce == "max" else np.mean
+        # A one-sided test tells a direction from its opposite, so the whole sphere is needed.
+        self.directions, self.exact = make_directions(directions, reference, axes=False)
+
+    def score(self, patterns: Array) -> Array:
+        totals = np.empty((len(self.directions), len(patterns)))
+        for along, direction in zip(totals, self.directions, strict=True):
+            # A sum in a fixed order, unlike BLAS, gives equal rows equal projections.
+            rows, samples = (
+                read_only((points * direction).sum(axis=-1))
+                for points in (self.reference.rows, patterns)
+            )
+            along[:] = [self.function(s, rows, p) for s, p in zip(samples, patterns, strict=True)]
+        return np.asarray(self.reduce(totals, axis=0))

@@ -1,0 +1,1 @@
+"""Runs work: chunks, workers, progress and BLAS threads. The plain checks are here too."""

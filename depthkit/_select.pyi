@@ -1,6 +1,0 @@
-from ._types import Array
-
-def smallest(values: Array, rank: int) -> Array: ...
-def smallest_square(
-    rough: Array, points: Array, lengths: Array, rows: Array, rank: int
-) -> Array: ...

@@ -1,0 +1,1 @@
+"""What a depth says of a whole sample: its median, regions and bag, and the best options."""

@@ -1,0 +1,181 @@
+"""Finds the boundary and the volume of a level set, from a test of which points are in it."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.depth import Depth
+from .._runtime.types import Array
+from ..hull import Hull
+from ..rounding import Rounding, robust_scale, thinned
+from .box import Box
+from .median import deepest
+from .nodes import nodes
+
+_GRID_SIDE = {1: 8192, 2: 192, 3: 40}
+_BISECTIONS = 20
+_MOST_SPLITS = 6
+
+_Test = Callable[[Array], Array]
+
+
+class Shape(NamedTuple):
+    """Boundary points by connected part, and the volume."""
+
+    parts: list[Array]
+    volume: float
+
+
+def trace(depth: Depth, contains: _Test) -> Shape:
+    """Work in coordinates that fit the rows inside, and widen a box until it holds the set."""
+    reference = depth.reference
+    rows = thinned(reference.rows)
+    inner = rows[contains(rows)]
+    if not len(inner):
+        inner = deepest(depth.scorer)[None]
+        if not contains(inner)[0]:
+            return Shape([], 0.0)
+    centre, axes = (
+        inner[0],
+        _axes(inner if len(inner) > 5 * rows.shape[1] else rows, reference.rounding),
+    )
+    hull = Hull(reference.rows, reference.rounding)
+    if hull.flat and not contains(centre + 1e-6 * axes[-1:])[0]:
+        axes = axes[: hull.rank]
+    if not len(axes):
+        return Shape([inner[:1]], 0.0)
+
+    def test(places: Array) -> Array:
+        return contains(centre + places @ axes)
+
+    seeds = np.linalg.lstsq(axes.T, (inner - centre).T)[0].T
+    rng = reference.rng("region")
+    box = _enclosing(test, seeds, rng)
+    if box is None:
+        return Shape([], math.inf)
+    parts, volume = [], 0.0
+    on_grid = len(axes) in _GRID_SIDE
+    for each in _split(test, seeds, box, rng, _MOST_SPLITS) if on_grid else [box]:
+        found, share = _on_grid(test, each) if on_grid else _at_random(test, each, seeds, rng)
+        # A map that reflects the plane would turn the boundary clockwise.
+        way = -1 if axes.shape == (2, 2) and np.linalg.det(axes) < 0 else 1
+        parts += [centre + part[::way] @ axes for part in found]
+        if len(axes) == len(centre):
+            volume += share * np.exp(each.log_volume + np.linalg.slogdet(axes)[1])
+    return Shape(parts, float(volume))
+
+
+def _split(test: _Test, seeds: Array, box: Box, rng: np.random.Generator, times: int) -> list[Box]:
+    """Give far-apart groups of seeds a box each, or one grid would step over them."""
+    ordered = np.sort(seeds, axis=0)
+    gaps = np.diff(ordered, axis=0, append=ordered[-1:]) / (box.high - box.low)
+    place, axis = np.unravel_index(gaps.argmax(), gaps.shape)
+    if times and gaps.max() > 0.1:
+        below = seeds[:, axis] <= ordered[place, axis]
+        low, high = (_enclosing(test, seeds[side], rng) for side in (below, ~below))
+        if low and high and low.high[axis] < high.low[axis]:
+            halves = (below, low), (~below, high)
+            return [
+                b for side, half in halves for b in _split(test, seeds[side], half, rng, times - 1)
+            ]
+    return [box]
+
+
+def _axes(rows: Array, rounding: Rounding) -> Array:
+    """The principal axes, each as long as the rows spread along it."""
+    centre, scale = robust_scale(rows, rounding)
+    standard = (rows - centre) / scale
+    standard /= np.maximum(np.abs(standard).max(axis=1, keepdims=True) / 100, 1)
+    _, sizes, axes = np.linalg.svd(standard - standard.mean(axis=0), len(rows) < rows.shape[1])
+    sizes = np.pad(sizes, (0, len(axes) - len(sizes))) / math.sqrt(len(rows))
+    return np.asarray(np.where(sizes > 1e-12, sizes, 1)[:, None] * axes * scale)
+
+
+def _enclosing(test: _Test, seeds: Array, rng: np.random.Generator) -> Box | None:
+    """Shoot rays from the seeds to the boundary, and pad what they span."""
+    dimension = seeds.shape[1]
+    extremes = seeds[np.concatenate([seeds.argmin(axis=0), seeds.argmax(axis=0)])]
+    starts = np.vstack([extremes, seeds[rng.integers(len(seeds), size=300)]])
+    rays = np.vstack([-np.eye(dimension), np.eye(dimension), rng.standard_normal((300, dimension))])
+    rays /= 1024  # Short at first, so as not to leap into another part.
+    for _ in range(25):
+        going = test(starts + rays)
+        if not going.any():
+            ends = np.vstack([seeds, _boundary(test, starts, starts + rays)])
+            margin = np.ptp(ends, axis=0) / 8 + 1e-6
+            return Box(ends.min(axis=0) - margin, ends.max(axis=0) + margin)
+        rays[going] *= 4
+    return None
+
+
+def _boundary(test: _Test, inside: Array, outside: Array) -> Array:
+    for _ in range(_BISECTIONS):
+        middle = (inside + outside) / 2
+        within = test(middle)[:, None]
+        inside, outside = np.where(within, middle, inside), np.where(within, outside, middle)
+    return inside
+
+
+def _on_grid(test: _Test, box: Box) -> tuple[list[Array], float]:
+    """Find where the boundary cuts each grid line. The lengths inside them give the volume."""
+    from scipy.ndimage import label
+
+    dimension = len(box.low)
+    side = _GRID_SIDE[dimension]
+    step = (box.high - box.low) / side
+    cells = np.moveaxis(np.indices((side,) * dimension), 0, -1)
+    inside = np.pad(
+        test(box.low + (cells.reshape(-1, dimension) + 0.5) * step).reshape(cells.shape[:-1]), 1
+    )
+    labels, count = label(inside, np.ones((3,) * dimension))
+    points, owners, filled = [], [], float(inside.sum())
+    sides: list[Array] = []
+    for axis in range(dimension):
+        for sign in (-1, 1):
+            edge = inside & ~np.roll(inside, -sign, axis)
+            starts = box.low + (np.argwhere(edge) - 0.5) * step
+            points.append(_boundary(test, starts, starts + sign * step * np.eye(dimension)[axis]))
+            owners.append(labels[edge])
+            sides.append(2 * np.argwhere(edge) + sign * np.eye(dimension, dtype=int)[axis])
+            filled += (np.abs(points[-1] - starts)[:, axis] / step[axis] - 0.5).sum() / dimension
+    boundary, owner = np.concatenate(points), np.concatenate(owners)
+    if dimension == 2 and count:
+        order = _walk_round(np.concatenate(sides), inside)
+        boundary, owner = boundary[order], owner[order]
+    return [boundary[owner == part] for part in range(1, count + 1)], filled / side**dimension
+
+
+def _walk_round(sides: Array, inside: Array) -> list[int]:
+    """Order the cells' outer sides with the inside on the left: each outline before its holes.
+
+    A side is given by its middle, in half cells.
+    """
+    unseen = {complex(*side): k for k, side in sorted(enumerate(sides), key=lambda s: s[1][0])}
+    everyone, order = set(unseen), []
+    while unseen:
+        side = next(iter(unseen))
+        outward: complex = 1 if side.real % 2 else 1j
+        cell = (side - outward) / 2
+        outward *= 1 if inside[int(cell.real), int(cell.imag)] else -1
+        while side in unseen:
+            order.append(unseen.pop(side))
+            corner = side + 1j * outward
+            # Cells that touch at a corner are one part, so a right turn comes first.
+            outward = next(
+                way * outward for way in (-1j, 1, 1j) if corner + 1j * way * outward in everyone
+            )
+            side = corner + 1j * outward
+    return order
+
+
+def _at_random(
+    test: _Test, box: Box, seeds: Array, rng: np.random.Generator
+) -> tuple[list[Array], float]:
+    points, shares = nodes(box, seeds, rng)
+    inside = test(points)
+    outside = rng.permutation(points[~inside])[:500]
+    return [_boundary(test, seeds[rng.integers(len(seeds), size=len(outside))], outside)], float(
+        shares @ inside
+    )

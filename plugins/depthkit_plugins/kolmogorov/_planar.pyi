@@ -1,5 +1,0 @@
-from depthkit import Array
-
-from ..geometry import Frame
-
-def heaviest(frame: Frame, points: Array) -> Array: ...

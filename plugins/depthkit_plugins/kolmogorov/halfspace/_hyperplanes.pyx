@@ -1,0 +1,73 @@
+"""Finds the lines or planes through rows that may bound a Tukey region."""
+
+import numpy as np
+
+from libc.stdint cimport int64_t, uint64_t
+
+from depthkit_plugins._shared.geometry.quotients cimport Quotients
+from depthkit_plugins._shared.geometry.sweep cimport Sweep, fold
+
+
+cdef class Finder:
+    cdef Quotients views
+    cdef Sweep sweep
+    cdef int64_t count
+    cdef Py_ssize_t found
+    cdef Py_ssize_t[:, ::1] triples
+
+    def __init__(self, frame, int64_t count):
+        self.views, self.count = Quotients(frame), count
+        self.sweep = Sweep(self.views.stride)
+        self.triples = np.empty((1024, 3), dtype=np.intp)
+
+    cdef int turn_about(self, Py_ssize_t first, Py_ssize_t second) except -1 nogil:
+        """Keep each row with fewer than `count` rows on one side, and more on or past it."""
+        cdef Py_ssize_t i, row, moving = 0, size = self.views.size
+        cdef uint64_t previous = 0
+        cdef int64_t ahead, behind
+        self.views.spend(8 * size)
+        self.sweep.find_arcs(self.views.vectors(2), self.views.errors(2), self.views.stride)
+        for i in range(size):
+            self.sweep.folded[moving] = fold(self.sweep.arcs[i])
+            moving += self.sweep.arcs[i] != 0
+        self.sweep.count_ahead(moving, 1, 1)
+        cdef int64_t least = self.count - 1 - (size - moving)
+        for i in range(moving):
+            ahead = self.sweep.ahead[i]
+            behind = moving - 1 - ahead
+            if self.sweep.folded[i] != previous and (
+                least <= ahead < self.count or least <= behind < self.count
+            ):
+                previous, row = self.sweep.folded[i], 0
+                while fold(self.sweep.arcs[row]) != previous:
+                    row += 1
+                self.keep(first, second, row)
+        return 0
+
+    cdef int keep(self, Py_ssize_t first, Py_ssize_t second, Py_ssize_t third) except -1 nogil:
+        if self.found == self.triples.shape[0]:
+            with gil:
+                self.triples = np.concatenate([self.triples, self.triples])
+        self.triples[self.found, 0], self.triples[self.found, 1] = first, second
+        self.triples[self.found, 2] = third
+        self.found += 1
+        return 0
+
+
+def through(frame, const Py_ssize_t[::1] pivots, int64_t count):
+    """The row numbers that span each such line or plane through one of the pivots."""
+    cdef Finder finder = Finder(frame, count)
+    cdef const double[:, ::1] rows = np.ascontiguousarray(frame.columns.T)
+    cdef Py_ssize_t p, first, second
+    with nogil:
+        for p in range(pivots.shape[0]):
+            first = pivots[p]
+            finder.views.centre_on(&rows[first, 0])
+            if finder.views.rank == 2:
+                finder.turn_about(first, first)
+                continue
+            for second in range(first + 1, rows.shape[0]):
+                if not finder.views.is_zero(3, second):
+                    finder.views.project(3, second)
+                    finder.turn_about(first, second)
+    return np.asarray(finder.triples)[: finder.found, 3 - finder.views.rank :]

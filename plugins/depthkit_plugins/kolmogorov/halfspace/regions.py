@@ -1,0 +1,153 @@
+"""Exact Tukey regions in up to three dimensions."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.hull import Hull
+from depthkit.rounding import Rounding, rough_median
+
+from ..._shared.geometry import Frame
+from . import _hyperplanes
+from .intersection import intersect
+from .sectors import FEW_ROWS, Sector, sectors
+
+_MOST_ROWS = {2: 10**6, 3: 5000}
+
+
+class TukeyRegions:
+    """The region of count k is where no projection falls below that of the k-th row.
+
+    Only the normals of hyperplanes through rows matter, so those are all the constraints.
+    """
+
+    def __init__(self, reference: dk.Reference) -> None:
+        self.rows = reference.rows
+        self.columns = Hull(self.rows, reference.rounding).columns()
+        self.rank = len(self.columns)
+        if reference.size > _MOST_ROWS.get(self.rank, np.inf):
+            raise ValueError(
+                f"Exact regions and medians take at most {_MOST_ROWS[self.rank]:,} rows in "
+                f"{self.rank} dimensions. Use exact=False for a numerical one."
+            )
+        if self.rank > 1:
+            sample = np.ascontiguousarray(self.rows[:, self.columns])
+            self.reference = reference.with_rows(sample)
+            self.frame = Frame(self.reference)
+            columns = self.frame.columns.T
+            centred = columns - rough_median(columns)
+            rounding = 4 * float(self.frame.unit @ np.maximum(self.frame.floor, 1))
+            self.basis, thinness = _round_basis(centred, rounding)
+            self.points, self.rounding = centred @ np.linalg.inv(self.basis), rounding / thinness
+            errors = Rounding(self.frame.unit, self.frame.floor)(columns)
+            self.errors = 4 * errors.sum(axis=1) / thinness
+
+    @cached_property
+    def kinds(self) -> Array:
+        """A number for each row, which equal rows share."""
+        return np.unique(self.reference.rows, axis=0, return_inverse=True)[1].ravel()
+
+    def corners(self, count: int) -> Array:
+        """Return points whose hull is the region, or none if it is empty."""
+        if count == 1 or self.rank == 0:
+            return self.rows
+        if self.rank == 1:
+            line = self.rows[:, self.columns[0]]
+            ends = np.argsort(line)[[count - 1, -count]]
+            slack = 8 * np.spacing(np.abs(line[ends]).max())
+            return self.rows[ends if line[ends[0]] <= line[ends[1]] + slack else ends[:0]]
+        jobs = [(part, pivots) for part in self._sectors(count) for pivots in self._pivots(part)]
+        work = sum(len(pivots) * len(part.members) ** (self.rank - 1) for part, pivots in jobs)
+        halfspaces = self.reference.map(
+            lambda chosen: np.hstack([self._halfspaces(*jobs[k]) for k in chosen]),
+            np.arange(len(jobs)),
+            dk.Cost(2e-4 + 8e-9 * work / len(jobs)),
+        )
+        return self._lifted(intersect(halfspaces[:-1].T, halfspaces[-1], self.rounding))
+
+    def _sectors(self, count: int) -> Iterable[Sector]:
+        if self.rank > 2 or len(self.rows) <= 4 * FEW_ROWS:
+            return [Sector(np.arange(len(self.rows)), count)]
+        return sectors(self.points, self.errors, count)
+
+    def _pivots(self, sector: Sector) -> list[Array]:
+        """One copy of each member, in runs of about 0.1 s."""
+        pivots = np.sort(np.unique(self.kinds[sector.members], return_index=True)[1])
+        if sector.still is not None and np.count_nonzero(sector.still[pivots]) > FEW_ROWS:
+            still = pivots[sector.still[pivots]]
+            # Any few of the rows on a line find that line.
+            if Hull(self.reference.rows[sector.members[still]], self.reference.rounding).flat:
+                pivots = np.concatenate([pivots[~sector.still[pivots]], still[:: len(still) // 8]])
+        runs = dk.blocks(len(pivots), len(sector.members) ** (self.rank - 1), 2**24)
+        return [pivots[run] for run in runs]
+
+    def _halfspaces(self, sector: Sector, pivots: Array) -> Array:
+        """The (r + 1, H) normals and offsets of constraints normal · x ≤ offset."""
+        points, count = self.points[sector.members], sector.count_from_top
+        spans = _hyperplanes.through(self.frame.part(sector.members), pivots, count)
+        normals, spans = _normals(points, spans)
+        held = sector.holds(normals)
+        # The rows of a tie give slightly different normals, which may each be in the other of two
+        # sectors. The edge between them then stands in.
+        stand_ins = normals[:0]
+        if sector.edges is not None:
+            lengths = np.abs(points[spans[:, 1]] - points[spans[:, 0]]).max(axis=1)
+            doubts = self.errors[sector.members[spans]].sum(axis=1) / lengths
+            strays = normals[~held & sector.holds(normals, doubts)]
+            gaps = np.abs(strays[:, None] - sector.edges).sum(axis=2)
+            stand_ins = sector.edges[np.unique(gaps.argmin(axis=1))]
+        normals = np.vstack([normals[held], stand_ins])
+        spans = np.vstack([spans[held], np.zeros(stand_ins.shape, dtype=int)])
+        offsets = np.empty(len(normals))
+        columns, place = np.ascontiguousarray(points.T), len(points) - count
+        for block in dk.blocks(len(normals), len(points)):
+            heights = normals[block] @ columns
+            innermost = np.take_along_axis(heights, spans[block, :1], 1)
+            np.put_along_axis(heights, spans[block], innermost, 1)
+            heights.partition(place)
+            offsets[block] = heights[:, place]
+        return np.vstack([normals.T, offsets])
+
+    def _lifted(self, corners: Array) -> Array:
+        """Go back to the user's columns. A corner at a row is that row to the last bit."""
+        from scipy.spatial import KDTree
+
+        gaps, nearest = KDTree(self.points).query(corners)
+        offsets = np.where(
+            gaps[:, None] > max(self.rounding, 1e-11), corners - self.points[nearest], 0
+        )
+        sizes = np.abs(self.points - self.points[0]).max(axis=1, keepdims=True) + 1
+        if self.rank == self.rows.shape[1]:
+            return np.asarray(self.rows[nearest] + offsets @ self.basis * self.frame.scale)
+        lift = np.linalg.lstsq(
+            (self.points - self.points[0]) / sizes, (self.rows - self.rows[0]) / sizes
+        )[0]
+        return np.asarray(self.rows[nearest] + offsets @ lift)
+
+
+def _round_basis(points: Array, rounding: float) -> tuple[Array, float]:
+    """Axes that make thin data round, lest their regions pass for flat, and how thin they are."""
+    drawn_in = points / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1)
+    _, sizes, axes = np.linalg.svd(np.linalg.qr(drawn_in, mode="r"))
+    sizes = np.maximum(sizes / sizes[0], 1e4 * rounding)
+    return (sizes[:, None] * axes, sizes[-1]) if sizes[-1] < 0.01 else (np.eye(len(axes)), 1.0)
+
+
+def _normals(points: Array, spans: Array) -> tuple[Array, Array]:
+    """Both unit normals of each hyperplane, and its row numbers from the innermost out."""
+    shape = (len(points),) * points.shape[1]
+    codes = np.ravel_multi_index(tuple(np.sort(spans).T), shape)
+    spans = spans[np.unique(codes, return_index=True)[1]]
+    # Everything is measured from the innermost corner, as a far outlier would swamp the others.
+    order = np.argsort(np.abs(points).sum(axis=1)[spans])
+    spans = np.take_along_axis(spans, order, axis=1)
+    edges = points[spans[:, 1:]] - points[spans[:, :1]]
+    edges /= np.abs(edges).max(axis=2, keepdims=True)
+    planar = points.shape[1] == 2
+    normals = edges[:, 0, ::-1] * [1, -1] if planar else np.cross(edges[:, 0], edges[:, 1])
+    normals, spans = normals[normals.any(axis=1)], spans[normals.any(axis=1)]
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.vstack([normals, -normals]), np.vstack([spans, spans])

@@ -1,0 +1,75 @@
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import depthkit as dk
+
+X = pd.DataFrame(np.random.default_rng(0).standard_normal((80, 2)), columns=["$a_$", "b"])
+Y = np.array(["$x^$", "y"])[np.arange(80) % 2]
+PLOTS = {
+    "contours": lambda X, **ax: dk.plot.contours(X, resolution=30, **ax),
+    "surface": lambda X, **ax: dk.plot.surface(X, resolution=10, **ax),
+    "scatter": lambda X, **ax: dk.plot.scatter(X, name=1, **ax),
+    "curves": lambda X, **ax: dk.plot.curves(X, name=1, **ax),
+    "bagplot": dk.plot.bagplot,
+    "scale_curve": dk.plot.scale_curve,
+    "dd_plot": lambda X, **ax: dk.plot.dd_plot(X, Y[: len(X)], **ax),
+}
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_each_draws_on_the_given_axes_and_changes_nothing_else(name):
+    ax = matplotlib.figure.Figure().add_subplot(projection="3d" if name == "surface" else None)
+    settings = dict(matplotlib.rcParams)
+    assert PLOTS[name](X, ax=ax) is ax
+    ax.figure.draw_without_rendering()
+    assert (plt.get_fignums(), dict(matplotlib.rcParams)) == ([], settings)
+    if name in ("contours", "surface", "scatter", "bagplot"):
+        assert (ax.get_xlabel(), ax.get_ylabel()) == (r"\$a_\$", "b")
+
+
+@pytest.mark.parametrize("name", PLOTS)
+@pytest.mark.parametrize(
+    "rows",
+    [np.ones((6, 2)), np.outer(np.arange(9), [1, 2]), np.eye(2), X.round().to_numpy()],
+    ids=len,
+)
+def test_flat_and_tied_data(name, rows):
+    ax = PLOTS[name](rows)
+    ax.figure.draw_without_rendering()
+    assert ax.has_data()
+
+
+def test_contour_levels_follow_the_quantiles():
+    bands = dk.plot.contours(X, "triplet", levels=4, resolution=40).collections[0]
+    assert_allclose(
+        bands.levels[:4], np.quantile(dk.depth(X, statistic="triplet"), [0, 0.25, 0.5, 0.75])
+    )
+
+
+@pytest.mark.parametrize("degree", [1, 3])
+def test_the_separator_is_drawn_where_the_classifier_puts_it(degree):
+    model = dk.learn.DDClassifier("spatial", degree=degree).fit(X + (Y == "y")[:, None], Y)
+    curve, separator = dk.plot.dd_plot(X, Y, model).lines[-1].get_xydata(), model.separators_[0, 1]
+    nudge = 1e-9 * np.eye(2)[1 - separator.argument]
+    assert_array_equal(separator.side(curve + nudge), -separator.side(curve - nudge))
+
+
+@pytest.mark.parametrize(
+    "grid", [{"gamma": [0.1, 0.3]}, {"metric": ["cityblock", "euclidean"], "gamma": [0.1, 0.3]}]
+)
+def test_the_tuning_profile_marks_the_best(grid):
+    result = dk.tune(X, "neighbors", grid=grid)
+    assert dk.plot.tuning(result).collections[0].get_offsets()[0, 1] == result.score
+
+
+def test_of_tied_rows_the_farthest_are_named_and_labels_stay_apart():
+    rows = np.vstack([X, [[40, 40], [40, 40], [-30, 25]]])
+    ax = dk.plot.scatter(rows[[*range(81), 82]], name=2)
+    assert [text.get_text() for text in ax.texts] == ["80", "81"]
+    ax = dk.plot.scatter(rows, "mahalanobis", name=3)
+    heights = {text.get_text(): text.get_position()[1] for text in ax.texts}
+    assert abs(heights["80"] - heights["81"]) > 0.04 * np.ptp(ax.get_ylim())
