@@ -28,7 +28,7 @@ from ._inference.rank_test import rank_test
 from ._lifts.projected import projected
 from ._runtime.chunks import Cost, blocks, checkpoint
 from ._runtime.errors import StatisticError
-from ._runtime.types import Array
+from ._runtime.types import Array, Computed
 from ._summaries.median import median
 from ._summaries.region import Region, region
 from ._summaries.tune import Tuning, tune
@@ -39,6 +39,7 @@ __version__ = "0.3.0.dev0"
 
 __all__ = [
     "Array",
+    "Computed",
     "Cost",
     "Depth",
     "Eta",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import options
-from ._runtime.types import Array
+from ._runtime.types import Array, Computed
 
 if TYPE_CHECKING:
     from ._core.reference import Reference
@@ -62,7 +62,7 @@ def make_directions(
     return unit_vectors(reference.rng("directions").standard_normal((count, dimension))), False
 
 
-def _given(directions: Any, dimension: int) -> Array:
+def _given(directions: Any, dimension: int) -> Computed:
     given = options.numbers("directions", directions)
     if given.ndim != 2 or given.shape[1] != dimension or not len(given):
         raise ValueError(
@@ -71,13 +71,13 @@ def _given(directions: Any, dimension: int) -> Array:
         )
     if not given.any(axis=1).all():
         raise ValueError(f"directions has only zeros in row {given.any(axis=1).argmin()}. Drop it.")
-    return np.asarray(given / np.abs(given).max(axis=1, keepdims=True))
+    return given / np.abs(given).max(axis=1, keepdims=True)
 
 
-def unit_vectors(vectors: Array) -> Array:
+def unit_vectors(vectors: Array) -> Computed:
     """Scale each vector on the last axis to length 1.
 
     >>> unit_vectors(np.array([[3.0, 4.0]]))
     array([[0.6, 0.8]])
     """
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

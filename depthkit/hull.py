@@ -4,7 +4,7 @@ import numpy as np
 
 from ._runtime.blas import one_blas_thread
 from ._runtime.chunks import blocks
-from ._runtime.types import Array
+from ._runtime.types import Array, Computed
 from .rounding import Rounding, robust_scale
 
 _ARITHMETIC = 4 * np.finfo(float).eps
@@ -46,7 +46,7 @@ class Hull:
         self.rank = len(self._axes) - 1
         self.flat: bool = self.rank < rows.shape[1]
 
-    def columns(self) -> Array:
+    def columns(self) -> Computed:
         """Return the numbers of `rank` columns that determine the others within the hull."""
         if not self.flat:
             return np.arange(self.rank)
@@ -58,7 +58,7 @@ class Hull:
             chosen.append(int(merit.argmax()) if chosen else 0)
             pivot = remaining[:, chosen[-1]] / lengths[chosen[-1]]
             remaining -= np.outer(pivot, pivot @ remaining)
-        return np.asarray(np.flatnonzero(self._varies)[np.sort(chosen)[1:] - 1])
+        return np.flatnonzero(self._varies)[np.sort(chosen)[1:] - 1]
 
     def excludes(self, points: Array) -> Array:
         """Return whether each of the (q, d) points is off the hull."""

@@ -86,13 +86,13 @@ def numbers(name: str, value: object) -> Array:
     return finite_array(value, name, copy=True)
 
 
-def share_of(share: float, total: int) -> int:
-    """Return ⌈share × total⌉ as the user typed the share, and at least 1.
+def share_of(fraction: float, total: int) -> int:
+    """Return ⌈fraction × total⌉ as the user typed the fraction, and at least 1.
 
     >>> share_of(0.14, 100), math.ceil(0.14 * 100)
     (14, 15)
     """
-    return max(1, math.ceil(share * total * (1 - 1e-14)))
+    return max(1, math.ceil(fraction * total * (1 - 1e-14)))
 
 
 def round_numbers(low: float, high: float) -> list[float]:

@@ -10,12 +10,12 @@ DOUBLE = float(np.finfo(np.float64).eps)
 #: Enough for data that were shifted, scaled or centred after they were typed.
 UNITS_IN_THE_LAST_PLACE = 4.0
 #: The relative difference within which two computed statistics tie.
-SAME = 1e-12
+TIE_TOLERANCE = 1e-12
 _MOST_ROWS_FOR_A_MEDIAN = 1001
 
 
 class Rounding(NamedTuple):
-    """Bounds the rounding in each coordinate: a share of it, or of its column's median size.
+    """Bounds the rounding in each coordinate: a fraction of it, or of its column's median size.
 
     The median keeps ties in centred data, where values near zero still carry the rounding
     of the larger ones that they came from.
@@ -103,10 +103,10 @@ def power_of_two(values: Array | float) -> Array:
     return powers
 
 
-def lowered(values: Array, same: float = SAME) -> Array:
+def lowered(values: Array, tolerance: float = TIE_TOLERANCE) -> Array:
     """Return the least numbers that still tie with these. Equal sums may differ in their order.
 
     >>> bool(0.3 >= lowered(np.array(0.1 + 0.2)))
     True
     """
-    return np.asarray(values * np.where(values > 0, 1 - same, 1 + same))
+    return values * np.where(values > 0, 1 - tolerance, 1 + tolerance)

@@ -10,7 +10,7 @@ import numpy as np
 from ._core.depth import Depth
 from ._core.registry import StatisticLike
 from ._core.resampling import random_subsets
-from ._runtime.types import Array
+from ._runtime.types import Array, Computed
 from .protocols import QuickLeaveOneOut, QuickSplits
 
 __all__ = ["check_statistic"]
@@ -83,12 +83,12 @@ def _repeats(trial: _Trial) -> None:
         _assert_close(own.score(points, own=True).total, trial.model.scorer.score(points).total)
 
 
-def _ignores_company(trial: _Trial) -> None:
+def _ignores_the_batch(trial: _Trial) -> None:
     """T must not depend on the other patterns in the batch, or on their order."""
     score = trial.model.scorer.statistic.score
 
-    def varying(patterns: Array) -> Array:
-        return np.asarray(np.atleast_2d(score(np.ascontiguousarray(patterns)))[0])
+    def varying(patterns: Array) -> Computed:
+        return np.atleast_2d(score(np.ascontiguousarray(patterns)))[0]
 
     for batch in trial.batches:
         _assert_close(varying(batch[::-1])[::-1], varying(batch))
@@ -174,7 +174,7 @@ def _sees_only_distances(trial: _Trial) -> None:
 
 _CHECKS = (
     _repeats,
-    _ignores_company,
+    _ignores_the_batch,
     _ignores_order,
     _stays_in_bounds,
     _is_large_for_a_bad_fit,

@@ -76,7 +76,7 @@ def simplicial_count(point, rows, holders=None):
 
 
 def wolfowitz(pattern, rows):
-    """The largest gap in shares over every subset that a hyperplane separates from the rest."""
+    """The largest gap in fractions over every subset that a hyperplane separates from the rest."""
     pool = [(*map(int, point), 1) for point in [*pattern, *rows]]
     weights = [Fraction(1, len(pattern))] * len(pattern) + [Fraction(-1, len(rows))] * len(rows)
     conflicts = []

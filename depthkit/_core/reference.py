@@ -19,7 +19,7 @@ from .._runtime.driver import Driver
 from .._runtime.types import Array
 from ..distances import Metric
 from ..laws import Law, is_distribution
-from ..rounding import SAME, Rounding, robust_scale
+from ..rounding import TIE_TOLERANCE, Rounding, robust_scale
 from ..whitening import Whitening, bulk
 from .arguments import seed_of
 
@@ -132,7 +132,7 @@ class Reference:
 
     @property
     def law_on_line(self) -> Law | None:
-        """The law, if it has a distribution function and the metric is the usual one."""
+        """The distribution, if it has a distribution function and the metric is the usual one."""
         return self.law if self.law and self.law.on_line and self.has_usual_metric else None
 
     @cached_property
@@ -147,15 +147,15 @@ class Reference:
     def same(self) -> float:
         """The relative gap within which two T tie. Data far from the origin carry more rounding."""
         if self.law or not self.has_coordinates:
-            return SAME
+            return TIE_TOLERANCE
         centre, scale = robust_scale(self.rows, self.rounding)
         gap = 64 * (self.rounding(centre) / scale).max()
-        if gap <= SAME:
-            return SAME
+        if gap <= TIE_TOLERANCE:
+            return TIE_TOLERANCE
         # A gross outlier may swell every T, but not the rounding in their differences.
         with np.errstate(over="ignore"):
             swelling = max((np.abs(self.rows - centre) / scale).mean() / 10, 1)
-        return float(np.clip(gap / swelling, SAME, 1e-7))
+        return float(np.clip(gap / swelling, TIE_TOLERANCE, 1e-7))
 
     @cached_property
     def bulk(self) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from .._runtime.checks import read_only
 from .._runtime.chunks import Cancelled
 from .._runtime.errors import StatisticError
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from .statistic import Score, Statistic
 
 
@@ -47,14 +47,14 @@ class Scores:
         return self._parts
 
     @property
-    def varying(self) -> Array:
+    def varying(self) -> Computed:
         """T less its constant, at full precision."""
-        return np.asarray(self.computed()[0])
+        return self.computed()[0]
 
     @property
-    def key(self) -> Array:
+    def key(self) -> Computed:
         """Numbers in the order of T, for ranks and p-values."""
-        return np.asarray(self.computed()[1])
+        return self.computed()[1]
 
     @property
     def constant(self) -> float | Array:

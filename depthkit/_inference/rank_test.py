@@ -13,7 +13,7 @@ from .._core.scorer import Scorer
 from .._input.distances import Distances
 from .._input.kinds import kind_of
 from .._runtime.chunks import Cost
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import lowered, robust_scale
 
 
@@ -35,10 +35,10 @@ def rank_test(
 ) -> RankTestResult:
     """Test whether two samples share a distribution, by how deep Y's rows are in X.
 
-    Q is the mean, over Y's rows, of the share of X's rows that are no deeper. It falls when Y is
+    Q is the mean, over Y's rows, of the fraction of X's rows that are no deeper. It falls when Y is
     shifted or more spread out, and rises when Y is more concentrated. It tends to ½ for large
-    samples of one law, but is lower with many columns, which the permutations allow for. Splits
-    with equal Q are ordered by the distance of Y's rows from X's mean.
+    samples of one distribution, but is lower with many columns, which the permutations allow for.
+    Splits with equal Q are ordered by the distance of Y's rows from X's mean.
 
     The two-sided test asks how low Q is both ways, of Y in X and of X in Y, so its p-value does
     not depend on the order of the samples.
@@ -110,11 +110,11 @@ def rank_test(
     return RankTestResult(round(found[0, 0] / step) * step, float(pvalue))
 
 
-def _standardised(reference: Reference) -> Array:
+def _standardised(reference: Reference) -> Computed:
     if not reference.has_coordinates:
         return np.zeros((reference.size, 1))
     centre, scale = robust_scale(reference.rows, reference.rounding)
-    return np.asarray((reference.rows - centre).clip(-1e6 * scale, 1e6 * scale) / scale)
+    return (reference.rows - centre).clip(-1e6 * scale, 1e6 * scale) / scale
 
 
 def _nearness(rows: Array, second: Array) -> float:

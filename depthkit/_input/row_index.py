@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from .._runtime.checks import read_only
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 
 
 class RowIndex:
@@ -45,8 +45,8 @@ class RowIndex:
         np.minimum.at(firsts, places, np.arange(len(places)))
         return ordered, firsts, places
 
-    def _hashes(self, rows: Array) -> Array:
+    def _hashes(self, rows: Array) -> Computed:
         # Adding 0 merges −0 with 0. The shift brings down the bits of short numbers.
         bits = np.add(rows, 0.0, order="C").view("u8")
         bits ^= bits >> 32
-        return np.asarray(np.einsum("ij,j->i", bits, self._factors))
+        return np.einsum("ij,j->i", bits, self._factors)

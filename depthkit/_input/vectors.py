@@ -65,7 +65,7 @@ class Vectors(Kind):
         return self.lattice.snap(values) if self.lattice else values
 
     def _lists_patterns(self, data: Sequence[Any]) -> bool:
-        # On the line [[1], [2]] is one pattern, (n, 1), and [[1, 2], [3]] is two.
+        # For d = 1, [[1], [2]] is one pattern, (n, 1), and [[1, 2], [3]] is two.
         on_line = self.dimension == 1 and nesting(data[0]) == 1
         return super()._lists_patterns(data) or (on_line and any(np.size(p) != 1 for p in data))
 

@@ -12,7 +12,7 @@ from .._core.reference import Reference
 from .._core.statistic import Lift, Statistic
 from .._core.storage import stored_in
 from .._runtime.checks import read_only
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..directions import DEFAULT_COUNT, make_directions
 
 
@@ -73,7 +73,7 @@ class ProjectedStatistic(FunctionStatistic):
         # A one-sided test tells a direction from its opposite, so the whole sphere is needed.
         self.directions, self.exact = make_directions(directions, reference, axes=False)
 
-    def score(self, patterns: Array) -> Array:
+    def score(self, patterns: Array) -> Computed:
         totals = np.empty((len(self.directions), len(patterns)))
         for along, direction in zip(totals, self.directions, strict=True):
             # A sum in a fixed order, unlike BLAS, gives equal rows equal projections.
@@ -82,4 +82,4 @@ class ProjectedStatistic(FunctionStatistic):
                 for points in (self.reference.rows, patterns)
             )
             along[:] = [self.function(s, rows, p) for s, p in zip(samples, patterns, strict=True)]
-        return np.asarray(self.reduce(totals, axis=0))
+        return self.reduce(totals, axis=0)

@@ -76,7 +76,7 @@ def _mask(data: Any) -> Array:
         return np.array(False)
     if isinstance(data, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in data):
         data = np.ma.array(data)
-    return np.asarray(data.mask if isinstance(data, np.ma.MaskedArray) else False)
+    return np.ma.getmaskarray(data) if isinstance(data, np.ma.MaskedArray) else np.array(False)
 
 
 def _first_non_number(cells: Array) -> tuple[int, ...] | None:

@@ -1,7 +1,10 @@
-"""Type names that the whole package shares."""
+"""Type names that the whole package fractions."""
 
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+#: What a function returns if NumPy's stubs cannot type it, as after indexing or a sum along an
+#: axis. Callers see an array.
+Computed: TypeAlias = Array | Any

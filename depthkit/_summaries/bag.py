@@ -55,8 +55,8 @@ def bag_of(model: Depth, factor: float) -> Bag:
     def reach(polytope: Polytope) -> Array:
         return least_root(lambda t: ~polytope.contains(centre + t[:, None] * rays), far)[:, None]
 
-    share = (size // 2 - inner_size) / (outer_size - inner_size)
-    spokes = ((1 - share) * reach(inner) + share * reach(outer)) * rays
+    fraction = (size // 2 - inner_size) / (outer_size - inner_size)
+    spokes = ((1 - fraction) * reach(inner) + fraction * reach(outer)) * rays
     half, outliers = (
         Polytope(np.vstack([centre, centre + spokes]), rounding),
         beyond(spokes, factor),

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import options
 from .._core.reference import Reference
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..laws import Law, is_distribution
 
 
@@ -17,13 +17,13 @@ class Box:
         self.low, self.high = low, high
         self.log_volume = float(np.log(high - low).sum())
 
-    def spread(self, count: int, rng: np.random.Generator) -> Array:
+    def spread(self, count: int, rng: np.random.Generator) -> Computed:
         """Points that cover it evenly."""
         from scipy.stats import qmc
 
         on_line = len(self.low) == 1
         unit = _midpoints(count) if on_line else qmc.Sobol(len(self.low), rng=rng).random(count)
-        return np.asarray(self.low + unit * (self.high - self.low))
+        return self.low + unit * (self.high - self.low)
 
     def log_density(self, points: Array) -> Array:
         inside = ((points >= self.low) & (points <= self.high)).all(axis=1)
@@ -46,7 +46,7 @@ class Density:
 
     def log_density(self, points: Array) -> Array:
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(self.law.density(points)))
+            return np.log(self.law.density(points))
 
 
 def _midpoints(count: int) -> Array:

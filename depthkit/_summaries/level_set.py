@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.depth import Depth
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..hull import Hull
 from ..rounding import Rounding, robust_scale, thinned
 from .box import Box
@@ -58,12 +58,12 @@ def trace(depth: Depth, contains: _Test) -> Shape:
     parts, volume = [], 0.0
     on_grid = len(axes) in _GRID_SIDE
     for each in _split(test, seeds, box, rng, _MOST_SPLITS) if on_grid else [box]:
-        found, share = _on_grid(test, each) if on_grid else _at_random(test, each, seeds, rng)
+        found, fraction = _on_grid(test, each) if on_grid else _at_random(test, each, seeds, rng)
         # A map that reflects the plane would turn the boundary clockwise.
         way = -1 if axes.shape == (2, 2) and np.linalg.det(axes) < 0 else 1
         parts += [centre + part[::way] @ axes for part in found]
         if len(axes) == len(centre):
-            volume += share * np.exp(each.log_volume + np.linalg.slogdet(axes)[1])
+            volume += fraction * np.exp(each.log_volume + np.linalg.slogdet(axes)[1])
     return Shape(parts, float(volume))
 
 
@@ -83,14 +83,14 @@ def _split(test: _Test, seeds: Array, box: Box, rng: np.random.Generator, times:
     return [box]
 
 
-def _axes(rows: Array, rounding: Rounding) -> Array:
+def _axes(rows: Array, rounding: Rounding) -> Computed:
     """The principal axes, each as long as the rows spread along it."""
     centre, scale = robust_scale(rows, rounding)
     standard = (rows - centre) / scale
     standard /= np.maximum(np.abs(standard).max(axis=1, keepdims=True) / 100, 1)
     _, sizes, axes = np.linalg.svd(standard - standard.mean(axis=0), len(rows) < rows.shape[1])
     sizes = np.pad(sizes, (0, len(axes) - len(sizes))) / math.sqrt(len(rows))
-    return np.asarray(np.where(sizes > 1e-12, sizes, 1)[:, None] * axes * scale)
+    return np.where(sizes > 1e-12, sizes, 1)[:, None] * axes * scale
 
 
 def _enclosing(test: _Test, seeds: Array, rng: np.random.Generator) -> Box | None:
@@ -173,9 +173,9 @@ def _walk_round(sides: Array, inside: Array) -> list[int]:
 def _at_random(
     test: _Test, box: Box, seeds: Array, rng: np.random.Generator
 ) -> tuple[list[Array], float]:
-    points, shares = nodes(box, seeds, rng)
+    points, fractions = nodes(box, seeds, rng)
     inside = test(points)
     outside = rng.permutation(points[~inside])[:500]
     return [_boundary(test, seeds[rng.integers(len(seeds), size=len(outside))], outside)], float(
-        shares @ inside
+        fractions @ inside
     )

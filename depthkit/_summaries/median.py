@@ -7,7 +7,7 @@ import numpy as np
 from .._core.depth import Depth, shaped
 from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..protocols import ConvexRegions, KnownDeepest
 from ..rounding import thinned
 from ..search import minimise
@@ -40,7 +40,7 @@ def median(X: Any, statistic: StatisticLike = "halfspace", **options: Any) -> An
     return shaped(point, None if model.labels is None else model.columns)
 
 
-def deepest(scorer: Scorer) -> Array:
+def deepest(scorer: Scorer) -> Computed:
     """The (d,) location with the least T."""
     reference = scorer.reference
     reference.need_coordinates("A location", "For the deepest object, take the argmax of dk.depth.")
@@ -55,9 +55,9 @@ def deepest(scorer: Scorer) -> Array:
     if quick := scorer.fast_path(KnownDeepest):
         known = quick.deepest(scorer.placed(guesses[0]))
         if known is not None:
-            return np.asarray(known + scorer.origin)
+            return known + scorer.origin
 
     def keys(points: Array) -> Array:
         return scorer.score(points[0, :, None]).key[None]
 
-    return np.asarray(minimise(keys, guesses[None, :3], basis, reference.rng("median"))[0][0])
+    return minimise(keys, guesses[None, :3], basis, reference.rng("median"))[0][0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import distances
 from .._runtime.chunks import blocks
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import Rounding, robust_scale
 from .box import Box, Density
 
@@ -15,7 +15,7 @@ _MOST_CENTRES = 5000
 
 
 def nodes(weight: Box | Density, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Points, and shares with a sum of 1, for means under the weight.
+    """Points, and fractions with a sum of 1, for means under the weight.
 
     Points from the weight alone would miss the data, so as many again are rows jittered at a range
     of scales, and each is weighed by the density of that mixture.
@@ -43,11 +43,11 @@ def nodes(weight: Box | Density, rows: Array, rng: np.random.Generator) -> tuple
     proposal = target + math.log(_IN_SPACE)
     for scale in scales:
         proposal = np.logaddexp(proposal, _log_bumps(points, centres, scale) + math.log(each))
-    shares = np.exp(target - proposal)
-    return points, shares / shares.sum()
+    fractions = np.exp(target - proposal)
+    return points, fractions / fractions.sum()
 
 
-def _log_bumps(points: Array, centres: Array, scale: Array) -> Array:
+def _log_bumps(points: Array, centres: Array, scale: Array) -> Computed:
     logs = np.empty(len(points))
     points, centres = points / scale, centres / scale
     for block in blocks(len(points), len(centres), 2**18):
@@ -57,4 +57,4 @@ def _log_bumps(points: Array, centres: Array, scale: Array) -> Array:
             np.exp(np.subtract(least, halves, out=halves), out=halves).mean(axis=1)
         )
         logs[block] -= least[:, 0]
-    return np.asarray(logs - np.log(scale * math.sqrt(2 * math.pi)).sum())
+    return logs - np.log(scale * math.sqrt(2 * math.pi)).sum()

@@ -11,7 +11,7 @@ from .._core.registry import StatisticLike
 from .._core.scores import Scores
 from .._core.statistic import Score
 from .._core.storage import stored_in
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..polytope import Polytope
 from ..protocols import ConvexRegions
 from ..rounding import Rounding
@@ -85,10 +85,10 @@ class Region:
         statistic, rows = self.depth.scorer.statistic, self.depth.reference.rows
         parts = np.atleast_2d(np.array(levels))[[0, -1]]
 
-        def reached(point: Array) -> Array:
+        def reached(point: Array) -> Computed:
             stand_ins = np.broadcast_to(point, (parts.shape[1], 1, len(point)))
             scores = Scores(stand_ins, lambda: parts, lambda: statistic.constant(1))
-            return np.asarray(self._reaches(self.depth.eta(scores)))
+            return self._reaches(self.depth.eta(scores))
 
         # Ranks and p-values order the points of the lowest level by how far out they are.
         far = reached(np.full(rows.shape[1], 1e290))
@@ -104,7 +104,7 @@ class Region:
         corners = self._convex.region(int(reached.argmax())) if reached.any() else ()
         if not len(corners):
             return Shape([], 0.0)
-        polytope = Polytope(np.asarray(corners), Rounding.of(scorer.placed(scorer.reference.rows)))
+        polytope = Polytope(np.array(corners), Rounding.of(scorer.placed(scorer.reference.rows)))
         return Shape([polytope.vertices + scorer.origin], polytope.volume)
 
 
@@ -118,7 +118,7 @@ def region(X: Any, level: float, statistic: StatisticLike = "halfspace", **optio
     ----------
     X : array or frame, (m, d), or a distribution
     level : float
-        A depth, not a share of the rows. For the deepest half, pass the median of their depths.
+        A depth, not a fraction of the rows. For the deepest half, pass the median of their depths.
     statistic, **options
         As for `Depth`.
 

@@ -147,10 +147,10 @@ class _Criterion:
     def __init__(self, base: Scorer, prepare: Callable[..., Depth], weight: Box | Density) -> None:
         self.base, self.prepare, reference = base, prepare, base.reference
         law = reference.law
-        self.nodes, self.shares = nodes(weight, reference.rows, reference.rng("nodes"))
-        # `masses` are ϖ dF at the `rows`. On the line a density gives them at the nodes themselves.
+        self.nodes, self.fractions = nodes(weight, reference.rows, reference.rng("nodes"))
+        # `masses` are ϖ dF at the `rows`. For d = 1 a density gives them at the nodes themselves.
         if law and law.on_line and not law.discrete:
-            self.rows, self.masses = self.nodes, self.shares * law.density(self.nodes)
+            self.rows, self.masses = self.nodes, self.fractions * law.density(self.nodes)
         else:
             self.rows = (
                 law.sample(len(self.nodes), reference.rng("fresh")) if law else reference.rows
@@ -161,10 +161,10 @@ class _Criterion:
 
     def __call__(self, at_nodes: Array, at_rows: Array) -> Array:
         with np.errstate(all="ignore"):
-            centre = at_nodes @ self.shares
+            centre = at_nodes @ self.fractions
             gaps = at_nodes - centre[:, None]
             unit = np.abs(gaps).max(axis=1, keepdims=True)
-            spread = np.sqrt(np.square(gaps / unit) @ self.shares)
+            spread = np.sqrt(np.square(gaps / unit) @ self.fractions)
             scores = (
                 ((centre[:, None] - at_rows) / unit)[:, self.masses > 0]
                 @ self.masses[self.masses > 0]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import power_of_two
 from ..whitening import Whitening
 from . import _euclidean
@@ -36,28 +36,26 @@ class Euclidean(Metric):
         return (Products if wide else Tiles)(self, rows, unit)
 
     def within(self, patterns: Array) -> Array:
-        return np.asarray(_euclidean.roots(self.squares_within(patterns, self.unit)) * self.unit)
+        return _euclidean.roots(self.squares_within(patterns, self.unit)) * self.unit
 
-    def squares_within(self, patterns: Array, unit: float) -> Array:
+    def squares_within(self, patterns: Array, unit: float) -> Computed:
         _, size, dimension = patterns.shape
         if size * size * dimension > 1000:
             return super().squares_within(patterns, unit)
         with np.errstate(over="ignore"):
             gaps = (patterns[:, :, None] - patterns[:, None]) / unit
-            return np.asarray(np.einsum("kijd,kijd->kij", gaps, gaps))
+            return np.einsum("kijd,kijd->kij", gaps, gaps)
 
     def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
         points, rows = np.ascontiguousarray(points), np.ascontiguousarray(rows)
         return _euclidean.square_bounds(points, rows, 1 / self.unit, *self._scaled_rounding)
 
     def _radius(self, points: Array) -> Array:
-        return np.asarray(self._rounding(points) @ self._varies)
+        return self._rounding(points) @ self._varies
 
     @cached_property
-    def _varies(self) -> Array:
-        return np.asarray(
-            (self.rows != self.rows[0]).any(axis=0) | (self.rows == self.rows[0]).all()
-        )
+    def _varies(self) -> Computed:
+        return (self.rows != self.rows[0]).any(axis=0) | (self.rows == self.rows[0]).all()
 
     @cached_property
     def _scaled_rounding(self) -> Array:
@@ -91,5 +89,5 @@ class Whitened(Metric):
         squares[self.whitening.excludes(points)] = np.inf
         return squares
 
-    def _radius(self, points: Array) -> Array:
-        return np.asarray(self._rounding(points) @ np.abs(self.whitening.matrix).sum(axis=1))
+    def _radius(self, points: Array) -> Computed:
+        return self._rounding(points) @ np.abs(self.whitening.matrix).sum(axis=1)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .._runtime.chunks import Cost, blocks
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import UNITS_IN_THE_LAST_PLACE, Rounding, power_of_two, rough_median
 from ._select import smallest
 
@@ -110,13 +110,13 @@ class Metric(ABC):
     def _stretch(self) -> Array:
         """Typical distance for each unit of typical displacement, in the columns that vary."""
         spread = rough_median(np.abs(self.rows - rough_median(self.rows)))
-        return np.asarray(self._typical / (spread.sum() or np.inf) * (spread > 0))
+        return self._typical / (spread.sum() or np.inf) * (spread > 0)
 
-    def _radius(self, points: Array) -> Array:
+    def _radius(self, points: Array) -> Computed:
         """How far rounding may have moved each point."""
         if points.dtype == object:
             return self._uniform_radius(points)
-        return np.asarray((self._rounding(points) * self._stretch).sum(axis=1))
+        return (self._rounding(points) * self._stretch).sum(axis=1)
 
     def _uniform_radius(self, points: Array) -> Array:
         return np.full(len(points), _ULPS_OF_A_DISTANCE * self.epsilon.max() * self._typical / 2)

@@ -81,7 +81,7 @@ class SciPyMetric(Metric):
     def _radius(self, points: Array) -> Array:
         if self.name not in NORMS:
             return super()._radius(points)
-        return np.asarray(self._rounding(points) @ self._axis_lengths)
+        return self._rounding(points) @ self._axis_lengths
 
     @cached_property
     def _axis_lengths(self) -> Array:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from .._runtime.chunks import blocks
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import power_of_two, rough_median
 from . import _euclidean, _select, _tiles
 from ._metric import Metric, Targets
@@ -79,7 +79,7 @@ class Products(Targets):
             np.vstack([-2 * centred.T, lengths, np.ones(len(rows))]) if self.tame else centred
         )
 
-    def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
+    def __call__(self, points: Array, columns: slice = slice(None)) -> Computed:
         centred, lengths = self._centred(points)
         if self.tame and lengths.max() < 1e300:
             rough = (
@@ -87,7 +87,7 @@ class Products(Targets):
             )
             points = np.ascontiguousarray(points)
             if _euclidean.mend(rough, lengths / 32, points, self.rows[columns], 1 / self.unit):
-                return np.asarray(rough)
+                return rough
         return super().__call__(points, columns)
 
     def _centred(self, points: Array) -> tuple[Array, Array]:

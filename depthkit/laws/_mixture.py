@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import options
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 
 
 class NormalMixture:
@@ -15,7 +15,7 @@ class NormalMixture:
     ----------
     weights : (K,) array
         Non-negative, with a sum of 1.
-    means : (K, d) array, or (K,) on the line
+    means : (K, d) array, or (K,) if d = 1
     covariances : (K, d, d) array, or (K,) variances that hold along every axis
 
     Examples
@@ -52,9 +52,9 @@ class NormalMixture:
             values.flags.writeable = False
 
     @property
-    def mean(self) -> Array:
+    def mean(self) -> Computed:
         """The mean, (d,)."""
-        return np.asarray(self.weights @ self.means)
+        return self.weights @ self.means
 
     @property
     def cov(self) -> Array:
@@ -72,10 +72,10 @@ class NormalMixture:
         return sample
 
     def pdf(self, points: Any) -> Array:
-        """Return the density at (..., d) points, or at (...) on the line."""
+        """Return the density at (..., d) points, or at (...) if d = 1."""
         return np.exp(self.logpdf(points))
 
-    def logpdf(self, points: Any) -> Array:
+    def logpdf(self, points: Any) -> Computed:
         """Return the logarithm of the density."""
         points = np.asarray(points, dtype=float)
         if self.dimension == 1 and (points.ndim < 2 or points.shape[-1] != 1):
@@ -90,18 +90,18 @@ class NormalMixture:
                 squares = np.square((points - mean) @ np.linalg.inv(factor).T).sum(axis=-1)
                 height = np.log(weight) - np.log(factor.diagonal()).sum()
             logs = np.logaddexp(logs, height - squares / 2)
-        return np.asarray(logs - self.dimension / 2 * np.log(2 * np.pi))
+        return logs - self.dimension / 2 * np.log(2 * np.pi)
 
     def cdf(self, values: Any) -> Array:
-        """Return P(X ≤ x), on the line."""
+        """Return P(X ≤ x), if d = 1."""
         return self._tail(values, 1)
 
     def sf(self, values: Any) -> Array:
-        """Return P(X > x), on the line."""
+        """Return P(X > x), if d = 1."""
         return self._tail(values, -1)
 
-    def ppf(self, shares: Any) -> Array:
-        """Return the quantiles, on the line."""
+    def ppf(self, shares: Any) -> Computed:
+        """Return the quantiles, if d = 1."""
         from scipy.optimize.elementwise import find_root
         from scipy.special import ndtri
 
@@ -109,26 +109,24 @@ class NormalMixture:
         spreads = self.factors[:, 0, 0]
         each = self.means[:, 0] + spreads * ndtri(shares)[..., None]
         if len(spreads) == 1:
-            return np.asarray(each[..., 0])
+            return each[..., 0]
         bracket = each.min(axis=-1) - spreads.min(), each.max(axis=-1) + spreads.min()
         with np.errstate(invalid="ignore"):
             found = find_root(lambda x, share: self.cdf(x) - share, bracket, args=(shares,))
-        return np.asarray(np.where(np.isfinite(each[..., 0]), found.x, each[..., 0]))
+        return np.where(np.isfinite(each[..., 0]), found.x, each[..., 0])
 
     def along(self, directions: Array) -> tuple[Array, Array]:
         """Return the (..., K) means and standard deviations along (..., d) vectors."""
         spreads = np.linalg.norm(np.einsum("...i,kij->...kj", directions, self.factors), axis=-1)
         return directions @ self.means.T, spreads
 
-    def _tail(self, values: Any, sign: int) -> Array:
+    def _tail(self, values: Any, sign: int) -> Computed:
         from scipy.special import ndtr
 
         if self.dimension > 1:
-            raise ValueError("cdf, sf and ppf are for a mixture on the line.")
+            raise ValueError("cdf, sf and ppf are for a univariate mixture.")
         parts = zip(self.weights, self.means[:, 0], sign * self.factors[:, 0, 0], strict=True)
-        return np.asarray(
-            sum(w * ndtr(np.subtract(values, mean) / spread) for w, mean, spread in parts)
-        )
+        return sum(w * ndtr(np.subtract(values, mean) / spread) for w, mean, spread in parts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NormalMixture, (self._given_weights, self.means, self.covariances)

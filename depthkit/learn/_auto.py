@@ -9,7 +9,7 @@ import numpy as np
 from .._core.depth import Depth
 from .._runtime.types import Array
 from ..distances import silverman
-from ..laws._mixture import NormalMixture
+from ..laws import NormalMixture
 from ._classes import ClassDepths, Reading, stratified_folds
 from ._space import Space, Unskewed, inverse_root, ridged, scatter
 
@@ -69,7 +69,7 @@ class _Groups:
 
 
 def _mapped(space: _Map | None, matrix: Array, points: Array) -> Array:
-    return np.asarray((space(points) if space else points) @ matrix)
+    return (space(points) if space else points) @ matrix
 
 
 class Automatic:

@@ -7,9 +7,9 @@ import numpy as np
 
 from .._core.depth import Depth
 from .._runtime.chunks import blocks
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..distances import squares as squared_distances
-from ..rounding import SAME, lowered
+from ..rounding import TIE_TOLERANCE, lowered
 from ._space import Space
 
 _FOLDS = 5
@@ -29,7 +29,7 @@ class ClassDepths:
         self.models, self.place = models, place
 
     @property
-    def same(self) -> float:
+    def tie_tolerance(self) -> float:
         """The relative gap within which the depths in two classes tie."""
         return max(model.scorer.tie_tolerance for model in self.models)
 
@@ -69,7 +69,7 @@ class Nearness:
         self.groups = [self.space(rows[classes == k]) for k in range(classes.max() + 1)]
         self.first_rows = np.unique(classes, return_index=True)[1]
 
-    def __call__(self, patterns: Array, skip: Array | None = None) -> Array:
+    def __call__(self, patterns: Array, skip: Array | None = None) -> Computed:
         """Return (q, classes) distances. Where `skip` holds, the nearest row does not count."""
         points = np.ascontiguousarray(self.space(patterns.reshape(-1, patterns.shape[-1])))
         distances = np.empty((len(points), len(self.groups)))
@@ -81,25 +81,27 @@ class Nearness:
                 distances[block, k] = nearest[:, :3].mean(axis=1)
                 if skip is not None and len(rows) > 1:
                     distances[block, k][skip[block]] = nearest[skip[block], 1:].mean(axis=1)
-        return np.asarray(distances.reshape(*patterns.shape[:2], -1).mean(axis=1))
+        return distances.reshape(*patterns.shape[:2], -1).mean(axis=1)
 
 
-def leaders(merits: Array, same: float, among: Array | bool = True) -> Array:
+def leaders(merits: Array, tolerance: float, among: Array | bool = True) -> Array:
     """Mark, in each row, the candidates whose merit is greatest to within a relative gap."""
     best = np.where(among, merits, -np.inf).max(axis=1, keepdims=True)
-    return np.asarray(among & (merits >= lowered(best, same)))
+    return among & (merits >= lowered(best, tolerance))
 
 
-def settle(among: Array, keys: Array, same: float, patterns: Array, nearness: Nearness) -> Array:
+def settle(
+    among: Array, keys: Array, tolerance: float, patterns: Array, nearness: Nearness
+) -> Computed:
     """Choose one of the marked classes for each pattern, never by the order of the classes.
 
     The least key wins, which is the least T; then the nearest rows; then the earliest row.
     """
-    among = leaders(-keys, same, among)
+    among = leaders(-keys, tolerance, among)
     open_ = among.sum(axis=1) > 1
     if open_.any():
-        among[open_] = leaders(-nearness(patterns[open_]), SAME, among[open_])
-    return np.asarray(np.where(among, nearness.first_rows, np.inf).argmin(axis=1))
+        among[open_] = leaders(-nearness(patterns[open_]), TIE_TOLERANCE, among[open_])
+    return np.where(among, nearness.first_rows, np.inf).argmin(axis=1)
 
 
 def stratified_folds(classes: Array, rng: np.random.Generator) -> Array:

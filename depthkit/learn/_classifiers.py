@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import options as check
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ._base import SupervisedEstimator
 from ._classes import Nearness, Reading, leaders, settle
 from ._separator import Separator, choose_separator
@@ -46,7 +46,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         # The predicted class leads also where the depths leave it open.
         chosen = np.arange(len(scores)), self._choose(reading, patterns)
         scores[chosen] = scores.max(axis=1) + 1e-9
-        return np.asarray(scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: Any) -> Array:
         """Return the class of each row.
@@ -60,15 +60,15 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         """Return whether the depths alone leave each row's class open."""
         return self._inconclusive(self._read(X)[:, None])
 
-    def _predict(self, patterns: Array) -> Array:
-        return np.asarray(self.classes_[self._choose(self._depths(patterns), patterns)])
+    def _predict(self, patterns: Array) -> Computed:
+        return self.classes_[self._choose(self._depths(patterns), patterns)]
 
     def _choose(self, reading: Reading, patterns: Array) -> Array:
         among = self._leaders(reading)
-        return settle(among, reading.keys, self._depths.same, patterns, self._nearness)
+        return settle(among, reading.keys, self._depths.tie_tolerance, patterns, self._nearness)
 
-    def _inconclusive(self, patterns: Array) -> Array:
-        return np.asarray(self._leaders(self._depths(patterns)).sum(axis=1) > 1)
+    def _inconclusive(self, patterns: Array) -> Computed:
+        return self._leaders(self._depths(patterns)).sum(axis=1) > 1
 
 
 @stored_in("depthkit.learn")
@@ -131,17 +131,17 @@ class MaxDepthClassifier(_Classifier):
 
     def _leaders(self, reading: Reading) -> Array:
         if self.priors is None:
-            return leaders(reading.depths, self._depths.same)
+            return leaders(reading.depths, self._depths.tie_tolerance)
         if (reading.depths < 0).any():
             raise ValueError("priors cannot weigh negative depths. Use eta='rank'.")
         possible = np.broadcast_to(self.priors_ > 0, reading.depths.shape)
-        return leaders(reading.depths * self.priors_, self._depths.same, possible)
+        return leaders(reading.depths * self.priors_, self._depths.tie_tolerance, possible)
 
-    def _margins(self, reading: Reading) -> Array:
+    def _margins(self, reading: Reading) -> Computed:
         merits = reading.depths.clip(-1e300, 1e300) * self.priors_
-        return np.asarray(merits / np.maximum(np.abs(merits).sum(axis=1, keepdims=True), 1e-300))
+        return merits / np.maximum(np.abs(merits).sum(axis=1, keepdims=True), 1e-300)
 
-    def _read_priors(self, counts: Array) -> Array:
+    def _read_priors(self, counts: Array) -> Computed:
         priors = self.priors
         if isinstance(priors, str):
             check.choice("priors", priors, ["empirical"])
@@ -153,7 +153,7 @@ class MaxDepthClassifier(_Classifier):
             raise ValueError(
                 f"priors must be one weight ≥ 0 for each of {self.classes_}, not {self.priors!r}."
             )
-        return np.asarray(weights / weights.sum())
+        return weights / weights.sum()
 
 
 @stored_in("depthkit.learn")
@@ -237,7 +237,7 @@ class DDClassifier(_Classifier):
     def _margins(self, reading: Reading) -> Array:
         # Together the margins weigh less than one vote.
         margins = self._tally(reading, Separator.margin) / (2 * len(self.classes_))
-        return np.asarray(self._tally(reading, Separator.side) + margins)
+        return self._tally(reading, Separator.side) + margins
 
     def _tally(self, reading: Reading, judge: Callable[[Separator, Array], Array]) -> Array:
         totals = np.zeros(reading.depths.shape)

@@ -54,11 +54,11 @@ def leave_n_out_error(
     totals = [math.comb(len(group), n) for group in groups]
     keywords = {"eta": eta, "rng": seed, **options}
     models = [Depth(group, statistic, **keywords) for group in groups]
-    same = ClassDepths(models).same
+    tolerance = ClassDepths(models).tie_tolerance
     error, draw = 0.0, np.random.default_rng(seed)
     for k, (group, total) in enumerate(zip(groups, totals, strict=True)):
-        share = total / sum(totals)
-        most = total if sum(totals) <= subsets else math.ceil(subsets * share)
+        fraction = total / sum(totals)
+        most = total if sum(totals) <= subsets else math.ceil(subsets * fraction)
         sets = resampling.subsets(len(group), n, most, draw)
         depths = np.zeros((len(sets), len(groups)))
         for other in set(range(len(groups))) - {k}:
@@ -68,8 +68,8 @@ def leave_n_out_error(
             depths[row, k] = Depth(np.delete(group, chosen, axis=0), statistic, **keywords).pattern(
                 group[chosen]
             )
-        best = leaders(depths, same)
-        error += share * (1 - best[:, k] / best.sum(axis=1)).mean()
+        best = leaders(depths, tolerance)
+        error += fraction * (1 - best[:, k] / best.sum(axis=1)).mean()
     return float(error)
 
 

@@ -12,7 +12,7 @@ from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ._base import DepthEstimator
 from ._classes import Nearness
 from ._two_scales import TwoScales
@@ -113,12 +113,12 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     def _choices(self) -> dict[str, Any]:
         return super()._choices() | {"scores": self.scores_, "gap": self._gap}
 
-    def depth(self, X: Any) -> Array:
+    def depth(self, X: Any) -> Computed:
         """Return the depth of each row, after η."""
         rows = self._read(X)
-        return np.asarray((self._test() if self.eta == "pvalue" else self._model)(rows))
+        return (self._test() if self.eta == "pvalue" else self._model)(rows)
 
-    def score_samples(self, X: Any) -> Array:
+    def score_samples(self, X: Any) -> Computed:
         """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
         rows = self._read(X)
         numbers = self._model.reference.find(rows)
@@ -126,12 +126,12 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         if new.any():
             keys = self._model.scores(rows[new, None]).key
             scores[new] = self._scores(keys, rows[new], own=False)
-        return np.asarray(scores)
+        return scores
 
-    def pvalues(self, X: Any) -> Array:
+    def pvalues(self, X: Any) -> Computed:
         """Return the p-value of each row, for the hypothesis that it is like the training rows."""
         rows = self._read(X)
-        return np.asarray(self._test()(rows))
+        return self._test()(rows)
 
     def decision_function(self, X: Any) -> Array:
         """Return the score less `offset_`: negative for outliers, before any `fdr`.
@@ -171,13 +171,11 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             )
         return np.where(flagged, -1, 1)
 
-    def _scores(self, keys: Array, rows: Array, own: bool) -> Array:
+    def _scores(self, keys: Array, rows: Array, own: bool) -> Computed:
         """Move each key by less than the gap to the next, the more the farther the row."""
         keys = keys.clip(-1e300, 1e300)
         far = np.log1p(self._nearness(rows[:, None], np.full(len(rows), own))[:, 0])
-        return np.asarray(
-            -keys - np.maximum(self._gap / 2, 1e-9 * np.abs(keys)) * (far / (1 + far))
-        )
+        return -keys - np.maximum(self._gap / 2, 1e-9 * np.abs(keys)) * (far / (1 + far))
 
 
 def _cut(scores: Array, fraction: float) -> float:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ._classes import stratified_folds
 
 _ROUNDS, _DIRECTIONS = 3, 8
@@ -26,22 +26,20 @@ class Separator(NamedTuple):
     def curve(self, depths: Array) -> Array:
         """Return the boundary's other coordinate."""
         with np.errstate(all="ignore"):
-            return np.asarray(
-                self.unit * np.polyval(np.r_[self.coefficients[::-1], 0], depths / self.unit)
-            )
+            return self.unit * np.polyval(np.r_[self.coefficients[::-1], 0], depths / self.unit)
 
-    def side(self, depths: Array) -> Array:
+    def side(self, depths: Array) -> Computed:
         """Return +1 for the second class, −1 for the first, and 0 on the boundary."""
         with np.errstate(invalid="ignore"):
             height = depths[:, 1 - self.argument] - self.curve(depths[:, self.argument])
-        return np.asarray(np.sign(np.nan_to_num(height)) * (1 - 2 * self.argument))
+        return np.sign(np.nan_to_num(height)) * (1 - 2 * self.argument)
 
-    def margin(self, depths: Array) -> Array:
+    def margin(self, depths: Array) -> Computed:
         """Return the `side`, times the relative distance from the boundary, which is at most 1."""
         own, curve = depths[:, 1 - self.argument], self.curve(depths[:, self.argument])
         with np.errstate(all="ignore"):
             gap = np.abs(own - curve) / (np.abs(own) + np.abs(curve))
-        return np.asarray(self.side(depths) * np.nan_to_num(gap, nan=1))
+        return self.side(depths) * np.nan_to_num(gap, nan=1)
 
 
 def choose_separator(

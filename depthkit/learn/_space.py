@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import Rounding, robust_scale
 
 _FAR = 1e100
@@ -53,29 +53,29 @@ class Unskewed:
     def __call__(self, points: Array) -> Array:
         return self.space(self._bent(points, self.bend))
 
-    def _bent(self, points: Array, bend: Array) -> Array:
+    def _bent(self, points: Array, bend: Array) -> Computed:
         with np.errstate(over="ignore"):
             heights = ((points - self.start) / self.scale).clip(-_FAR, _FAR) * bend
-        return np.asarray(np.sign(heights) * np.log1p(np.abs(heights)))
+        return np.sign(heights) * np.log1p(np.abs(heights))
 
 
-def _skewness(rows: Array) -> Array:
+def _skewness(rows: Array) -> Computed:
     centred = rows - rows.mean(axis=0)
-    return np.asarray(((centred / np.maximum(centred.std(axis=0), 1e-30)) ** 3).mean(axis=0))
+    return ((centred / np.maximum(centred.std(axis=0), 1e-30)) ** 3).mean(axis=0)
 
 
-def scatter(rows: Array) -> Array:
+def scatter(rows: Array) -> Computed:
     """The sums of squares and products about the mean."""
     centred = rows - rows.mean(axis=0)
-    return np.asarray(centred.T @ centred)
+    return centred.T @ centred
 
 
-def ridged(covariance: Array, share: float, size: float | None = None) -> Array:
+def ridged(covariance: Array, fraction: float, size: float | None = None) -> Array:
     """Move a covariance some way towards a sphere, by default one of the same mean variance."""
     size = size or max(np.trace(covariance) / len(covariance), 1e-6)
-    return np.asarray((1 - share) * covariance + share * size * np.eye(len(covariance)))
+    return (1 - fraction) * covariance + fraction * size * np.eye(len(covariance))
 
 
 def inverse_root(covariance: Array) -> Array:
     """A matrix that whitens rows with this covariance."""
-    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)).T)
+    return np.linalg.inv(np.linalg.cholesky(covariance)).T

@@ -90,4 +90,4 @@ class _Fit:
 
 
 def _blend(radii: list[Scores]) -> Array:
-    return np.asarray(np.average([scores.key for scores in radii], axis=0, weights=_WEIGHTS))
+    return np.average([scores.key for scores in radii], axis=0, weights=_WEIGHTS)

@@ -60,7 +60,7 @@ def title(model: Depth) -> str:
 
 
 def quantile_levels(depths: Array, count: int) -> Array:
-    """Distinct depths with equal shares of the rows between them. Many depths are flat on top."""
+    """Distinct depths with equally many rows between them, as many depths are flat on top."""
     finite = depths[np.isfinite(depths)]
     return np.unique(np.quantile(finite if len(finite) else [0], np.linspace(0, 1, count + 1)))
 

@@ -80,7 +80,7 @@ def scale_curve(
     ax: Any = None,
     **options: Any,
 ) -> Any:
-    """Draw the volume of the depth region that holds each share of the rows.
+    """Draw the volume of the depth region that holds each fraction of the rows.
 
     Call it again with the same `ax` and a `label` to compare the spreads of samples.
 
@@ -92,14 +92,19 @@ def scale_curve(
     model = canvas.prepared(X, statistic, options)
     depths = np.asarray(model(model.reference.rows))
     levels = np.unique(np.quantile(depths, np.linspace(0, 1, 16), method="lower"))[::-1]
-    shares = [(depths >= level).mean() for level in levels]
+    fractions = [(depths >= level).mean() for level in levels]
     volumes, ax = [Region(model, level).volume for level in levels], canvas.axes(ax)
     k = len(ax.lines) % 7
     name = None if label is None else canvas.literal(label)
     ax.plot(
-        shares, volumes, color=canvas.COLOURS[k], marker=canvas.MARKERS[k], markersize=4, label=name
+        fractions,
+        volumes,
+        color=canvas.COLOURS[k],
+        marker=canvas.MARKERS[k],
+        markersize=4,
+        label=name,
     )
-    ax.set(xlabel="share of the rows", ylabel=f"volume of the region of {canvas.title(model)}")
+    ax.set(xlabel="fraction of the rows", ylabel=f"volume of the region of {canvas.title(model)}")
     if label is not None:
         ax.legend()
     return ax

@@ -10,7 +10,7 @@ from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._input.containers import is_pandas
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from .._summaries.box import Box, read_weight
 from ..rounding import robust_scale
 from . import _canvas as canvas
@@ -26,7 +26,7 @@ def contours(
     ax: Any = None,
     **options: Any,
 ) -> Any:
-    """Draw a depth's contours in the plane, or its graph on the line, with the rows.
+    """Draw a depth's contours in the plane, or its graph for one column, with the rows.
 
     Parameters
     ----------
@@ -34,7 +34,7 @@ def contours(
     statistic, **options
         As for `Depth`.
     levels : int or array
-        A count of bands that hold equal shares of the rows, or the depths to draw.
+        A count of bands that hold equal fractions of the rows, or the depths to draw.
     box : (d, 2) array, optional
         Each column's (low, high). By default the padded range.
     resolution : int
@@ -214,9 +214,9 @@ def _own_depths(model: Depth) -> tuple[Array, Array]:
     return depths, np.lexsort([-np.abs((rows - centre) / scale).sum(axis=1), depths])
 
 
-def _typical_depths(model: Depth) -> Array:
+def _typical_depths(model: Depth) -> Computed:
     rows = model.reference.rows
-    return np.asarray(model(rows[:: -(-len(rows) // 2000)]))
+    return model(rows[:: -(-len(rows) // 2000)])
 
 
 def _field(model: Depth, box: Any, resolution: int) -> tuple[list[Array], Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..hull import Hull
 from ..rounding import Rounding, robust_scale
 from . import _moments
@@ -86,7 +86,7 @@ class Whitening:
         return whitening
 
     def __call__(self, points: Array) -> Array:
-        """Whiten a (..., d) array. Equal points get equal results, whatever their company."""
+        """Whiten a (..., d) array. Equal points get equal results, in any batch."""
         flat = np.ascontiguousarray(points).reshape(-1, points.shape[-1])
         white = _moments.transform(flat, self.centre, self.matrix)
         return white.reshape(*points.shape[:-1], self.matrix.shape[1])
@@ -95,14 +95,14 @@ class Whitening:
         """Return the squared Mahalanobis distances of (q, d) points from the centre."""
         return _moments.squared_lengths(np.ascontiguousarray(points), self.centre, self.matrix)
 
-    def excludes(self, points: Array) -> Array:
+    def excludes(self, points: Array) -> Computed:
         """Return whether each of the (q, d) points is off the hull. It then has the least depth."""
         if self._hull:
             return self._hull.excludes(points)
         if self._varies.all():
             return np.zeros(len(points), dtype=bool)
         moved = np.abs(points - self.centre) > 2 * self._rounding(self.centre)
-        return np.asarray(moved[:, ~self._varies].any(axis=1))
+        return moved[:, ~self._varies].any(axis=1)
 
 
 def _principal_axes(centred: Array, rank: int) -> tuple[Array, Array]:

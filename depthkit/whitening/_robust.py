@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.blas import one_blas_thread
 from .._runtime.chunks import blocks, checkpoint
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import Rounding, robust_scale
 from ._linear import Whitening
 
@@ -55,7 +55,7 @@ def bulk(rows: Array, rounding: Rounding) -> Array:
     return kept
 
 
-def least_determinant(white: Array, size: int, rng: np.random.Generator) -> Array:
+def least_determinant(white: Array, size: int, rng: np.random.Generator) -> Computed:
     """Mark the `size` whitened rows with the least covariance determinant, from 500 starts.
 
     >>> least_determinant(np.array([[-2], [0.1], [0], [0.2], [1]]), 3, np.random.default_rng(0))
@@ -67,10 +67,10 @@ def least_determinant(white: Array, size: int, rng: np.random.Generator) -> Arra
     best = _most_concentrated(white[some], part, best, 30, 3)
     subsets = np.zeros((len(best), len(white)))
     subsets[:, some] = best
-    return np.asarray(_most_concentrated(white, size, subsets, 30, 1)[0] > 0)
+    return _most_concentrated(white, size, subsets, 30, 1)[0] > 0
 
 
-def core(standard: Array, fraction: float, ridge: float) -> Array:
+def core(standard: Array, fraction: float, ridge: float) -> Computed:
     """Mark a concentrated fraction of standardised rows, from those nearest to their median.
 
     `ridge` is the weight of a sphere in the covariance, which wide and sparse tables need.
@@ -81,7 +81,7 @@ def core(standard: Array, fraction: float, ridge: float) -> Array:
     size = math.ceil(fraction * len(standard))
     squares = np.square(standard - np.median(standard, axis=0)).sum(axis=1)
     start = squares <= np.partition(squares, size - 1)[size - 1]
-    return np.asarray(_most_concentrated(standard, size, start[None] * 1.0, 1, 1, ridge)[0] > 0)
+    return _most_concentrated(standard, size, start[None] * 1.0, 1, 1, ridge)[0] > 0
 
 
 def _farthest_normal(fitted: int, rank: int, count: int) -> float:
@@ -94,9 +94,11 @@ def _farthest_normal(fitted: int, rank: int, count: int) -> float:
 
 def _starts(rows: Array, count: int, rng: np.random.Generator) -> Array:
     """Weights of 0 and 1: all the rows, and then random simplices."""
-    lots = rng.random((count, len(rows)))
+    tie_breakers = rng.random((count, len(rows)))
     corners = min(rows.shape[1], len(rows) - 1)
-    return np.vstack([np.ones(len(rows)), lots <= np.partition(lots, corners)[:, [corners]]])
+    return np.vstack(
+        [np.ones(len(rows)), tie_breakers <= np.partition(tie_breakers, corners)[:, [corners]]]
+    )
 
 
 def _most_concentrated(

@@ -156,13 +156,13 @@ def test_float32_queries_tie_with_a_float64_reference(iris):
         ({"rng": "seed"}, "rng"),
     ],
 )
-def test_bad_options_name_the_cure(options, message):
+def test_bad_options_name_a_hint(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         dk.Depth(X, **options)
 
 
 @pytest.mark.parametrize(
-    ("keywords", "cure"),
+    ("keywords", "hint"),
     [
         ({"statistic": "tukey"}, "Tukey's is 'halfspace'"),
         ({"statistic": "liu"}, "Liu's is 'simplicial'"),
@@ -174,8 +174,8 @@ def test_bad_options_name_the_cure(options, message):
         ({"statistic": lambda pattern, reference: pattern["income"]}, "by position"),
     ],
 )
-def test_a_newcomers_slip_gets_its_cure(keywords, cure):
-    with pytest.raises((TypeError, ValueError), match=cure):
+def test_a_newcomers_slip_gets_a_hint(keywords, hint):
+    with pytest.raises((TypeError, ValueError), match=hint):
         dk.depth(np.eye(2), **keywords)
 
 

@@ -1,4 +1,4 @@
-"""The base of statistics whose classical depth is a share: T = 1 − share."""
+"""The base of statistics whose classical depth is a fraction: T = 1 − fraction."""
 
 import depthkit as dk
 from depthkit import Array
@@ -6,8 +6,8 @@ from depthkit import Array
 from .builtin import BuiltIn
 
 
-class OneMinusShare(BuiltIn):
-    """`score` gives minus the share, so that the default η returns it to the last bit."""
+class OneMinusFraction(BuiltIn):
+    """`score` gives minus the fraction, so that the default η returns it to the last bit."""
 
     def constant(self, size: int, without: Array | None = None) -> float:
         return 1.0
@@ -22,7 +22,7 @@ class OneMinusShare(BuiltIn):
 def counted(count: Array, total: float | Array) -> dk.Score:
     """Score by count/total, and rank by the count.
 
-    A row that is left out has one row fewer to count among. By shares, it would never tie with
+    A row that is left out has one row fewer to count among. By fractions, it would never tie with
     a new point of the same count, and p-values would be too small by the size of that tie.
     """
     return -(count / total), -count

@@ -6,7 +6,7 @@ from abc import abstractmethod
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
 
 class FunctionMeans(dk.Statistic):
@@ -48,14 +48,14 @@ class FunctionMeans(dk.Statistic):
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost(size * self.count * 3e-8, 8 * size * self.count)
 
-    def _gaps(self, patterns: Array) -> Array:
+    def _gaps(self, patterns: Array) -> Computed:
         values = self.evaluate(patterns.reshape(-1, patterns.shape[-1]))
         if patterns.shape[1] > 1:
             values = values.reshape(*patterns.shape[:2], -1).mean(axis=1)
         # One line for each function, as NumPy is slow along short lines.
-        return np.asarray(np.abs(np.subtract(values.T, self.means[:, None], order="C")))
+        return np.abs(np.subtract(values.T, self.means[:, None], order="C"))
 
-    def _from_gaps(self, gaps: Array, size: int) -> Array:
+    def _from_gaps(self, gaps: Array, size: int) -> Computed:
         if self.alpha == math.inf:
-            return np.asarray(gaps.max(axis=0))
-        return np.asarray(self.measure @ (math.sqrt(size) * gaps) ** self.alpha)
+            return gaps.max(axis=0)
+        return self.measure @ (math.sqrt(size) * gaps) ** self.alpha

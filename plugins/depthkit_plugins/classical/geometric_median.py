@@ -3,10 +3,10 @@
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
 
-def geometric_median_weights(rows: Array) -> Array:
+def geometric_median_weights(rows: Array) -> Computed:
     """Return weights, with a sum of 1, under which the mean of the rows is their geometric median.
 
     >>> geometric_median_weights(np.array([[0.0, 0], [0, 0], [4, 1]]))
@@ -23,14 +23,14 @@ def geometric_median_weights(rows: Array) -> Array:
             pulls, copies = _inverse_distances(rows, rows[nearest])
             pull = np.linalg.norm(pulls @ (rows - rows[nearest]))
             if pull < copies.sum() * (1 + (1e-9 if at.any() else -1e-9)):
-                return np.asarray(copies / copies.sum())
+                return copies / copies.sum()
             tried = nearest
         pull = weights @ (rows - point)
         if np.linalg.norm(pull) <= 1e-12 * len(rows):
             break
         # At a row that is not the median, Vardi and Zhang's shorter step leaves it.
         point = point + pull / weights.sum() * (1 - at.sum() / np.linalg.norm(pull))
-    return np.asarray(weights / weights.sum())
+    return weights / weights.sum()
 
 
 def _inverse_distances(rows: Array, point: Array) -> tuple[Array, Array]:

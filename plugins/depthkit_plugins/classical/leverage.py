@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
 # Closer to full leverage than this, the update loses too many digits.
-_LEAST_SHARE = 1e-3
+_LEAST_FRACTION = 1e-3
 
 
-def share_left(squared_lengths: Array, size: int) -> Array:
-    """The share of the scatter along each whitened row that the other rows supply."""
-    return np.asarray(np.maximum(1 - size * squared_lengths / max(size - 1, 1) ** 2, _LEAST_SHARE))
+def fraction_left(squared_lengths: Array, size: int) -> Computed:
+    """The fraction of the scatter along each whitened row that the other rows supply."""
+    return np.maximum(1 - size * squared_lengths / max(size - 1, 1) ** 2, _LEAST_FRACTION)
 
 
 def in_fit(reference: dk.Reference, robust: bool, rows: Array) -> tuple[Array, int]:
@@ -27,7 +27,7 @@ def refit_where(
 ) -> Array:
     """Score afresh the rows for which the update will not do."""
     reference = statistic.reference
-    for k in np.flatnonzero(left <= _LEAST_SHARE):
+    for k in np.flatnonzero(left <= _LEAST_FRACTION):
         dk.checkpoint()
         others = type(statistic)(reference.without(rows[[k]]), **options)
         scores[k] = np.asarray(others.score(reference.rows[None, rows[[k]]]))[0]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.laws import Law
 
 from .._shared.fractions import counted
@@ -94,7 +94,7 @@ class LocalSimplicial(SimplexCounts):
         setup = 0 if self.kept else self.total * self.corners * 1e-7
         return dk.Cost(self.seconds_to_test(self.total), 8 * self.corners, setup)
 
-    def _counts(self, points: Array) -> Array:
+    def _counts(self, points: Array) -> Computed:
         if not self.on_line:
             return self.test(points, self._small())
         # Count the short pairs that start at or below x, less those that also end below it.
@@ -106,16 +106,15 @@ class LocalSimplicial(SimplexCounts):
             [[0], np.cumsum(np.maximum(numbers - np.searchsorted(ends, numbers, "right"), 0))]
         )
         slack = 2 * self.reference.rounding(x)
-        return np.asarray(
+        return (
             starting[np.searchsorted(ordered, x + slack, "right")]
             - ending[np.searchsorted(ordered, x - slack)]
         )
 
-    def _reach(self, values: Array) -> Array:
+    def _reach(self, values: Array) -> Computed:
         """Lengths below this are below τ by more than their rounding."""
-        return np.asarray(
-            self.tau
-            - 2 * self.reference.rounding(np.abs(values) + min(self.tau, np.ptp(self.ordered)))
+        return self.tau - 2 * self.reference.rounding(
+            np.abs(values) + min(self.tau, np.ptp(self.ordered))
         )
 
     def _small(self) -> Iterator[Array]:
@@ -141,10 +140,10 @@ class LocalSimplicial(SimplexCounts):
         simplex = float(math.factorial(min(self.corners - 1, 170)))
         return np.minimum(volumes, 1e307) / simplex, np.minimum(errors, 1e307) / simplex
 
-    def _chance(self, law: Law, x: Array) -> Array:
+    def _chance(self, law: Law, x: Array) -> Computed:
         """The lower draw y is at most x, and the upper one is from x to just short of y + τ."""
         tau = min(self.tau, 1e300)
         upper = law.expect(
             lambda y: (y <= x) * np.maximum(law.below(y + tau) - law.below(x), 0), x - [tau, 0]
         )
-        return np.asarray(2 * upper - law.mass(x[:, 0]) ** 2)
+        return 2 * upper - law.mass(x[:, 0]) ** 2

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.hull import Hull
 from depthkit.whitening import Whitening, least_determinant
 
 from .._shared.builtin import BuiltIn
 from .._shared.remedies import FEW_ROWS
-from .leverage import in_fit, refit_where, share_left
+from .leverage import fraction_left, in_fit, refit_where
 
 
 class Mahalanobis(BuiltIn):
@@ -46,19 +46,19 @@ class Mahalanobis(BuiltIn):
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
 
-    def score(self, patterns: Array) -> Array:
+    def score(self, patterns: Array) -> Computed:
         count, size, dimension = patterns.shape
         means = patterns[:, 0] if size == 1 else patterns.mean(axis=1)
         squares = self.whitening.squared_lengths(means)
         off = self.whitening.excludes(patterns.reshape(-1, dimension))
         if off.any():
             squares[off.reshape(count, size).any(axis=1)] = np.inf
-        return np.asarray(squares * (size / self.factor))
+        return squares * (size / self.factor)
 
     def leave_one_out(self, rows: Array) -> Array:
         squares = self.score(self.reference.rows.take(rows, axis=0)[:, None])
         fitted, m = in_fit(self.reference, self.estimator == "robust", rows)
-        left = np.where(fitted, share_left(squares, m), 1)
+        left = np.where(fitted, fraction_left(squares, m), 1)
         factors = np.where(fitted, m**2 * (m - 2) / max(m - 1, 1) ** 3 / left, 1)
         return refit_where(left, squares * factors, self, rows, estimator=self.estimator)
 

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 
 from .._shared.builtin import BuiltIn, check_sampling
 from .._shared.remedies import WIDE_TABLES
-from .leverage import refit_where, share_left
+from .leverage import fraction_left, refit_where
 from .simplicial import draw_subsets
 
 _DEFAULT_SIMPLICES = 20_000
@@ -69,7 +69,7 @@ class Oja(BuiltIn):
     def leave_one_out(self, rows: Array) -> Array:
         """The simplices on the row itself have no volume, and only det Σ changes."""
         m, points = len(self.rows), self.reference.rows[rows]
-        left = share_left(self.whitening.squared_lengths(points), m)
+        left = fraction_left(self.whitening.squared_lengths(points), m)
         factor = m / max(m - self.rank, 1) * ((m - 2) / (m - 1)) ** (self.rank / 2)
         return refit_where(left, self.score(points[:, None]) * factor / np.sqrt(left), self, rows)
 
@@ -89,17 +89,17 @@ class Oja(BuiltIn):
         return np.ascontiguousarray(normals.T), (normals * self.rows[subsets[:, 0]]).sum(axis=1)
 
 
-def _determinants(vectors: Array) -> Array:
+def _determinants(vectors: Array) -> Computed:
     """Sum |det| over all choices of d of the (q, m, d) vectors."""
     count, size, dimension = vectors.shape
     if dimension == 1:
-        return np.asarray(np.abs(vectors[..., 0]).sum(axis=1))
+        return np.abs(vectors[..., 0]).sum(axis=1)
     if dimension == 2:
         # Folded into a half plane and sorted by slope, all the cross products share a sign.
         x, y = np.abs(vectors[..., 0]), vectors[..., 1] * np.copysign(1, vectors[..., 0])
         order = np.argsort(y / (x + np.abs(y) + 1e-300)) + size * np.arange(count)[:, None]
         x, y = x.take(order), y.take(order)
-        return np.asarray(np.abs((x.cumsum(axis=1) * y - y.cumsum(axis=1) * x).sum(axis=1)))
+        return np.abs((x.cumsum(axis=1) * y - y.cumsum(axis=1) * x).sum(axis=1))
     totals = np.zeros(count)
     for first in range(size - dimension + 1):
         dk.checkpoint()

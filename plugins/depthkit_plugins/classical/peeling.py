@@ -3,10 +3,10 @@
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.polytope import Polytope
 
-from .._shared.fractions import OneMinusShare, counted
+from .._shared.fractions import OneMinusFraction, counted
 from .._shared.geometry import Frame
 from .._shared.remedies import WIDE_TABLES
 
@@ -24,7 +24,7 @@ _MOST_ROWS = {
 }
 
 
-class Peeling(OneMinusShare):
+class Peeling(OneMinusFraction):
     """The number of nested convex hulls that hold the point, over m.
 
     Each hull's vertices are removed, one copy of each, until at most d + 1 rows remain.
@@ -80,11 +80,11 @@ class Peeling(OneMinusShare):
         facets = len(self.layers[0].corners) * 3 ** (self.frame.rank - 2) if self.layers else 0
         return dk.Cost(2e-7 + facets * 5e-9, 16 * self.frame.rank, len(self.layers) * 2e-4)
 
-    def _on_line(self, placed: Array, left_out: int = 0) -> Array:
+    def _on_line(self, placed: Array, left_out: int = 0) -> Computed:
         size = self.size - left_out
         inner = size - np.maximum(*self.frame.sides(placed, self.ordered))
         # Each peel takes both ends, until the rows that are left coincide and go one at a time.
-        return np.asarray(np.minimum(inner, np.maximum(inner - 2, max((size - 1) // 2, 1))))
+        return np.minimum(inner, np.maximum(inner - 2, max((size - 1) // 2, 1)))
 
     def _count(self, points: Array, low: int, high: int) -> Array:
         """The hulls are nested, so bisect. The points are known to be in the first `low`."""

@@ -113,6 +113,6 @@ def _median(values: Array) -> Array:
     half = values.shape[1] // 2
     values.partition(half)
     upper = values[:, [half]]
-    return np.asarray(
+    return (
         upper if values.shape[1] % 2 else (upper + values[:, :half].max(axis=1, keepdims=True)) / 2
     )

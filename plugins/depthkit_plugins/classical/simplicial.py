@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.laws import Law
 
 from .._shared.builtin import check_sampling
-from .._shared.fractions import OneMinusShare, counted
+from .._shared.fractions import OneMinusFraction, counted
 from .._shared.geometry import Frame
 from .._shared.remedies import WIDE_TABLES
 from . import _simplices, _simplicial
@@ -23,7 +23,7 @@ _MOST_VERTICES = 2**25
 _HOPELESS = 1e250
 
 
-class SimplexCounts(OneMinusShare):
+class SimplexCounts(OneMinusFraction):
     """The base of depths that count among all simplices on the rows, or among drawn ones."""
 
     sizes = (1, 1)
@@ -74,7 +74,7 @@ class SimplexCounts(OneMinusShare):
         self._need_rows(others)
         if self.exact:
             return np.full(len(rows), float(math.comb(others, self.corners)))
-        return np.asarray(self.total - np.bincount(self.drawn.ravel(), minlength=others + 1)[rows])
+        return self.total - np.bincount(self.drawn.ravel(), minlength=others + 1)[rows]
 
     def _need_rows(self, rows: int) -> None:
         if rows < self.corners:
@@ -85,7 +85,7 @@ class SimplexCounts(OneMinusShare):
 
 
 class Simplicial(SimplexCounts):
-    """Liu's depth: the share of the closed simplices on d + 1 rows that hold the point.
+    """Liu's depth: the fraction of the closed simplices on d + 1 rows that hold the point.
 
     Flat ones are included.
 
@@ -169,7 +169,7 @@ def draw_subsets(rng: np.random.Generator, size: int, count: int, corners: int) 
     return np.ascontiguousarray(chosen.T)
 
 
-class SimplicialOnLine(OneMinusShare):
+class SimplicialOnLine(OneMinusFraction):
     """The chance that the point is between two draws, or is one of them."""
 
     sizes = (1, 1)
@@ -178,9 +178,7 @@ class SimplicialOnLine(OneMinusShare):
     def __init__(self, law: Law) -> None:
         self.law = law
 
-    def score(self, patterns: Array) -> Array:
+    def score(self, patterns: Array) -> Computed:
         values = patterns[:, 0, 0]
         mass = self.law.mass(values)
-        return np.asarray(
-            -(2 * self.law.below(values) * self.law.above(values) + mass * (2 - mass))
-        )
+        return -(2 * self.law.below(values) * self.law.above(values) + mass * (2 - mass))

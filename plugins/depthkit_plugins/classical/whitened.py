@@ -6,16 +6,16 @@ from abc import abstractmethod
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.distances import Euclidean
 from depthkit.rounding import rough_median
 
 from .._shared.builtin import BuiltIn
-from .._shared.fractions import OneMinusShare
+from .._shared.fractions import OneMinusFraction
 from .._shared.remedies import FEW_ROWS
 from ._whitened import to_lengths
 from .geometric_median import geometric_median_weights
-from .leverage import in_fit, refit_where, share_left
+from .leverage import fraction_left, in_fit, refit_where
 
 
 class _Whitened(BuiltIn):
@@ -63,17 +63,17 @@ class _Whitened(BuiltIn):
         if not self.whitening:
             return self._scan(points, np.zeros(len(rows)), size - 1)
         fitted, m = in_fit(self.reference, self.whiten == "robust", rows)
-        left = np.where(fitted, share_left(self.whitening.squared_lengths(points), m), 1)
+        left = np.where(fitted, fraction_left(self.whitening.squared_lengths(points), m), 1)
         scores = self._scan(points, fitted * m / max(m - 1, 1) ** 2 / left, (m - fitted)[:, None])
         scores = self._rescaled(scores, np.where(fitted, max(m - 2, 0) / max(m - 1, 1), 1))
         scores[~fitted & self.whitening.excludes(points)] = self.worst
         return refit_where(left, scores, self, rows, whiten=self.whiten)
 
-    def deepest(self, guess: Array) -> Array:
+    def deepest(self, guess: Array) -> Computed:
         """The geometric median, which may be a row that the depth's own jumps hide."""
         weights = geometric_median_weights(self.rows / self.unit)
         start = self.sample[weights.argmax()]
-        return np.asarray(start + weights @ (self.sample - start))
+        return start + weights @ (self.sample - start)
 
     def cost(self, size: int) -> dk.Cost:
         return self.targets.cost(1)._replace(floats=8 * self.reference.dimension)
@@ -107,7 +107,7 @@ class _Whitened(BuiltIn):
         return self.from_means(placed, sums / np.maximum(count, 1), stretch)
 
 
-class Spatial(_Whitened, OneMinusShare):
+class Spatial(_Whitened, OneMinusFraction):
     """1 − the length of the mean unit vector from the rows to the point. It suits many columns.
 
     Parameters
@@ -160,7 +160,7 @@ class L2(_Whitened):
         return 0.0, math.inf
 
     def from_means(self, points: Array, means: Array, stretch: Array) -> Array:
-        return np.asarray(means[:, 0] * self.unit)
+        return means[:, 0] * self.unit
 
     def _rescaled(self, scores: Array, factor: Array) -> Array:
-        return np.asarray(scores * np.sqrt(factor))
+        return scores * np.sqrt(factor)

@@ -3,16 +3,16 @@
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
-from .._shared.fractions import OneMinusShare, counted
+from .._shared.fractions import OneMinusFraction, counted
 from .._shared.geometry import Frame
 from .._shared.remedies import WIDE_TABLES
 from . import _zonoid
 
 
-class Zonoid(OneMinusShare):
-    """The largest share of the reference, in parts of rows if need be, whose mean is the point.
+class Zonoid(OneMinusFraction):
+    """The largest fraction of the reference, in parts of rows if need be, whose mean is the point.
 
     Examples
     --------
@@ -34,8 +34,8 @@ class Zonoid(OneMinusShare):
         weights = np.maximum(self._weights(self.reference.rows[rows]) - 1, 0)
         return counted(weights, self.reference.size - 1)
 
-    def deepest(self, guess: Array) -> Array:
-        return np.asarray(self.reference.rows.mean(axis=0))
+    def deepest(self, guess: Array) -> Computed:
+        return self.reference.rows.mean(axis=0)
 
     def cost(self, size: int) -> dk.Cost:
         rank = self.frame.rank

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
 from .._shared.projections import RankStatistic, Tails, running_integral, values_on
@@ -112,7 +112,7 @@ class CramerVonMises(RankStatistic):
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, size / 3 if isinstance(self.weight, _Uniform) else math.inf
 
-    def along(self, tails: Tails) -> Array:
+    def along(self, tails: Tails) -> Computed:
         u, v = tails.ranks()
         size = u.shape[-1]
         if size > 1:
@@ -120,4 +120,4 @@ class CramerVonMises(RankStatistic):
         with np.errstate(divide="ignore"):
             lower, upper = self.weight(u, v)
         odd = np.arange(1, 2 * size, 2) / size
-        return np.asarray((lower * odd[::-1] + upper * odd).sum(axis=-1) - size * self.weight.whole)
+        return (lower * odd[::-1] + upper * odd).sum(axis=-1) - size * self.weight.whole

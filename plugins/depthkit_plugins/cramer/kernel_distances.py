@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 
 from .._shared.function_means import FunctionMeans
 from .._shared.kernels import Distance, Gaussian, KernelStatistic, rule_of_thumb
@@ -81,5 +81,5 @@ class _AtFrequencies(FunctionMeans):
         self.origin = np.median(reference.rows, axis=0)
         super().__init__(reference, 2, None)
 
-    def evaluate(self, points: Array) -> Array:
-        return np.asarray(np.exp(1j * ((points - self.origin) @ self.frequencies.T)))
+    def evaluate(self, points: Array) -> Computed:
+        return np.exp(1j * ((points - self.origin) @ self.frequencies.T))

@@ -3,7 +3,7 @@
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.laws import Law
 
 from .partitions import Boxes, Partition, row_labels
@@ -29,7 +29,7 @@ class SampleCells:
 
 
 class LawCells:
-    """Probabilities of boxes, on the line or under a normal mixture."""
+    """Probabilities of boxes, under a univariate distribution or a normal mixture."""
 
     total = 1
 
@@ -48,15 +48,13 @@ class LawCells:
         chances = [self._normal(low - mean, high - mean, covariance) for mean, covariance in parts]
         return cells, (mixture.weights @ chances)[cells]
 
-    def _normal(self, low: Array, high: Array, covariance: Array) -> Array:
+    def _normal(self, low: Array, high: Array, covariance: Array) -> Computed:
         from scipy.special import ndtr
 
         spreads = np.sqrt(covariance.diagonal())
         low, high = low / spreads, high / spreads
         if is_diagonal(covariance):
-            return np.asarray(
-                (ndtr(np.minimum(high, -low)) - ndtr(np.minimum(low, -high))).prod(axis=1)
-            )
+            return (ndtr(np.minimum(high, -low)) - ndtr(np.minimum(low, -high))).prod(axis=1)
         return _genz(low, high, covariance / np.outer(spreads, spreads), self.seed)
 
 

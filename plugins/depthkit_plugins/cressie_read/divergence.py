@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 
 from .._shared.builtin import BuiltIn
 from .cells import LawCells, SampleCells, is_diagonal
@@ -87,10 +87,10 @@ class CressieRead(BuiltIn):
             return self._divergence(1, weights[:, None] / self.cells.total), -weights
         owners = np.repeat(np.arange(count), size) * (cells.max() + 1)
         _, groups, observed = np.unique(owners + cells, return_inverse=True, return_counts=True)
-        shares = weights.reshape(count, size) / self.cells.total
-        totals = self._divergence(observed[groups].reshape(count, size), shares)
+        fractions = weights.reshape(count, size) / self.cells.total
+        totals = self._divergence(observed[groups].reshape(count, size), fractions)
         # Of two infinitely bad fits, the worse has more points in empty cells.
-        return totals, np.minimum(totals, 1e300 * (1 + (shares == 0).mean(axis=1)))
+        return totals, np.minimum(totals, 1e300 * (1 + (fractions == 0).mean(axis=1)))
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         """A row that alone sets an end of the range is outside the bins of the others."""
@@ -106,21 +106,21 @@ class CressieRead(BuiltIn):
     def cost(self, size: int) -> dk.Cost | None:
         return dk.Cost(3e-7 * size, 8 * size * self.reference.dimension) if self.exact else None
 
-    def _divergence(self, observed: Array | int, shares: Array) -> Array:
+    def _divergence(self, observed: Array | int, fractions: Array) -> Computed:
         """The sum over cells, as a sum over the points in them."""
         power = self.power
         with np.errstate(all="ignore"):
-            logs = np.log(observed / (shares.shape[1] * shares))
+            logs = np.log(observed / (fractions.shape[1] * fractions))
             if power == 0:
                 terms = logs
             elif power == -1:
-                terms = np.where(shares > 0, -logs * np.exp(-logs), 0)
+                terms = np.where(fractions > 0, -logs * np.exp(-logs), 0)
             else:
                 terms = np.expm1(power * logs) / (power * (power + 1))
         totals = np.maximum(2 * terms.sum(axis=1), 0)
         if power <= -1:
-            totals[(shares / observed).sum(axis=1) < 1 - 1e-12] = np.inf
-        return np.asarray(totals)
+            totals[(fractions / observed).sum(axis=1) < 1 - 1e-12] = np.inf
+        return totals
 
     def _partition(self, bins: Any, width: Any) -> Partition:
         reference = self.reference

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.rounding import Rounding
 
 
@@ -44,9 +44,9 @@ class Lattice(Boxes):
         if self.width.shape not in ((), (dimension,)) or (self.width <= 0).any():
             raise ValueError(f"width must be positive: one number, or {dimension}, not {width!r}.")
 
-    def places(self, points: Array) -> Array:
+    def places(self, points: Array) -> Computed:
         with np.errstate(over="ignore"):
-            return np.asarray(np.floor((points + self.rounding(points) - self.corner) / self.width))
+            return np.floor((points + self.rounding(points) - self.corner) / self.width)
 
     def corners(self, places: Array) -> tuple[Array, Array]:
         return self.corner + places * self.width, self.corner + (places + 1) * self.width

@@ -112,7 +112,7 @@ def piecewise(
     """
     cdef double[::1] sums = np.zeros(heights.shape[1])
     cdef Py_ssize_t k, p, j, node, left, half
-    cdef double cell, offset, share
+    cdef double cell, offset, fraction
     with nogil:
         for k in range(heights.shape[0]):
             for p in range(heights.shape[1]):
@@ -122,9 +122,9 @@ def piecewise(
                     half = left // 2
                     node += half & -<Py_ssize_t>(nodes[node + half] <= cell)
                     left -= half
-                offset, share = min(max(heights[k, p] - nodes[node], -0.5), 0.5), 0
+                offset, fraction = min(max(heights[k, p] - nodes[node], -0.5), 0.5), 0
                 for j in range(taylor.shape[1] - 1, -1, -1):
-                    share = share * offset + taylor[node, j]
+                    fraction = fraction * offset + taylor[node, j]
                 if cell >= nodes[starts[k]] and cell <= nodes[starts[k + 1] - 1]:
-                    sums[p] += max(min(share, 1 - share), 0.0)
+                    sums[p] += max(min(fraction, 1 - fraction), 0.0)
     return np.asarray(sums)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.whitening import Whitening
 
-from .._shared.fractions import OneMinusShare
+from .._shared.fractions import OneMinusFraction
 from .._shared.projections import RankStatistic, Tails, has_projections
 from .._shared.remedies import FEW_ROWS
 from .marginals import FlattenedLogistic, KernelEstimate, Marginals, Normal, UserMarginals
@@ -22,7 +22,7 @@ _FITTED: dict[str, Callable[[dk.Reference, Array, Array], Marginals]] = {
 }
 
 
-class Directional(OneMinusShare):
+class Directional(OneMinusFraction):
     """The mean over directions of how central the point's projection is: T = mean |2F − 1|.
 
     Parameters
@@ -94,15 +94,19 @@ class Directional(OneMinusShare):
     def score(self, patterns: Array) -> Array:
         points = patterns[:, 0]
         if self.ranks:
-            shares = -np.asarray(self.ranks.score(patterns))
+            fractions = -np.asarray(self.ranks.score(patterns))
         else:
             placed = np.ascontiguousarray(self._place(points).T)
             # Along a direction in which the rows do not vary, F is a single step.
             total = (np.abs(self.flat @ placed) <= 2 * self.slack[:, None]).sum(axis=0) / 2
             for block in dk.blocks(len(self.directions), len(points)):
                 total += self.marginals.tails(self.directions[block] @ placed, block)
-            shares = np.minimum(2 * total / self.count, 1)
-        return -np.where(self.whitening.excludes(points), 0, shares) if self.whitening else -shares
+            fractions = np.minimum(2 * total / self.count, 1)
+        return (
+            -np.where(self.whitening.excludes(points), 0, fractions)
+            if self.whitening
+            else -fractions
+        )
 
     def cost(self, size: int) -> dk.Cost:
         return (
@@ -114,21 +118,19 @@ class Directional(OneMinusShare):
     def _place(self, points: Array) -> Array:
         return self.whitening(points) if self.whitening else points - self.origin
 
-    def _spreads(self, reference: dk.Reference, rows: Array, vectors: Array) -> Array:
+    def _spreads(self, reference: dk.Reference, rows: Array, vectors: Array) -> Computed:
         if self.whitening:
-            return np.asarray(np.linalg.norm(vectors, axis=1) * bool(self.whitening.rank))
+            return np.linalg.norm(vectors, axis=1) * bool(self.whitening.rank)
         moments = reference.law.moments() if reference.law else None
         if moments:
-            return np.asarray(np.linalg.norm(vectors @ np.linalg.cholesky(moments[1]), axis=1))
+            return np.linalg.norm(vectors @ np.linalg.cholesky(moments[1]), axis=1)
         scale = np.abs(rows).max() or 1
         root = np.linalg.qr(rows / scale, mode="r") / np.sqrt(max(len(rows) - 1, 1))
-        return np.asarray(scale * np.linalg.norm(vectors @ root.T, axis=1))
+        return scale * np.linalg.norm(vectors @ root.T, axis=1)
 
 
-def _mean(reference: dk.Reference) -> Array:
-    return (
-        reference.whitening().centre if reference.law else np.asarray(reference.rows.mean(axis=0))
-    )
+def _mean(reference: dk.Reference) -> Computed:
+    return reference.whitening().centre if reference.law else reference.rows.mean(axis=0)
 
 
 def _directions(
@@ -146,7 +148,5 @@ def _directions(
 class _Ranked(RankStatistic):
     averages = True
 
-    def along(self, tails: Tails) -> Array:
-        return np.asarray(
-            (2 * np.minimum(tails.below, tails.above) + tails.equal)[..., 0] / -(tails.rows or 1)
-        )
+    def along(self, tails: Tails) -> Computed:
+        return (2 * np.minimum(tails.below, tails.above) + tails.equal)[..., 0] / -(tails.rows or 1)

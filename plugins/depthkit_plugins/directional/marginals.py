@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
 from .._shared.projections import sorted_projections
 from . import _tails
@@ -120,11 +120,11 @@ class KernelEstimate(Marginals):
         return _tails.piecewise(self._places(heights, block), starts, self.nodes, self.taylor)
 
     def _places(self, heights: Array, block: slice) -> Array:
-        return np.asarray((heights - self.origins[block]) / self.steps[block])
+        return (heights - self.origins[block]) / self.steps[block]
 
 
-def _quantiles(ordered: Array, shares: tuple[float, ...]) -> Iterator[Array]:
-    for place in np.multiply(shares, ordered.shape[1] - 1):
+def _quantiles(ordered: Array, fractions: tuple[float, ...]) -> Iterator[Array]:
+    for place in np.multiply(fractions, ordered.shape[1] - 1):
         low, high = ordered[:, [math.floor(place)]], ordered[:, [math.ceil(place)]]
         yield low + place % 1 * (high - low)
 
@@ -148,11 +148,11 @@ def _table(places: Array) -> tuple[Array, Array]:
 
 
 @cache
-def _translation() -> Array:
+def _translation() -> Computed:
     derivatives = _derivatives(np.arange(-_REACH, _REACH + 1) / 2, 2 * _TERMS - 1)
     orders = np.add.outer(np.arange(_TERMS), np.arange(_TERMS))
     terms = derivatives[:, orders] * np.outer(_powers(-0.5, _TERMS), _powers(0.5, _TERMS))
-    return np.asarray(terms.transpose(1, 0, 2).reshape(_TERMS, -1))
+    return terms.transpose(1, 0, 2).reshape(_TERMS, -1)
 
 
 class UserMarginals(Marginals):
@@ -163,14 +163,14 @@ class UserMarginals(Marginals):
     def __init__(self, fit: Callable[[Array], Any], rows: Array, directions: Array) -> None:
         self.functions = [fit(rows @ direction) for direction in directions]
 
-    def tails(self, heights: Array, block: slice) -> Array:
+    def tails(self, heights: Array, block: slice) -> Computed:
         pairs = zip(self.functions[block], heights, strict=True)
         try:
-            shares = np.array([function(row) for function, row in pairs], dtype=float)
+            fractions = np.array([function(row) for function, row in pairs], dtype=float)
         except Exception as error:
             raise dk.StatisticError(
                 f"cdf must return a function of an array, but: {error}"
             ) from error
-        if shares.shape != heights.shape or not (np.abs(shares - 0.5) <= 0.5 + 1e-9).all():
+        if fractions.shape != heights.shape or not (np.abs(fractions - 0.5) <= 0.5 + 1e-9).all():
             raise dk.StatisticError("cdf must return a function that maps each value into [0, 1].")
-        return np.asarray(np.minimum(shares, 1 - shares).clip(0).sum(axis=0))
+        return np.minimum(fractions, 1 - fractions).clip(0).sum(axis=0)

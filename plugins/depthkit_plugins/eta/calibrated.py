@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
-from depthkit.rounding import SAME, lowered
+from depthkit import Array, Computed, options
+from depthkit.rounding import TIE_TOLERANCE, lowered
 
 from .._shared.bisection import sides_in_line
 from .left_out import LeftOutKeys
@@ -103,8 +103,8 @@ class _Calibrated(dk.Eta):
         return flags
 
 
-def _at_least(ordered: Array, keys: Array, same: float) -> Array:
-    return np.asarray(len(ordered) - sides_in_line(ordered, lowered(keys, same))[0])
+def _at_least(ordered: Array, keys: Array, tolerance: float) -> Array:
+    return len(ordered) - sides_in_line(ordered, lowered(keys, tolerance))[0]
 
 
 class Rank(_Calibrated):
@@ -125,22 +125,22 @@ class Rank(_Calibrated):
         super().__init__(scorer, resamples)
         self.leave_out = options.flag("leave_out", leave_out)
 
-    def __call__(self, scores: dk.Scores) -> Array:
+    def __call__(self, scores: dk.Scores) -> Computed:
         size = scores.size
         if size == 1 and self._leaves_out(1):
             count, total = self.among_points(scores)
-            return np.asarray(count / np.maximum(total, 1))
+            return count / np.maximum(total, 1)
         if self._leaves_out(size) and not self.scorer.statistic.size_free:
             scores = self._with_fewer_rows(size).score(scores.patterns)
         fresh = self.scorer.reference.law or self._leaves_out(size)
         null = self.scorer.null_scores(size, self.resamples) if fresh else self._in_sample(size)
         count, others = self.among_patterns(scores, null)
         if scores.left_out is None:
-            return np.asarray(count / others)
+            return count / others
         own = np.isin(scores.left_out, self.rows)
         floor = lowered(scores.key, self.scorer.tie_tolerance)
         count -= own & (self.scorer.score(scores.patterns).key >= floor)
-        return np.asarray(count / np.maximum(others - own, 1))
+        return count / np.maximum(others - own, 1)
 
     def _leaves_out(self, size: int) -> bool:
         reference = self.scorer.reference
@@ -162,13 +162,13 @@ class Rank(_Calibrated):
 
 
 class PValue(_Calibrated):
-    """The p-value of the test that the point or pattern comes from the reference's law."""
+    """The p-value of the test that the point or pattern comes from the reference's distribution."""
 
     def __init__(self, scorer: dk.Scorer, resamples: int | None = None) -> None:
         super().__init__(scorer, _DEFAULT_RESAMPLES if resamples is None else resamples)
         self.splits = resamples or _DEFAULT_SPLITS
 
-    def __call__(self, scores: dk.Scores) -> Array:
+    def __call__(self, scores: dk.Scores) -> Computed:
         total: Array | int
         if scores.size == 1:
             count, total = self.among_points(scores)
@@ -178,11 +178,13 @@ class PValue(_Calibrated):
             )
         else:
             count, total = np.array([*map(self._among_splits, scores.patterns)]), self.splits
-        return np.asarray((1 + count) / (1 + total))
+        return (1 + count) / (1 + total)
 
     def _among_splits(self, pattern: Array) -> int:
         given, others = self.scorer.splits(pattern, self.splits)
         # T may be a small difference of large terms, so its own size is no guide to its rounding.
         usual = np.sort(np.abs(others))[len(others) // 10]
-        floor = lowered(np.array(given), self.scorer.tie_tolerance) - SAME * min(usual, 1e300)
+        floor = lowered(np.array(given), self.scorer.tie_tolerance) - TIE_TOLERANCE * min(
+            usual, 1e300
+        )
         return int(np.count_nonzero(others >= floor))

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.laws import Law
-from depthkit.rounding import SAME
+from depthkit.rounding import TIE_TOLERANCE
 from depthkit.search import least_root
 
 _MOST_ROWS_PAIRED = 1000
@@ -19,8 +19,8 @@ class Reciprocal(dk.Eta):
 
     domain = (0, math.inf)
 
-    def __call__(self, scores: dk.Scores) -> Array:
-        return np.asarray(1 / (1 + _non_negative(scores, self.scorer)))
+    def __call__(self, scores: dk.Scores) -> Computed:
+        return 1 / (1 + _non_negative(scores, self.scorer))
 
 
 class Complement(dk.Eta):
@@ -80,7 +80,7 @@ def _spacing_of_law(law: Law, q: float) -> float:
 
     def reached(radius: Array) -> Array:
         chance = law.expect(lambda y: law.within(y, radius), np.array([[low + radius[0]]]))
-        return np.asarray(chance >= (same + q * (1 - same)) * (1 - SAME))
+        return chance >= (same + q * (1 - same)) * (1 - TIE_TOLERANCE)
 
     return float(least_root(reached, np.array([high - low], dtype=float))[0])
 

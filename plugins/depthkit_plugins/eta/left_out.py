@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.rounding import lowered
 
 _PROBES = 24
@@ -52,9 +52,9 @@ class LeftOutKeys:
             wanted[unknown] = True
             unknown = np.flatnonzero(wanted)
             self._keys[unknown] = self.scorer.leave_one_out(unknown, folds=True).key
-        return np.asarray(self._keys[rows])
+        return self._keys[rows]
 
-    def null(self, rows: Array) -> Array:
+    def null(self, rows: Array) -> Computed:
         """Return the keys that these rows would get as new points."""
         keys, size, firsts = self.of_rows(rows), len(self._keys), self._first_copy[rows]
         copies = np.flatnonzero(self._first_copy != np.arange(size))
@@ -72,7 +72,7 @@ class LeftOutKeys:
             rest = self._without(np.concatenate([group, twins[group]]))
             without_twin[group] = rest.score(self.scorer.reference.rows[group, None]).key
         # A new copy is never stranger than the copies that are there.
-        return np.asarray(np.maximum(keys, without_twin[firsts]))
+        return np.maximum(keys, without_twin[firsts])
 
     def _without(self, rows: Array) -> dk.Scorer:
         """If the number of rows matters, other rows make up that of a row left out."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
 from .._shared.builtin import BuiltIn
 
@@ -33,8 +33,8 @@ class StandardisedDistance(BuiltIn):
         self.is_constant = deviations <= self.slack / 2
         self.scale = np.where(self.is_constant, 1, deviations)
 
-    def score(self, patterns: Array) -> Array:
+    def score(self, patterns: Array) -> Computed:
         gaps = np.abs(patterns[:, 0] - self.centre)
         # A lone departure from a constant is m deviations out. One that no row made is farther.
         unseen = 2 * self.size * (self.is_constant & (gaps > self.slack))
-        return np.asarray(np.linalg.norm(gaps / self.scale + unseen, axis=1))
+        return np.linalg.norm(gaps / self.scale + unseen, axis=1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
 from .._shared.builtin import BuiltIn
 
@@ -53,7 +53,7 @@ class _GraphTest(BuiltIn):
                 "Take a subsample, or use 'energy'."
             )
 
-    def _lots(self, count: int) -> Array:
+    def _tie_breakers(self, count: int) -> Array:
         """A seeded number for each point, which settles ties without favouring either sample."""
         return self.reference.rng("ties").random(count)
 
@@ -115,8 +115,8 @@ class SpanningTree(_GraphTest):
         order = np.argsort(edges.low)
         tied = edges.low[order][1:] <= edges.high[order][:-1]
         if tied.any():
-            lots = self._lots(size)
-            draw = (lots[edges.starts[order]] + lots[edges.ends[order]]) % 1
+            tie_breakers = self._tie_breakers(size)
+            draw = (tie_breakers[edges.starts[order]] + tie_breakers[edges.ends[order]]) % 1
             order = order[np.lexsort((draw, np.concatenate([[0], np.cumsum(~tied)])))]
         # Ranks from 1 stand for the lengths, since SciPy takes a length of 0 for no edge.
         ends = edges.starts[order].astype(np.int32), edges.ends[order].astype(np.int32)
@@ -142,7 +142,7 @@ class CrossMatch(_GraphTest):
         super().__init__(reference)
         self.distances = self.metric.between(reference.rows, reference.rows)
 
-    def edges(self, pattern: Array) -> Array:
+    def edges(self, pattern: Array) -> Computed:
         import rustworkx
 
         distances = self.distances
@@ -151,7 +151,7 @@ class CrossMatch(_GraphTest):
             distances = np.block(
                 [[distances, across.T], [across, self.metric.between(pattern, pattern)]]
             )
-        order = np.argsort(self._lots(len(distances)))
+        order = np.argsort(self._tie_breakers(len(distances)))
         apart = distances[(distances > 0) & (distances < np.inf)]
         # The matching takes whole weights. This grid is far finer than the data, and joins ties.
         step = (np.median(apart) if len(apart) else 1) * 2.0**-32
@@ -161,7 +161,7 @@ class CrossMatch(_GraphTest):
         )
         top = int(lengths.max()) + 1
         pairs = rustworkx.max_weight_matching(graph, True, lambda length: top - int(length))
-        return np.asarray(order[np.array(list(pairs)).T])
+        return order[np.array(list(pairs)).T]
 
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost((self.reference.size + size) ** 3 * 1e-8)

@@ -1,19 +1,17 @@
-"""Lens and spherical depth: the share of the pairs of rows that have the point between them."""
+"""Lens and spherical depth: the fraction of the pairs of rows that have the point between them."""
 
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.laws import Law
 
-from .._shared.fractions import OneMinusShare, counted
+from .._shared.fractions import OneMinusFraction, counted
 from .triangles import triangles
 
 
-class Lens(OneMinusShare):
-    """The share of the pairs of rows that are farther from each other than from the point.
+class Lens(OneMinusFraction):
+    """The fraction of the pairs of rows that are farther from each other than from the point.
 
     Examples
     --------
@@ -52,7 +50,7 @@ class Lens(OneMinusShare):
 
 
 class Spherical(Lens):
-    """The share of the pairs of rows that are a diameter of an open ball that holds the point.
+    """The fraction of the pairs of rows that are a diameter of an open ball that holds the point.
 
     Examples
     --------
@@ -64,7 +62,7 @@ class Spherical(Lens):
     obtuse = True
 
 
-class LensOnLine(OneMinusShare):
+class LensOnLine(OneMinusFraction):
     """The chance that the point is strictly between two draws."""
 
     sizes = (1, 1)
@@ -73,7 +71,5 @@ class LensOnLine(OneMinusShare):
     def __init__(self, law: Law) -> None:
         self.law = law
 
-    def score(self, patterns: Array) -> Array:
-        return np.asarray(
-            -2 * self.law.below(patterns[:, 0, 0]) * self.law.above(patterns[:, 0, 0])
-        )
+    def score(self, patterns: Array) -> Computed:
+        return -2 * self.law.below(patterns[:, 0, 0]) * self.law.above(patterns[:, 0, 0])

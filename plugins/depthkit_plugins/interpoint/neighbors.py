@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.distances import Euclidean
 from depthkit.laws import Law
 from depthkit.search import least_root
@@ -18,7 +18,7 @@ _BLOCK_FLOATS = 2**18
 
 
 class Neighbors(BuiltIn):
-    """The radius of the ball about a point that holds a share γ of the reference.
+    """The radius of the ball about a point that holds a fraction γ of the reference.
 
     For a pattern, T counts the ordered pairs of its points with one in the other's ball.
 
@@ -72,8 +72,10 @@ class Neighbors(BuiltIn):
         return radii, radii if rank == usual else self._radii(points, usual + 1)
 
     def search_space(self) -> dict[str, Sequence[Any]]:
-        shares = [*options.round_numbers(0.001, 0.009), *(k / 100 for k in range(1, 101))]
-        return {"gamma": [share for share in shares if share * self.reference.size >= 1]}
+        fractions = [*options.round_numbers(0.001, 0.009), *(k / 100 for k in range(1, 101))]
+        return {
+            "gamma": [fraction for fraction in fractions if fraction * self.reference.size >= 1]
+        }
 
     def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Array:
         """One sort of the distances serves every γ."""
@@ -87,7 +89,7 @@ class Neighbors(BuiltIn):
             squares[block] = np.sort(self.metric.squares(points[block], self.reference.rows, unit))[
                 :, places
             ]
-        return np.asarray(np.sqrt(squares.T) * unit)
+        return np.sqrt(squares.T) * unit
 
     def cost(self, size: int) -> dk.Cost:
         if self.law:
@@ -104,17 +106,15 @@ class Neighbors(BuiltIn):
     def _tree_seconds(self) -> float:
         return float((self.rank + 10) * 3e-8 * 1.5 ** min(self.reference.dimension, 100))
 
-    def _radii(self, points: Array, rank: int) -> Array:
+    def _radii(self, points: Array, rank: int) -> Computed:
         unit = self.metric.unit
         if self.law:
             return _radii_of_law(self.law, points[:, 0], self.gamma)
         if self.ordered is not None:
             return _radii_on_line(self.ordered, points[:, 0], rank)
         if self.tree is not None:
-            return np.asarray(
-                self.tree.query((points / unit).clip(-1e300, 1e300), [rank])[0][:, 0] * unit
-            )
-        return np.asarray(np.sqrt(self.targets.smallest(points, rank)) * unit)
+            return self.tree.query((points / unit).clip(-1e300, 1e300), [rank])[0][:, 0] * unit
+        return np.sqrt(self.targets.smallest(points, rank)) * unit
 
     def _close_pairs(self, pattern: Array) -> int:
         count, rows = 0, self.reference.rows
@@ -135,9 +135,9 @@ def _radii_of_law(law: Law, points: Array, gamma: float) -> Array:
     return least_root(lambda radii: law.within(points, radii) >= gamma * (1 - 1e-14), widest)
 
 
-def _radii_on_line(ordered: Array, points: Array, rank: int) -> Array:
+def _radii_on_line(ordered: Array, points: Array, rank: int) -> Computed:
     """The nearest rows are a run, and the best run is one of the two centred nearest the point."""
     first, last = ordered[: len(ordered) - rank + 1], ordered[rank - 1 :]
     after = np.searchsorted((first + last) / 2, points)
     runs = np.clip([after - 1, after], 0, len(first) - 1)
-    return np.asarray(np.maximum(points - first[runs], last[runs] - points).min(axis=0))
+    return np.maximum(points - first[runs], last[runs] - points).min(axis=0)

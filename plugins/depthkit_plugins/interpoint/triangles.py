@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.distances import Euclidean
 
 from . import _triplets
@@ -29,7 +29,7 @@ class Triangles:
         self._kept: dict[int, list[_Tile]] = {}
         self._used = False
 
-    def count(self, points: Array, *, shortest: bool) -> Array:
+    def count(self, points: Array, *, shortest: bool) -> Computed:
         """Return the (2, q) counts of shortest sides (zeros unless asked for) and longest ones."""
         low, high = self.metric.bounds(points, self.rows)
         # Negated, the shortest side is the greatest, so one kernel does both.
@@ -59,7 +59,7 @@ class Triangles:
         each = dk.Cost((cost.seconds + cost.setup) / len(tops))
         spread = self.metric.threaded
         counts = self.reference.map(count_strips, tops, each) if spread else count_strips(tops)
-        return np.asarray(counts.sum(axis=2))
+        return counts.sum(axis=2)
 
     def cost(self, size: int) -> dk.Cost:
         """Each chunk of queries computes the distances between rows anew, unless they are few."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.laws import Law
 
 from .._shared.builtin import BuiltIn
@@ -84,10 +84,10 @@ class Triplet(_TripletForm):
         return self.triangles.cost(size)
 
 
-def _form(matrices: Array, chances: Array) -> Array:
+def _form(matrices: Array, chances: Array) -> Computed:
     first, third = chances - 1 / 3
     nu = np.array([first, -first - third, third])
-    return np.asarray(np.maximum(((matrices @ nu) * nu).sum(axis=-2), 0))
+    return np.maximum(((matrices @ nu) * nu).sum(axis=-2), 0)
 
 
 def _weight_matrix(weights: Any) -> Array:
@@ -121,11 +121,11 @@ class TripletOnLine(_TripletForm):
         law, x = self.law, points[:, :1]
         below, above = law.below(x[:, 0]), law.above(x[:, 0])
 
-        def nearer(y: Array) -> Array:
+        def nearer(y: Array) -> Computed:
             """The other draw is strictly between the farther one, y, and its midpoint with x."""
             low, high = np.minimum(y, (x + y) / 2), np.maximum(y, (x + y) / 2)
             between = 1 - law.above(high) - law.mass(high) - law.below(low) - law.mass(low)
-            return np.asarray((y != x) * (2 * between + law.mass(y)))
+            return (y != x) * (2 * between + law.mass(y))
 
         shortest = law.expect(nearer, x)
         return np.array([shortest, 2 * below * above])

@@ -51,11 +51,9 @@ class Cabana(RankStatistic):
         u, v = tails.ranks()
         if self.shape is None and u.shape[-1] == 1:
             with np.errstate(divide="ignore"):
-                return np.asarray(-np.log(np.minimum(u, v)[..., 0]))
+                return -np.log(np.minimum(u, v)[..., 0])
         u, v = np.sort(u), np.sort(v)
-        return np.asarray(
-            np.maximum(self._one_way(u, v[..., ::-1]), self._one_way(v, u[..., ::-1]))
-        )
+        return np.maximum(self._one_way(u, v[..., ::-1]), self._one_way(v, u[..., ::-1]))
 
     def _one_way(self, u: Array, v: Array) -> Array:
         """Between the sorted uᵢ the process follows the integral: it peaks there or at a turn."""
@@ -74,4 +72,4 @@ class Cabana(RankStatistic):
                 peak = np.maximum(
                     peak, np.abs(np.where(u <= turn, jumps - drift, -height).sum(axis=-1))
                 )
-        return np.asarray(np.where(v[..., -1] > 0, peak / size, np.inf))
+        return np.where(v[..., -1] > 0, peak / size, np.inf)

@@ -16,7 +16,7 @@ def closeness(at_most: Array, at_least: Array, total: float) -> Array:
     """
     size = at_most.shape[-1]
     if size == 1:
-        return np.asarray(np.minimum(at_most, at_least)[..., 0])
+        return np.minimum(at_most, at_least)[..., 0]
     rest = total * np.arange(size - 1, -1, -1)
     tails = np.minimum(np.sort(at_most, axis=-1), np.sort(at_least, axis=-1))
     least: Array = (size * tails + rest).min(axis=-1)

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
-from .._shared.fractions import OneMinusShare, counted
+from .._shared.fractions import OneMinusFraction, counted
 from .._shared.projections import RankStatistic, Tails
 from .line import closeness
 
 
-class RandomProjection(RankStatistic, OneMinusShare):
+class RandomProjection(RankStatistic, OneMinusFraction):
     """The largest Kolmogorov–Smirnov distance along directions that are drawn once.
 
     Parameters
@@ -44,10 +44,10 @@ class RandomProjection(RankStatistic, OneMinusShare):
         super().__init__(reference, vectors)
         self.size = reference.size
 
-    def along(self, tails: Tails) -> Array:
+    def along(self, tails: Tails) -> Computed:
         total = tails.rows or 1
         near = closeness(tails.below + tails.equal, tails.above + tails.equal, total)
-        return np.asarray(near / -(total * tails.below.shape[-1]))
+        return near / -(total * tails.below.shape[-1])
 
     def score(self, patterns: Array) -> dk.Score:
         score = super().score(patterns)
@@ -61,7 +61,7 @@ def _with_counts(score: dk.Score, total: int) -> dk.Score:
     return counted(np.round(np.multiply(score, -total)), total)
 
 
-def _steps(given: Array, dimension: int) -> Array:
+def _steps(given: Array, dimension: int) -> Computed:
     if given.shape != (dimension,) or dimension < 2 or (np.diff(given) <= 0).any():
         raise ValueError(f"times must rise strictly, with one for each of the {dimension} columns.")
-    return np.asarray(np.diff(given) / np.ptp(given))
+    return np.diff(given) / np.ptp(given)

@@ -154,8 +154,8 @@ def test_directional_is_its_definition(cdf, whiten, rows):
         vectors / np.sqrt(values) @ vectors.T / rows.std(axis=0)[:, None] if whiten else np.eye(3)
     )
     points = np.vstack([POINTS, rows[:20], 40 * POINTS])
-    shares = [FITS[cdf](rows @ matrix @ axis)(points @ matrix @ axis) for axis in AXES]
-    expected = 1 - np.abs(2 * np.array(shares) - 1).mean(axis=0)
+    fractions = [FITS[cdf](rows @ matrix @ axis)(points @ matrix @ axis) for axis in AXES]
+    expected = 1 - np.abs(2 * np.array(fractions) - 1).mean(axis=0)
     for option in (cdf, FITS[cdf]):
         found = dk.depth(points, rows, "directional", cdf=option, directions=AXES, whiten=whiten)
         assert_allclose(found, expected, rtol=0, atol=1e-6 if cdf == "kde" else 1e-10)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.distances import Metric, Targets
 from depthkit.laws import Law
 
@@ -67,9 +67,9 @@ def _together(kernel: Kernel, metric: Metric, points: Array, squares: Array) -> 
     return np.divmod(np.flatnonzero(together), squares.shape[1])
 
 
-def mean(totals: Array) -> Array:
+def mean(totals: Array) -> Computed:
     """Divide tallied sums by their numbers of terms. A mean of no terms drops out of T."""
-    return np.asarray(totals[0] / np.where(totals[1] > 0, totals[1], np.inf))
+    return totals[0] / np.where(totals[1] > 0, totals[1], np.inf)
 
 
 class Means(ABC):
@@ -101,7 +101,7 @@ class Means(ABC):
     def log_mean(self, points: Array, skip: Array | None = None) -> Array:
         """Return the logarithm of a Gaussian mean."""
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(mean(self.tally(points, skip))))
+            return np.log(mean(self.tally(points, skip)))
 
 
 class SampleMeans(Means):
@@ -136,10 +136,10 @@ class SampleMeans(Means):
     def cost(self, size: int) -> dk.Cost:
         return self.targets.cost(size)
 
-    def _tally_pairs(self) -> Array:
+    def _tally_pairs(self) -> Computed:
         starts = np.arange(0, len(self.rows), _STRIP_ROWS)
         cost = dk.Cost(_STRIP_ROWS * self.cost(1).seconds / 2)
-        return np.asarray(self.reference.map(self._strips, starts, cost).sum(axis=1))
+        return self.reference.map(self._strips, starts, cost).sum(axis=1)
 
     def _strips(self, starts: Array) -> Array:
         """Each strip of rows with itself, and twice with all later rows."""
@@ -153,7 +153,7 @@ class SampleMeans(Means):
 
 
 class LineMeans(Means):
-    """Means over a distribution on the line, by quadrature."""
+    """Means over a univariate distribution, by quadrature."""
 
     def __init__(self, law: Law, kernel: Kernel) -> None:
         self.law, self.kernel = law, kernel

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.distances import Metric, roots, silverman
 from depthkit.rounding import robust_scale
 
@@ -30,12 +30,12 @@ class Kernel(ABC):
     def shape(self, squares: Array) -> Array:
         """Overwrite the squares with the shape's values, and return them."""
 
-    def sums(self, squares: Array, dropped: Any) -> Array:
+    def sums(self, squares: Array, dropped: Any) -> Computed:
         """Sum the shape along each line, less the entries at an index. It spoils the squares."""
         with np.errstate(all="ignore"):
             values = self.shape(squares)
         values[dropped] = 0
-        return np.asarray(np.einsum("ij->i", values))
+        return np.einsum("ij->i", values)
 
 
 class Distance(Kernel):

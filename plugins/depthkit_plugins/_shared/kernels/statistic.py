@@ -139,6 +139,4 @@ class KernelStatistic(BuiltIn):
             within = within - size * self.itself
         outer = self._scale(size) * mean(across)
         # A pattern that is infinitely far is the worst fit, whatever its own spread.
-        return np.asarray(
-            np.where(np.isinf(outer), 0, self._scale(size) * mean(within) / 2) - outer
-        )
+        return np.where(np.isinf(outer), 0, self._scale(size) * mean(within) / 2) - outer

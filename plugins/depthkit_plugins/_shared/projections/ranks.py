@@ -104,7 +104,7 @@ class SampleTails:
 
 
 class LawTails:
-    """Tails of a distribution on the line, or of a normal mixture."""
+    """Tails of a univariate distribution, or of a normal mixture."""
 
     def __init__(self, law: Law, directions: Array) -> None:
         self.law, self.directions = law, directions

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 
 from ..builtin import BuiltIn
 from .ranks import LawTails, SampleTails, Tails, has_projections
@@ -50,15 +50,15 @@ class RankStatistic(BuiltIn):
     def cost(self, size: int) -> dk.Cost:
         return self.tails.cost(size)
 
-    def _combined(self, patterns: Array, adjust: Callable[[Tails], Iterable[Tails]]) -> Array:
+    def _combined(self, patterns: Array, adjust: Callable[[Tails], Iterable[Tails]]) -> Computed:
         operation: np.ufunc = np.add if self.averages else np.maximum
 
-        def over_run(blocks: Iterator[Tails]) -> Array:
+        def over_run(blocks: Iterator[Tails]) -> Computed:
             parts = (operation.reduce(self.along(t)) for block in blocks for t in adjust(block))
-            return np.asarray(reduce(operation, parts))[:, None]
+            return reduce(operation, parts)[:, None]
 
         total = operation.reduce(self.tails.map(patterns, over_run), axis=1)
-        return np.asarray(total / (len(self.directions) if self.averages else 1))
+        return total / (len(self.directions) if self.averages else 1)
 
 
 def _among_the_rest(pooled: Tails, part: slice, splits: Array) -> Tails:
@@ -72,4 +72,4 @@ def _among_the_rest(pooled: Tails, part: slice, splits: Array) -> Tails:
 def _less_members(counts: Array) -> Array:
     """Sorted members that tie have equal counts, and the same members before them."""
     starts = np.diff(counts, prepend=-1) > 0
-    return np.asarray(counts - np.maximum.accumulate(starts * np.arange(counts.shape[-1]), axis=-1))
+    return counts - np.maximum.accumulate(starts * np.arange(counts.shape[-1]), axis=-1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from depthkit import Array
+from depthkit import Array, Computed
 
 # Beyond this many logits, u rounds to 1.
 _REACH = 36
@@ -33,9 +33,9 @@ class RunningIntegral:
         #: The values of u and of 1 − u at which f changes sign.
         self.turns = 1 / (1 + np.exp(-turns)), 1 / (1 + np.exp(turns))
 
-    def __call__(self, u: Array, complement: Array) -> Array:
+    def __call__(self, u: Array, complement: Array) -> Computed:
         with np.errstate(divide="ignore"):
-            return np.asarray(self._spline((np.log(u) - np.log(complement)).clip(-_REACH, _REACH)))
+            return self._spline((np.log(u) - np.log(complement)).clip(-_REACH, _REACH))
 
 
 def running_integral(integrand: Callable[[Array, Array], Array]) -> RunningIntegral:
@@ -44,8 +44,11 @@ def running_integral(integrand: Callable[[Array, Array], Array]) -> RunningInteg
     >>> running_integral(lambda u, v: 2 * u)(np.array(0.5), np.array(0.5)).round(12)
     np.float64(0.25)
     """
+    from scipy.integrate import cumulative_simpson
+
     logits, step = np.linspace(-_REACH, _REACH, 2 * _PANELS + 1, retstep=True)
     u = 1 / (1 + np.exp(-logits))
     slopes = integrand(u, u[::-1]) * u * u[::-1]
-    panels = (slopes[:-1:2] + 4 * slopes[1::2] + slopes[2::2]) * step / 3
-    return RunningIntegral(logits[::2], np.concatenate([[0], panels.cumsum()]), slopes[::2])
+    return RunningIntegral(
+        logits[::2], cumulative_simpson(slopes, dx=step, initial=0)[::2], slopes[::2]
+    )

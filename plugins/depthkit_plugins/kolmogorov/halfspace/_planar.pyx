@@ -153,7 +153,7 @@ cdef class Search:
         cdef int64_t[::1] flags = np.empty(rows.shape[0], dtype=np.int64)
         self.memory, self.rows, self.flags = (rows, flags), <Point*>&rows[0, 0], &flags[0]
         self.units, self.floors = frame.unit, frame.floor
-        # A height that clears this share of both points' sizes is no tie for the sweep.
+        # A height that clears this fraction of both points' sizes is no tie for the sweep.
         self.unit = 4 * frame.unit.max() + 1e-14
         self.allowance = PASSES_ALLOWED * rows.shape[0] + 50 * FEW_ROWS
         self.bins = np.empty(MOST_BINS + 2, dtype=np.intc)
@@ -202,9 +202,9 @@ cdef class Search:
     ) except -1 nogil:
         """Charge for a pass, move the queries that may still gain to the front, and count them."""
         cdef Py_ssize_t k, kept = 0
-        cdef double share = <double>rows / count
+        cdef double fraction = <double>rows / count
         for k in range(count):
-            queries[k].spent += share
+            queries[k].spent += fraction
             if queries[k].best < bound and queries[k].spent <= self.allowance:
                 queries[kept], queries[k] = queries[k], queries[kept]
                 kept += 1

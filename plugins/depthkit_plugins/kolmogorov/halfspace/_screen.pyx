@@ -11,7 +11,7 @@ from libc.string cimport memset
 from depthkit.dispatch cimport doubles_in, vectorised
 
 # A vector this close to the pivot's line has no sure angle about it, and is always counted. So is
-# one whose rounding passes the second share of its length. The rest are off by less than a bucket.
+# one whose rounding passes the second fraction of its length. The rest are off by less than a bucket.
 cdef float NEAR = 2e-3
 cdef double VAGUE = 1e-4
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from depthkit import Array
+from depthkit import Array, Computed
 
 # The linear program resolves this much, in coordinates where the data have a spread of about 1.
 _RESOLUTION = 1e-9
@@ -10,7 +10,7 @@ _RESOLUTION = 1e-9
 _PARALLEL = 1e-4
 
 
-def intersect(normals: Array, offsets: Array, rounding: float) -> Array:
+def intersect(normals: Array, offsets: Array, rounding: float) -> Computed:
     """Return the corners of the bounded set where ``normals @ x <= offsets``, for unit normals.
 
     >>> normals = np.array([[1.0, 0], [-1, 0], [0, 1], [0, -1]])
@@ -32,9 +32,7 @@ def intersect(normals: Array, offsets: Array, rounding: float) -> Array:
         return np.empty((0, dimension))
     if radius > slack:
         halfspaces = np.column_stack([normals, -offsets])
-        return np.asarray(
-            HalfspaceIntersection(halfspaces, centre, qhull_options="Q12").intersections
-        )
+        return HalfspaceIntersection(halfspaces, centre, qhull_options="Q12").intersections
     # The constraints that pin the ball hold with equality throughout the set.
     misses = offsets[tight] - normals[tight] @ centre
     centre += np.linalg.lstsq(normals[tight], misses, _PARALLEL)[0]
@@ -46,9 +44,7 @@ def intersect(normals: Array, offsets: Array, rounding: float) -> Array:
     kept = lengths > 1e-12
     room = np.maximum(offsets - normals @ centre, 0) + slack * (lengths < _PARALLEL)
     room = room[kept] / lengths[kept]
-    return np.asarray(
-        centre + intersect(within[kept] / lengths[kept, None], room, rounding) @ basis.T
-    )
+    return centre + intersect(within[kept] / lengths[kept, None], room, rounding) @ basis.T
 
 
 def _largest_ball(normals: Array, offsets: Array) -> tuple[Array, float, Array]:

@@ -5,16 +5,16 @@ from functools import partial
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.directions import unit_vectors
 from depthkit.laws import Law
 from depthkit.search import minimise
 
-from ..._shared.fractions import OneMinusShare
+from ..._shared.fractions import OneMinusFraction
 from ..line import closeness
 
 
-class HalfspaceOnLine(OneMinusShare):
+class HalfspaceOnLine(OneMinusFraction):
     """The one-sample Kolmogorov–Smirnov statistic."""
 
     uses_law = True
@@ -22,14 +22,14 @@ class HalfspaceOnLine(OneMinusShare):
     def __init__(self, law: Law) -> None:
         self.law = law
 
-    def score(self, patterns: Array) -> Array:
+    def score(self, patterns: Array) -> Computed:
         values = patterns[..., 0]
         mass = self.law.mass(values)
         tails = self.law.below(values) + mass, self.law.above(values) + mass
-        return np.asarray(-closeness(*tails, 1) / patterns.shape[1])
+        return -closeness(*tails, 1) / patterns.shape[1]
 
 
-class HalfspaceOfMixture(OneMinusShare):
+class HalfspaceOfMixture(OneMinusFraction):
     """Φ(−r) for a point and one normal. Otherwise the best direction is found numerically."""
 
     uses_law = True
@@ -69,7 +69,7 @@ class HalfspaceOfMixture(OneMinusShare):
         work = components * (size + dimension)
         return dk.Cost(1e-4 * work * dimension, 500 * work)
 
-    def _log_closeness(self, white: Array, directions: Array) -> Array:
+    def _log_closeness(self, white: Array, directions: Array) -> Computed:
         """ln(1 − the one-sided distance) for each pattern and each of its (D, d) directions."""
         from scipy.special import log_ndtr
 
@@ -79,4 +79,4 @@ class HalfspaceOfMixture(OneMinusShare):
         with np.errstate(divide="ignore"):
             terms = log_ndtr((heights[..., None] - means) / spreads) + np.log(self.white.weights)
             rest = np.log(np.arange(size - 1, -1, -1) / size)
-        return np.asarray(np.logaddexp(np.logaddexp.reduce(terms, axis=-1), rest).min(axis=-1))
+        return np.logaddexp(np.logaddexp.reduce(terms, axis=-1), rest).min(axis=-1)

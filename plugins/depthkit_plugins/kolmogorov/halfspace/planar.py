@@ -33,4 +33,4 @@ def heaviest(frame: Frame, placed: Array) -> Array:
     if pays(frame, len(distinct)):
         counts = _planar.heaviest(frame, distinct)
     counts[counts < 0] = _halfspace.heaviest(frame, distinct[counts < 0], frame.columns.shape[1])
-    return np.asarray(counts[places])
+    return counts[places]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.hull import Hull
 from depthkit.rounding import Rounding, rough_median
 
@@ -111,7 +111,7 @@ class TukeyRegions:
             offsets[block] = heights[:, place]
         return np.vstack([normals.T, offsets])
 
-    def _lifted(self, corners: Array) -> Array:
+    def _lifted(self, corners: Array) -> Computed:
         """Go back to the user's columns. A corner at a row is that row to the last bit."""
         from scipy.spatial import KDTree
 
@@ -121,11 +121,11 @@ class TukeyRegions:
         )
         sizes = np.abs(self.points - self.points[0]).max(axis=1, keepdims=True) + 1
         if self.rank == self.rows.shape[1]:
-            return np.asarray(self.rows[nearest] + offsets @ self.basis * self.frame.scale)
+            return self.rows[nearest] + offsets @ self.basis * self.frame.scale
         lift = np.linalg.lstsq(
             (self.points - self.points[0]) / sizes, (self.rows - self.rows[0]) / sizes
         )[0]
-        return np.asarray(self.rows[nearest] + offsets @ lift)
+        return self.rows[nearest] + offsets @ lift
 
 
 def _round_basis(points: Array, rounding: float) -> tuple[Array, float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.rounding import rough_median
 
 #: So many rows are swept sooner than they are split again.
@@ -27,13 +27,13 @@ class Sector(NamedTuple):
     #: Marks the members whose heights hardly change across it, as those on one line may not.
     still: Array | None = None
 
-    def holds(self, normals: Array, doubt: Array | float = 0) -> Array:
+    def holds(self, normals: Array, doubt: Array | float = 0) -> Computed:
         """Return whether each unit vector is among its directions, or within an angle of them."""
         if self.edges is None:
             return np.ones(len(normals), dtype=bool)
         first, last = self.edges
         inward = np.array([[-first[1], first[0]], [last[1], -last[0]], first + last])
-        return np.asarray((inward @ normals.T >= -_OVERLAP - doubt).all(axis=0))
+        return (inward @ normals.T >= -_OVERLAP - doubt).all(axis=0)
 
 
 def sectors(points: Array, errors: Array, count: int) -> Iterator[Sector]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.directions import DEFAULT_COUNT, make_directions, unit_vectors
 from depthkit.polytope import Polytope
 from depthkit.rounding import Rounding, robust_scale
@@ -14,7 +14,7 @@ from depthkit.search import minimise
 from depthkit.whitening import Whitening
 
 from ..._shared.builtin import check_sampling
-from ..._shared.fractions import OneMinusShare, counted
+from ..._shared.fractions import OneMinusFraction, counted
 from ..._shared.geometry import Frame
 from ..._shared.remedies import WIDE_TABLES
 from ..line import closeness
@@ -23,8 +23,8 @@ from .of_distribution import HalfspaceOfMixture, HalfspaceOnLine
 from .regions import TukeyRegions
 
 
-class Halfspace(OneMinusShare):
-    """Tukey's depth: the least share of the reference in a closed halfspace that holds the point.
+class Halfspace(OneMinusFraction):
+    """Tukey's depth: the least fraction of the reference in a closed halfspace with the point.
 
     T = sup |Pₙ(H) − F(H)| over closed halfspaces H.
 
@@ -65,7 +65,7 @@ class Halfspace(OneMinusShare):
             return HalfspaceOfMixture(reference, reference.law.mixture)
         return super().prepare(reference, options)
 
-    def score(self, patterns: Array) -> dk.Score:
+    def score(self, patterns: Array) -> Computed:
         count, size, _ = patterns.shape
         rows = self.reference.size
         if size == 1:
@@ -73,7 +73,7 @@ class Halfspace(OneMinusShare):
         if self.reference.dimension == 1:
             below, above = self.frame.sides(self.frame.place(patterns.reshape(-1, 1)), self.ordered)
             at_most, at_least = (rows - side.reshape(count, size) for side in (above, below))
-            return np.asarray(-closeness(at_most, at_least, rows) / (size * rows))
+            return -closeness(at_most, at_least, rows) / (size * rows)
         pools = (np.concatenate([self.reference.rows, pattern]) for pattern in patterns)
         return np.array([self._wolfowitz(Frame(self.reference, pool)) for pool in pools])
 
@@ -136,7 +136,7 @@ class Halfspace(OneMinusShare):
     def _tukey_counts(self, points: Array) -> Array:
         def count(placed: Array) -> Array:
             if self.frame.rank == 1:
-                return np.asarray(rows - np.maximum(*self.frame.sides(placed, self.ordered)))
+                return rows - np.maximum(*self.frame.sides(placed, self.ordered))
             if planar.pays(self.frame, len(placed)):
                 return rows - planar.heaviest(self.frame, placed)
             return rows - self._heaviest(self.frame, placed)
