@@ -42,9 +42,8 @@ class Rounding(NamedTuple):
         some = thinned(rows)
         with np.errstate(over="ignore"):
             single = (some.astype(np.float32) == some).all(axis=0)
-        if not single.any():
+        if not (single.any() and (single := single & (16 * some % 1).any(axis=0)).any()):
             return self
-        single &= (16 * some % 1).any(axis=0)
         # Whatever its offset, a column keeps the dimension of its own.
         unit = np.minimum(5e-7, 1e-3 * single * np.ptp(some, axis=0) / (self.floor + 1e-50))
         return self._replace(unit=np.maximum(self.unit, unit))

@@ -18,6 +18,13 @@ cdef double HIDDEN_IN_DOUBLE = 1e-11, HIDDEN_IN_SINGLE = 3e-5
 cdef double RARELY = 1e-3
 
 
+cdef enum Storage:
+    DOUBLE
+    SINGLE
+    # Integers that float32 can hold, or doubles made from float32. Only a sure pattern says so.
+    PERHAPS_SINGLE
+
+
 # Point k is (origin + k × step) / divisor, so that decimals come out to the last bit.
 cdef struct Line:
     double origin, step, divisor  # The step is 0 if the column has no lattice.
@@ -67,8 +74,10 @@ cdef bint fit_decimals(const double* values, Py_ssize_t count, Line* line) noexc
     return True
 
 
-cdef bint fit_single_decimals(const double* values, Py_ssize_t count, Line* line) noexcept nogil:
-    """Decimals that are short enough for float32 to keep apart, which is about six digits."""
+cdef bint fit_single_decimals(
+    const double* values, Py_ssize_t count, double limit, double rarely, Line* line
+) noexcept nogil:
+    """Decimals whose digits stay below a limit, so that float32 keeps them apart."""
     cdef Py_ssize_t i
     cdef double value, divisor, finest = 1, chance = 1
     for i in range(count):
@@ -78,10 +87,10 @@ cdef bint fit_single_decimals(const double* values, Py_ssize_t count, Line* line
         divisor = pow(10, max(floor(-log10(fabs(value))), 1))
         while not rounds_to(nearest(value * divisor) / divisor, value):
             divisor *= 10
-            if divisor > 1e22 or fabs(value) * divisor > 2e6:
+            if divisor > 1e22 or fabs(value) * divisor > limit:
                 return False
         finest, chance = max(finest, divisor), chance * fabs(value) * FLT_EPSILON * divisor
-    if chance > RARELY / 10 or max(-values[0], values[count - 1]) * finest > 1e14:
+    if chance > rarely or max(-values[0], values[count - 1]) * finest > 1e14:
         return False
     line.step, line.divisor = 1, finest
     return True
@@ -135,7 +144,8 @@ cdef bint fit_steps(
 
 
 cdef bint fit_scaled(
-    const double* values, Py_ssize_t count, double spread, bint single, double* points, Line* line
+    const double* values, Py_ssize_t count, double spread, Storage kind, Py_ssize_t fewest,
+    double* points, Line* line,
 ) noexcept nogil:
     """A lattice in any unit and at any origin. Wild values, and one stray one, may be off it."""
     cdef double middle = values[count // 2]
@@ -145,6 +155,7 @@ cdef bint fit_scaled(
         count -= 1
     cdef Py_ssize_t i, least = 0, size = 1, variants = 0
     cdef double gap, near, span = values[count - 1] - values[0]
+    cdef bint single = kind != DOUBLE
     cdef double unit = FLT_EPSILON if single else ROUNDING
     cdef double storage = unit * max(-values[0], values[count - 1])
     cdef double error = storage + (0 if single else HIDDEN_IN_DOUBLE * span)
@@ -152,7 +163,7 @@ cdef bint fit_scaled(
     for i in range(1, count):
         gap = values[i] - points[size - 1]
         near = max(unit * line.typical, (2 * unit if single else 1e-10) * fabs(values[i]))
-        if gap > min(near, 2 * error):
+        if gap > (0 if kind == PERHAPS_SINGLE else min(near, 2 * error)):
             if size > 1 and gap < points[least + 1] - points[least]:
                 least = size - 1
             points[size], size, variants = values[i], size + 1, 0
@@ -160,15 +171,15 @@ cdef bint fit_scaled(
             variants += 1
             if variants > MOST_VARIANTS:
                 return False
-    if size < 2:
+    if size < fewest:
         return False
-    if fit_steps(points, size, -1, storage, error, RARELY, line):
+    if kind != PERHAPS_SINGLE and fit_steps(points, size, -1, storage, error, RARELY, line):
         return True
     error += single * HIDDEN_IN_SINGLE * span
     if single and fit_steps(points, size, -1, storage, error, RARELY**2, line):
         return True
     # A mean that fills the gaps of a column makes the least gap, at one end or the other.
-    return size > 3 and (
+    return size > 3 and kind != PERHAPS_SINGLE and (
         fit_steps(points, size, least, storage, error, RARELY**2, line)
         or fit_steps(points, size, least + 1, storage, error, RARELY**2, line)
     )
@@ -197,25 +208,41 @@ cdef double median_size(const double* values, Py_ssize_t count) noexcept nogil:
     return max(-values[low], values[high])
 
 
+cdef bint fit_any(
+    const double* values, Py_ssize_t count, double spread, double* scratch, Line* line
+) noexcept nogil:
+    cdef Py_ssize_t i, repeats = 0
+    cdef bint single = True, whole = True
+    for i in range(count):
+        single &= rounds_to(values[i], values[i])
+        whole &= values[i] == nearest(values[i])
+        repeats += i > 0 and values[i] == values[i - 1]
+    if single and not whole:
+        # Longer decimals need more evidence, and a lattice of three points is surer than a few.
+        return (
+            fit_single_decimals(values, count, 2e6, RARELY / 10, line)
+            or fit_scaled(values, count, spread, SINGLE, 3, scratch, line)
+            or fit_single_decimals(values, count, 1e6, 1, line)
+            or fit_scaled(values, count, spread, SINGLE, 2, scratch, line)
+        )
+    single &= line.typical > 2.0**24
+    return (
+        (single and fit_scaled(values, count, spread, PERHAPS_SINGLE, 3, scratch, line))
+        or fit_decimals(values, count, line)
+        or fit_scaled(values, count, spread, DOUBLE, 2, scratch, line)
+        or (
+            3 * repeats > count
+            and fit_scaled(values, count, spread, PERHAPS_SINGLE, 3, scratch, line)
+        )
+    )
+
+
 cdef Line fit_column(const double* values, Py_ssize_t count, double* scratch) noexcept nogil:
     cdef Line line = Line(0, 0, 1, 0, 0, median_size(values, count), 0)
     cdef Py_ssize_t i
     cdef double middle = values[count // 2], spread = spread_about_middle(values, count)
-    cdef bint single = True, whole = line.typical <= 2.0**24, crowded = False
-    for i in range(count):
-        single &= rounds_to(values[i], values[i])
-        whole &= values[i] == nearest(values[i])
-        if not single:
-            break
-    single &= not whole
-    if (
-        single and (
-            fit_single_decimals(values, count, &line)
-            or fit_scaled(values, count, spread, True, scratch, &line)
-        )
-        or fit_decimals(values, count, &line)
-        or fit_scaled(values, count, spread, False, scratch, &line)
-    ):
+    cdef bint crowded = False
+    if fit_any(values, count, spread, scratch, &line):
         if fabs(middle) > max(1000 * spread, 1e6 * line.step / line.divisor):
             line.centre = middle
     elif spread and fabs(middle) > 1e7 * spread:

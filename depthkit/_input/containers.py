@@ -27,7 +27,7 @@ def is_pandas(data: object, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind, ()))
 
 
-def is_list_of_series(data: object) -> bool:
+def _is_list_of_series(data: object) -> bool:
     """Whether data are rows that each name their own cells."""
     listed = isinstance(data, list | tuple) and data
     return bool(listed and all(is_pandas(row, "Series") for row in listed))
@@ -43,7 +43,7 @@ def contents(data: Any, name: str) -> Contents:
     if isinstance(data, np.ndarray):
         return Contents(data)
     if isinstance(data, list | tuple):
-        if not is_list_of_series(data) or len({frozenset(row.index) for row in data}) > 1:
+        if not _is_list_of_series(data) or len({frozenset(row.index) for row in data}) > 1:
             return Contents(data)
         return contents(sys.modules["pandas"].DataFrame(list(data)), name)._replace(labels=None)
     if is_pandas(data, "Series"):
@@ -55,7 +55,10 @@ def contents(data: Any, name: str) -> Contents:
         return Contents(data.to_numpy(), None, list(data.columns), data.index)
     if _is_from_r(data):
         if is_frame(data):
-            return Contents(None, [_from_r(column) for column in data], list(data.names))
+            parts = [_from_r(column).ravel() for column in data]  # R's scale makes a matrix.
+            if len({len(part) for part in parts}) > 1:
+                raise ValueError(f"{name} has a matrix as one of its columns. Split it.")
+            return Contents(None, parts, list(data.names))
         return Contents(_from_r(data))
     if hasattr(data, "toarray"):
         raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")

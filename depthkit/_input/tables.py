@@ -1,6 +1,7 @@
 """Reads data, as users hold them, into finite doubles with their names and labels."""
 
 from collections.abc import Hashable
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,10 +50,11 @@ def _joined(parts: list[Array]) -> Array:
 
 
 def _first_merged(column: Array) -> int | None:
-    """A row whose integer, past 2**53, would round to the same double as a different one."""
+    """A row whose integer, past 2**53, is too near another for doubles to keep them well apart."""
     if column.dtype.kind not in "iuO":
         return None
     distinct, rows = np.unique(column, return_index=True)
     doubles = distinct.astype(float)
-    merged = (doubles[1:] == doubles[:-1]) & (np.abs(doubles[1:]) >= 2.0**53)
+    blurred = np.ptp(doubles) < 1e-11 * np.abs(doubles).max() and isinstance(column[0], Integral)
+    merged = ((doubles[1:] == doubles[:-1]) | blurred) & (np.abs(doubles[1:]) >= 2.0**53)
     return int(rows[1:][merged][0]) if merged.any() else None

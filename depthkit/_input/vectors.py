@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.types import Array
-from .containers import is_list_of_series, is_pandas
+from .containers import is_pandas
 from .kind import Kind, Queries, as_stack, nesting
 from .lattice import Lattice
 from .tables import Table, read_table
@@ -71,8 +71,9 @@ class Vectors(Kind):
 
     def _read(self, data: Any, name: str) -> Table:
         table = read_table(data, name)
-        if self.columns and table.columns is None and is_list_of_series(data):
-            raise ValueError(f"Each Series in {name} must have the labels {self.columns}.")
+        listed = self.columns and table.columns is None and isinstance(data, list | tuple)
+        if listed and any(is_pandas(row, "Series") for row in data):
+            raise ValueError(f"Each row of {name} must have the labels {self.columns}, or none.")
         if self.dimension == 1 and table.values.ndim <= 1:
             return table._replace(values=table.values[..., None])
         return self.aligned(table, name)

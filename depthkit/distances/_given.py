@@ -109,4 +109,7 @@ class FunctionMetric(Metric):
 def _key(point: Array) -> Hashable:
     if point.dtype != object:
         return point.tobytes()
-    return point[0] if isinstance(point[0], str | bytes) else id(point[0])
+    item = frozenset(point[0]) if isinstance(point[0], set) else point[0]
+    # Other objects may be equal for their own purposes, and yet apart under the metric.
+    flat = isinstance(item, tuple) and all(isinstance(part, str | int | float) for part in item)
+    return item if flat or isinstance(item, str | bytes | frozenset) else id(item)

@@ -27,9 +27,10 @@ class TwoScales(Statistic):
     Parameters
     ----------
     wide : float
-        The fraction of the rows within the wide scale.
+        The fraction of the rows within the wide scale. It is more if gross outliers are many.
     refit : bool
         Whether a row that is left out leaves the whitening too, with its fold, as p-values need.
+        New points then get the last of those fits, so that neither is favoured.
     """
 
     sizes = (1, 1)
@@ -38,14 +39,15 @@ class TwoScales(Statistic):
     def __init__(self, reference: Reference, wide: float, refit: bool = False) -> None:
         self.reference, size = reference, reference.size
         narrow = min(max(0.05, 5 / size), 50 / size, 0.4)
-        self.gammas = narrow, max(narrow, wide)
-        self.fit = _Fit(reference, reference.rows, self.gammas)
+        self.gammas = narrow, max(narrow, wide, 1.25 * (1 - reference.bulk.mean()))
         self.left_out: Array | None = None
         if refit:
             self.settled, self.left_out = {"refit": False}, np.empty(size)
             for fold, left_out in folds(reference):
-                fit = _Fit(reference, np.delete(reference.rows, left_out, axis=0), self.gammas)
-                self.left_out[fold] = fit.leave_one_out(fold)
+                self.fit = _Fit(reference, np.delete(reference.rows, left_out, axis=0), self.gammas)
+                self.left_out[fold] = self.fit.leave_one_out(fold)
+        else:
+            self.fit = _Fit(reference, reference.rows, self.gammas)
 
     @classmethod
     def ignores_origin(cls, options: Mapping[str, Any]) -> bool:

@@ -12,6 +12,7 @@ from ._linear import Whitening
 
 # A row with a cell this many deviations out is left out of the first fit.
 _WILD_CELL = 20
+_ABSURD_CELL = 1000
 # Keeps the covariance of a flat subset of whitened rows invertible.
 _RIDGE = 1e-11
 
@@ -31,9 +32,12 @@ def bulk(rows: Array, rounding: Rounding) -> Array:
     with np.errstate(over="ignore"):
         parts = (np.abs(rows[block] - centre) / scale for block in blocks(count, width))
         wildness = np.concatenate([np.asfortranarray(part).max(axis=1) for part in parts])
-    tame = wildness <= max(_WILD_CELL, np.median(wildness))
-    kept = tame
-    some = np.flatnonzero(tame)[:: max(count // max(300, 8 * width), 1)]
+    # A third of the rows or more are a cluster, unless they are absurdly far.
+    order = np.argsort(wildness)
+    half, most = wildness[order[[count // 2, 2 * count // 3]]]
+    kept = tame = wildness <= max(_WILD_CELL, half, 2 * most if most < _ABSURD_CELL else 0)
+    # Taken in this order, the rows that stand for the rest do not depend on how the table came.
+    some = order[: np.count_nonzero(tame) : max(count // max(300, 8 * width), 1)]
     # Where most of a column ties, the most concentrated rows are those ties and nothing else.
     if len(some) >= 4 * (width + 1) and (rows[some] == centre).mean(axis=0).max() <= 0.5:
         white = Whitening(rows[some], rounding)(rows[some])

@@ -218,5 +218,6 @@ def test_a_list_of_series_is_matched_by_name():
     model = dk.Depth(FRAME, "mahalanobis")
     assert_array_equal(model(rows), model(X[:3]))
     assert model.pattern(rows) == model.pattern(X[:3])
-    with pytest.raises(ValueError, match="must have the labels"):
-        model([rows[0], rows[1].rename({"a": "c"})])
+    for other in (rows[1].rename({"a": "c"}), X[1]):
+        with pytest.raises(ValueError, match="must have the labels"):
+            model([rows[0], other])

@@ -88,6 +88,7 @@ def typed_tables(rng):
         "standardised": (scale(vitals / [10, 100]), vitals),
         "standardised in float32": (scale((vitals / [10, 100]).astype("f4")), vitals),
         "filled and standardised": (scale(filled), filled),
+        "standardised from float32": (scale((vitals / 10).astype("f4").astype(float)), vitals),
         "differences": ((before + years % 7) / 100 - before / 100, years % 7),
         "map grid in float32": (np.add(grid, [583000, 4507000]).astype("f4"), grid),
         "microseconds": (grid + 1_700_000_000_000_000, grid),
@@ -155,10 +156,15 @@ def test_continuous_values_stay_as_they_are(rng):
 
 def test_integers_that_doubles_cannot_hold_are_refused():
     nanoseconds = np.arange(5) + 1_700_000_000_000_000_000
-    for data in (nanoseconds, nanoseconds.tolist(), pd.DataFrame({"x": 0.5, "t": nanoseconds})):
+    for data in (
+        nanoseconds,
+        nanoseconds + 999 * np.arange(5),
+        nanoseconds.tolist(),
+        pd.DataFrame({"x": 0.5, "t": nanoseconds}),
+    ):
         with pytest.raises(ValueError, match=r"cannot tell from another.*row 1.*Subtract"):
             dk.depth(data)
-    assert dk.depth(1_700_000_000_000_000_000 + np.arange(5) * 10**6)[2] == 0.6
+    assert dk.depth(1_700_000_000_000_000_000 + np.arange(5) * 10**7)[2] == 0.6
 
 
 @pytest.mark.parametrize("convert", CONTAINERS)
@@ -183,6 +189,10 @@ def test_continuous_collinear_rows(dimension):
 
 
 def test_a_redundant_float32_column_is_flat(rng):
+    line = np.column_stack([x := rng.standard_normal(40), 0.3 * x + 0.1]).astype("f4")
+    assert_array_equal(dk.depth(line), dk.depth(x))
+    far = rng.normal(1000, size=(40, 2)).astype("f4")
+    assert_array_equal(dk.depth(np.column_stack([far, far.sum(axis=1)])), dk.depth(far))
     rows = rng.normal(5, size=(60, 2)).astype("f4")
     padded = np.column_stack([rows, rows.sum(axis=1)])
     assert_array_equal(dk.depth(padded), dk.depth(rows))
@@ -227,3 +237,19 @@ def test_fill_values_are_counted_rightly_or_refused(rng, name):
     for fill in (999_999_999, 10**15):
         with pytest.raises(ValueError, match=r"row 72, column 0.*fill value"):
             dk.depth(np.where(rows == 999_999, fill, rows), statistic=name)
+
+
+@pytest.mark.parametrize("name", ["lens", "spherical", "triplet"])
+def test_fill_values_are_refused_by_counts_of_distances(rng, name):
+    rows = rng.integers(6, size=(80, 2))
+    rows[8:16] = 10**9
+    with pytest.raises(ValueError, match=r"row 8, column 0.*fill value"):
+        dk.depth(rows, statistic=name)
+
+
+def test_few_float32_decimals_and_few_large_integers():
+    assert dk.depth(98.6, np.float32([98.6] * 3)) == 1
+    typed = [40.7128, 40.7129, 40.7131]
+    assert dk.depth(typed[1], np.float32(typed)) == 2 / 3
+    whole = 20_000_000 + np.array([0, 2, 20, 40, 60])
+    assert_array_equal(dk.depth(whole), [0.2, 0.4, 0.6, 0.4, 0.2])

@@ -82,7 +82,8 @@ def test_too_few_rows_for_any_discovery_are_pointed_out(rng):
         assert_array_equal(model.predict(fresh), 1)
 
 
-def test_copies_of_one_outlier_are_flagged_together(rng):
-    rows = np.vstack([rng.standard_normal((88, 2)), [[999, 999]] * 12])
-    assert_array_equal(DepthOutlierDetector().fit_predict(rows) < 0, np.arange(100) >= 88)
+@pytest.mark.parametrize("clean", [88, 84])
+def test_copies_of_one_outlier_are_flagged_together(rng, clean):
+    rows = np.vstack([rng.standard_normal((clean, 2)), [[999, 999]] * (100 - clean)])
+    assert_array_equal(DepthOutlierDetector().fit_predict(rows) < 0, np.arange(100) >= clean)
     assert_array_equal(DepthOutlierDetector().fit_predict(np.ones((30, 2))), 1)

@@ -58,6 +58,8 @@ class Projection(BuiltIn):
             white, normals = invariant_directions(
                 self.whitening(bulk), directions, options.flag("planes", planes), reference
             )
+            # The fewer the rows, the more of them a plane holds, and the farther new points seem.
+            self.size_free = not normals
             self.directions, self.exact = white @ self.whitening.matrix.T, white.shape[1] == 1
         law = reference.law_on_line
         self.uses_law = law is not None

@@ -12,6 +12,7 @@ from depthkit import Array, Computed, options
 from depthkit.laws import Law
 
 from .._shared.builtin import check_sampling
+from .._shared.fill_values import FIRST_ORDER, refuse_fill_values
 from .._shared.fractions import OneMinusFraction, counted
 from .._shared.geometry import Frame
 from .._shared.remedies import WIDE_TABLES
@@ -34,8 +35,8 @@ class SimplexCounts(OneMinusFraction):
         self._need_rows(reference.size)
         self.remedy = f"exact=False takes less time. {WIDE_TABLES}" if exact else WIDE_TABLES
         self.frame = Frame(reference)
-        if exact:
-            self.frame.refuse_fill_values()
+        if exact and self.frame.has_far_rows:
+            refuse_fill_values(reference, FIRST_ORDER)
         if not exact:
             self.total = options.count("simplices", simplices, most=_MOST_VERTICES // self.corners)
             self.drawn = draw_subsets(

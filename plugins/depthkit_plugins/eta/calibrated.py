@@ -56,8 +56,7 @@ class _Calibrated(dk.Eta):
         count = _at_least(order.ordered, keys, self.scorer.tie_tolerance)
         # A row's own key is at least that of a point that equals it, and does not count.
         own = self._stands_in[rows]
-        floor = lowered(order.ordered[-1], self.scorer.tie_tolerance)
-        last = (keys >= floor) & (count > own)
+        last = (keys >= self._worst) & (count > own)
         if last.any():
             breaker = self._tie_breaker
             distances = breaker.keys(breaker.scorer.score(scores.patterns[last]), rows[last])
@@ -84,9 +83,16 @@ class _Calibrated(dk.Eta):
         return _PointOrder(self.scorer, self._members, slice(None))
 
     @cached_property
+    def _worst(self) -> Array:
+        """The key from which points tie for last. A fold may give infinity where no other does."""
+        ordered = self._order.ordered
+        finite = max(int(np.searchsorted(ordered, np.inf)), 1) if self.scorer.refits_slowly else 0
+        return lowered(ordered[finite - 1], self.scorer.tie_tolerance)
+
+    @cached_property
     def _tie_breaker(self) -> _PointOrder:
         """Orders the points that tie for the least depth, such as all those outside a hull."""
-        last = self._order.null >= lowered(self._order.ordered[-1], self.scorer.tie_tolerance)
+        last = self._order.null >= self._worst
         for scorer in tie_breakers(self.scorer.reference):
             order = _PointOrder(scorer, self._members, last)
             if order.ordered[-1] < np.inf:

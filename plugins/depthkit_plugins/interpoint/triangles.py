@@ -8,6 +8,7 @@ import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.distances import Euclidean
 
+from .._shared.fill_values import SECOND_ORDER, refuse_fill_values
 from . import _triplets
 
 _TILE_ROWS, _TILE_COLUMNS = 64, 512
@@ -26,6 +27,8 @@ class Triangles:
     def __init__(self, reference: dk.Reference, obtuse: bool) -> None:
         self.rows, self.metric, self.obtuse = reference.rows, reference.metric, obtuse
         self.reference = reference
+        if isinstance(self.metric, Euclidean):
+            refuse_fill_values(reference, SECOND_ORDER)
         self._kept: dict[int, list[_Tile]] = {}
         self._used = False
 

@@ -85,3 +85,17 @@ def test_a_depth_that_cannot_rank_says_so_and_ranks_do():
     ranks = dk.depth(curves, statistic="random_projection", eta="rank")
     assert ranks.value_counts().max() < 20
     assert {1997, 1983} <= set(ranks.nsmallest(5).index)
+
+
+@pytest.mark.parametrize("every", [2, 5])
+def test_the_order_of_the_rows_does_not_matter(rng, every):
+    rows = rng.standard_normal((600, 2))
+    rows[::every, 0] += 40
+    found, shuffled = (dk.depth([0, 0], r, "spatial") for r in (rows, rng.permutation(rows)))
+    assert found == pytest.approx(shuffled)
+
+
+def test_a_large_cluster_is_no_outlier_unless_it_is_absurdly_far(rng):
+    rows, cluster = rng.standard_normal((200, 2)), np.arange(200)[:, None] < 85
+    kept = [dk.Reference(rows + gap * cluster).bulk.sum() for gap in (100, 1e6)]
+    assert kept == [200, 115]

@@ -105,3 +105,23 @@ def test_a_wild_row_gets_the_least_pvalue_on_its_own(rng):
     for rows in (rng.standard_normal((100, 10)), rng.integers(1, 6, (100, 3))):
         rows[0] += 10
         assert dk.depth(rows[0], rows, "likelihood", eta="pvalue") == 0.01
+
+
+def test_planes_leave_ranks_uniform_where_rows_are_few(rng):
+    def ranks():
+        rows, fresh = np.split(rng.standard_normal((139, 30)), [99])
+        return dk.depth(fresh, rows, "projection", eta="rank", directions=100)
+
+    assert np.mean([ranks() for _ in range(15)]) == pytest.approx(0.5, abs=0.06)
+
+
+def test_an_absurd_point_beats_rows_that_only_a_fold_finds_infinitely_far():
+    rng = np.random.default_rng(22)
+    rows = (rng.random((39, 3)) < 0.3) * rng.exponential(size=(39, 3))
+    assert dk.depth([1e6] * 3, rows, "projection", eta="pvalue") == 1 / 40
+
+
+def test_an_equal_object_is_a_copy():
+    sets = [{k, k + 1} for k in (0, 1, 2, 3, 4, 5, 20)]
+    model = dk.Depth(sets, "energy", eta="pvalue", metric=lambda a, b: abs(min(a) - min(b)))
+    assert model([sets[-1], {20, 21}]).tolist() == [1 / 7, 1 / 7]

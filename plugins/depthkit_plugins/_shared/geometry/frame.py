@@ -2,22 +2,19 @@
 
 import copy
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 import depthkit as dk
 from depthkit import Array
 from depthkit.hull import Hull
-from depthkit.rounding import Rounding, robust_scale, rough_median
+from depthkit.rounding import Rounding, robust_scale
 
 from ..bisection import sides_in_line
+from ..fill_values import SECOND_ORDER
 
 # Coordinates stay below this, so that their products are finite.
 _FAR = 1e150
-# From so many deviations away, a row makes angles with the others that the kernels cannot resolve.
-# Between two far rows the angles are as small as the squares of those.
-_BLURRING_ALONE, _BLURRING_TOGETHER = 1e12, 1e7
 
 
 class Frame:
@@ -49,30 +46,10 @@ class Frame:
         self.floor = reference.rounding.floor[self._kept] / self.scale
         self._reach = 1.001 * np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1))
 
-    def refuse_fill_values(self) -> None:
-        """Refuse rows so far out that, among tied rows, they would seem to tie too."""
-        if self._blurred is not None:
-            row, column = self._blurred
-            raise ValueError(
-                f"reference has a value at row {row}, column {column} that is so far from the "
-                "others that an exact count cannot tell its near ties from true ones. If it is a "
-                "fill value, drop it or put a less extreme one in its place. The depths 'spatial' "
-                "and 'projection' take it as it is."
-            )
-
-    @cached_property
-    def _blurred(self) -> tuple[int, int] | None:
-        if self.rank == 1 or self._reach.max() < _BLURRING_TOGETHER:
-            return None
-        rows = self.columns.T
-        gaps = np.abs(rows - rough_median(rows))
-        far = gaps > _BLURRING_TOGETHER
-        wild, ordinary = (np.unique(rows[far.any(axis=1) == kind], axis=0) for kind in (1, 0))
-        tied = not np.diff(np.sort(ordinary, axis=0), axis=0).all()
-        if not tied or (len(wild) < 2 and gaps.max() < _BLURRING_ALONE):
-            return None
-        row, column = np.argwhere(far)[0]
-        return int(row), int(self._kept[column])
+    @property
+    def has_far_rows(self) -> bool:
+        """Whether `refuse_fill_values` may have something to find."""
+        return self.rank > 1 and bool(self._reach.max() > SECOND_ORDER)
 
     def part(self, members: Array) -> "Frame":
         """Return the frame of some of the rows, in the same coordinates."""
@@ -104,5 +81,7 @@ class Frame:
 
 
 def _on_one_line(rows: Array, rounding: Rounding) -> bool:
-    """Whether a sample in the plane is large, and flat to judge by a few of its rows."""
-    return rows.shape[1] == 2 and len(rows) > 1000 and Hull(rows[:: len(rows) // 16], rounding).flat
+    """Whether a sample in the plane is flat in a way that would slow or mislead the sweep."""
+    if rows.shape[1] != 2 or (len(rows) <= 1000 and rounding.for_rank(rows[:16]) is rounding):
+        return False
+    return Hull(rows[:: max(len(rows) // 16, 1)], rounding).flat

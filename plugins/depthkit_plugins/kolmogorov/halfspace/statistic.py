@@ -14,6 +14,7 @@ from depthkit.search import minimise
 from depthkit.whitening import Whitening
 
 from ..._shared.builtin import check_sampling
+from ..._shared.fill_values import FIRST_ORDER, refuse_fill_values
 from ..._shared.fractions import OneMinusFraction, counted
 from ..._shared.geometry import Frame
 from ..._shared.remedies import WIDE_TABLES
@@ -142,8 +143,8 @@ class Halfspace(OneMinusFraction):
             return rows - self._heaviest(self.frame, placed)
 
         rows = self.reference.size
-        if self.exact:
-            self.frame.refuse_fill_values()
+        if self.exact and self.frame.has_far_rows:
+            refuse_fill_values(self.reference, FIRST_ORDER)
         return self.frame.count(points, count)
 
     def _wolfowitz(self, pooled: Frame) -> float:
