@@ -10,13 +10,16 @@ from setuptools import Extension, find_packages, setup
 # The two "no" flags change no result: they let loops with square roots and selections vectorise.
 GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
 # Fused multiply-adds would make ties depend on the CPU, so only kernels that decide none use them.
-FUSED = {"_tiles", "_sums", "_tails"}
+FUSED = {"_tiles", "_sums", "_tails", "_tally", "_descent"}
+# GCC would unroll their loops of 16 lanes before it could turn each into one instruction.
+SHORT_LOOPS = {"_tally", "_descent", "_rays"}
 CHECKED = bool(os.environ.get("DEPTHKIT_BOUNDS_CHECKS"))
 
 
 def flags(source: Path) -> list[str]:
     contract = "fast" if source.stem in FUSED else "off"
-    return [] if sys.platform == "win32" else [*GCC_FLAGS, f"-ffp-contract={contract}"]
+    own = ["--param=max-completely-peel-times=7"] if source.stem in SHORT_LOOPS else []
+    return [] if sys.platform == "win32" else [*GCC_FLAGS, f"-ffp-contract={contract}", *own]
 
 
 extensions = [

@@ -33,7 +33,7 @@ class QuickTogether(Protocol):
     def plan(self, points: Array) -> tuple[Array, Cost] | None:
         """Return an order that keeps near points together, and the cost of each point then.
 
-        Return None if so few points gain nothing.
+        Return None if so few points gain nothing. The cost may come from a pilot on the points.
         """
 
 
@@ -71,7 +71,10 @@ class KnownDeepest(Protocol):
     """It can give its deepest location exactly."""
 
     def deepest(self, guess: Array) -> Array | None:
-        """Return that location, or None if it cannot. `guess` is the deepest reference row."""
+        """Return that location, or None if it cannot. `guess` is the deepest reference row.
+
+        A class with ``needs_guess = False`` gets the columns' medians, and no row is scored.
+        """
 
 
 @runtime_checkable

@@ -197,8 +197,9 @@ class Scorer:
         if not len(items):
             return np.empty((2, 0))
         order = None
-        many_points = patterns is not None and len(patterns) > 1 and patterns.shape[1] == 1
-        together = cost and many_points and self.fast_path(protocols.QuickTogether)
+        worth_a_plan = cost and (len(items) > 1 or cost.seconds > 0.01)
+        of_points = patterns is not None and patterns.shape[1] == 1
+        together = worth_a_plan and of_points and self.fast_path(protocols.QuickTogether)
         if together and patterns is not None:
             order, cost = together.plan(self.placed(patterns[:, 0])) or (None, cost)
         self.check_work(len(items), cost)

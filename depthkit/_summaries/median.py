@@ -8,7 +8,7 @@ from .._core.depth import Depth, shaped
 from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
 from .._runtime.types import Array, Computed
-from ..protocols import ConvexRegions, KnownDeepest
+from ..protocols import KnownDeepest
 from ..rounding import thinned
 from ..search import minimise
 
@@ -16,7 +16,7 @@ from ..search import minimise
 def median(X: Any, statistic: StatisticLike = "halfspace", **options: Any) -> Any:
     """Return the deepest location, which need not be a row.
 
-    For halfspace depth in up to three dimensions it is the exact Tukey median, the centroid of
+    For halfspace depth in up to five dimensions it is the exact Tukey median, the centroid of
     the deepest region. Most other depths are searched from their deepest rows.
 
     Parameters
@@ -44,18 +44,23 @@ def deepest(scorer: Scorer) -> Computed:
     """The (d,) location with the least T."""
     reference = scorer.reference
     reference.need_coordinates("A location", "For the deepest object, take the argmax of dk.depth.")
-    if (convex := scorer.fast_path(ConvexRegions)) and convex.levels() is not None:
-        convex.region(1)  # A sample past the limit is refused before any row is scored.
+    quick, middle = scorer.fast_path(KnownDeepest), np.median(reference.rows, axis=0)
+
+    def known(guess: Array) -> Array | None:
+        found = quick.deepest(scorer.placed(guess)) if quick else None
+        return None if found is None else found + scorer.origin
+
+    # Scoring the rows for a guess could take longer than the answer does.
+    if not getattr(quick, "needs_guess", True) and (point := known(middle)) is not None:
+        return point
     rows = thinned(reference.rows)
-    guesses = np.vstack([np.median(reference.rows, axis=0), reference.rows.mean(axis=0), rows])
+    guesses = np.vstack([middle, reference.rows.mean(axis=0), rows])
     guesses = guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
     # The deeper half gives the shape of the steps, whatever the outliers.
     bulk = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
     basis = np.linalg.qr(bulk, mode="r") / np.sqrt(len(bulk))
-    if quick := scorer.fast_path(KnownDeepest):
-        known = quick.deepest(scorer.placed(guesses[0]))
-        if known is not None:
-            return known + scorer.origin
+    if (point := known(guesses[0])) is not None:
+        return point
 
     def keys(points: Array) -> Array:
         return scorer.score(points[0, :, None]).key[None]

@@ -111,7 +111,7 @@ class Region:
 def region(X: Any, level: float, statistic: StatisticLike = "halfspace", **options: Any) -> Region:
     """Return the set where the depth is at least a level.
 
-    For halfspace depth in up to three dimensions it is the exact Tukey region. For other depths it
+    For halfspace depth in up to five dimensions it is the exact Tukey region. For other depths it
     is the level set, which may have several parts.
 
     Parameters

@@ -28,6 +28,3 @@ cdef class Sweep:
         self, const double* plane, const double* errors, Py_ssize_t stride
     ) noexcept nogil
     cdef void count_ahead(self, Py_ssize_t count, int64_t first, int64_t second) noexcept nogil
-
-
-cdef double angle_of(arc_t arc) noexcept nogil

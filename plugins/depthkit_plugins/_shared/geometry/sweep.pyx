@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport atan2, fabs
+from libc.math cimport fabs
 from libc.string cimport memcpy, memset
 
 from depthkit.dispatch cimport aligned, doubles_in, vectorised
@@ -54,13 +54,6 @@ cdef vectorised encode(
         arcs[i] = arc
         found += arc == 0
     zeros[0] = found
-
-
-cdef double angle_of(arc_t arc) noexcept nogil:
-    """The angle at which an arc starts, in radians."""
-    arc -= TWIST
-    cdef double y = (arc << 1) / (2 * QUARTER_TURN) - 1, sign = -1 if arc >> 63 else 1
-    return atan2(sign * y, sign * (1 - fabs(y)))
 
 
 cdef vectorised find_range(const uint64_t* keys, Py_ssize_t count, uint64_t* ends) noexcept nogil:

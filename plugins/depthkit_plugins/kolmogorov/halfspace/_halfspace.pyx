@@ -4,16 +4,16 @@ The rest of the weight is Tukey's count. Rows from `split` on are a pattern's: t
 other way and have their own weight, which turns the same search into Wolfowitz's distance.
 """
 
+from types import SimpleNamespace
+
 import numpy as np
 
-from libc.math cimport cos, sin, sqrt
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from depthkit.dispatch cimport doubles_in, vectorised
 from depthkit_plugins._shared.geometry.quotients cimport Quotients
-from depthkit_plugins._shared.geometry.sweep cimport Sweep, angle_of, arc_t, fold, half_width
-from depthkit_plugins.kolmogorov.halfspace._screen cimport Screen
+from depthkit_plugins._shared.geometry.sweep cimport Sweep, arc_t, fold, half_width
 
 
 cdef inline bint straddles(arc_t arc, int shift) noexcept nogil:
@@ -42,20 +42,16 @@ cdef vectorised count_signs(doubles_in values, Py_ssize_t count, int64_t* signs)
 cdef class Search:
     cdef Quotients views
     cdef Sweep sweep
-    cdef Screen screen
     cdef Py_ssize_t split, buckets
     cdef int shift
     cdef int64_t first, second, best, ceiling
-    cdef arc_t best_start
     cdef int64_t[::1] weights, windows
     cdef unsigned char[::1] wanted
 
-    def __init__(self, frame, bint deep, Py_ssize_t split):
-        self.views = Quotients(frame, deep)
+    def __init__(self, frame, Py_ssize_t split):
+        self.views = Quotients(frame)
         self.sweep = Sweep(self.views.stride)
         self.split = split
-        if deep and self.views.rank > 2 and split == self.views.size:
-            self.screen = Screen(self.views)
         self.first, self.second = max(self.views.size - split, 1), split if split < self.views.size else 1
         # This many balances the scan of the buckets against the sorting of the doubtful ones.
         bits = max(2, round(np.log2(self.views.size) * 2 / 3 + 0.4))
@@ -166,9 +162,7 @@ cdef class Search:
             weight = self.windows[key >> (shift + 1)]
             weight = (total - weight if key & 1 else weight) + self.sweep.ahead[i]
             weight += self.second if key & 2 else self.first
-            if weight > best:
-                best = weight
-                self.best_start = middle_before(folded, i, shift + 1)
+            best = max(best, weight)
         return max(best, to_beat)
 
     cdef int descend(
@@ -187,15 +181,9 @@ cdef class Search:
         cdef int64_t rows[2]
         cdef int64_t pattern[2]
         cdef const double* moving = self.views.moving
-        cdef bint screened = dimension == 3 and self.screen is not None
-        if screened:
-            self.screen.load()
         for pivot in range(first_pivot, size - (dimension - 3)):
             if self.best == self.ceiling:
                 break
-            if screened and gained + self.screen.bound(pivot) <= self.best:
-                self.views.spend(size)
-                continue
             if self.views.is_zero(dimension, pivot):
                 continue
             self.views.project(dimension, pivot)
@@ -211,61 +199,6 @@ cdef class Search:
             ))
         return 0
 
-    cdef int climb(
-        self, const double[:, ::1] basis, const double[:, ::1] directions, double[:, ::1] scratch
-    ) except -1 nogil:
-        """Raise `best` by exact search in the plane of the normal so far and each direction.
-
-        The normal starts in the first row of `scratch`. `basis` maps whitened directions to ours.
-        """
-        cdef Py_ssize_t k, j, rank = self.views.rank, stalled = 0, fruitless = 0
-        cdef double* normal = &scratch[0, 0]
-        cdef double* across = &scratch[1, 0]
-        cdef double along, length, angle
-        cdef int64_t found, current = 0
-        for k in range(directions.shape[0]):
-            if self.best == self.ceiling or fruitless == rank:
-                break
-            self.views.spend(self.views.stride * rank)
-            if stalled > 20 + 8 * rank:  # A local best, so start afresh.
-                current = stalled = 0
-                fruitless += 1
-                scratch[0, :] = directions[k, :]
-                continue
-            along = length = 0
-            for j in range(rank):
-                along += normal[j] * directions[k, j]
-            for j in range(rank):
-                across[j] = directions[k, j] - along * normal[j]
-                length += across[j] * across[j]
-            for j in range(rank):
-                across[j] /= sqrt(length) + 1e-300
-            self.look_along(basis, normal, &scratch[2, 0], 0)
-            self.look_along(basis, across, &scratch[2, 0], 1)
-            found = self.search_plane(current - 1)
-            stalled = 0 if found > current else stalled + 1
-            if found >= current and found > 0:
-                fruitless = 0 if found > self.best else fruitless
-                current, self.best = found, max(self.best, found)
-                angle = angle_of(self.best_start)
-                for j in range(rank):
-                    normal[j] = cos(angle) * across[j] - sin(angle) * normal[j]
-        return 0
-
-    cdef void look_along(
-        self, const double[:, ::1] basis, const double* white, double* direction, Py_ssize_t axis
-    ) noexcept nogil:
-        cdef Py_ssize_t i, j, offset = axis * self.views.stride
-        for i in range(self.views.rank):
-            direction[i] = 0
-            for j in range(self.views.rank):
-                direction[i] += basis[i, j] * white[j]
-            direction[i] /= self.views.shrink[i]
-        self.views.onto(
-            self.views.rank, direction,
-            self.views.vectors(2) + offset, self.views.errors(2) + offset,
-        )
-
 
 cdef inline bint any_before(const double* values, Py_ssize_t end) noexcept nogil:
     cdef Py_ssize_t i
@@ -275,15 +208,9 @@ cdef inline bint any_before(const double* values, Py_ssize_t end) noexcept nogil
     return False
 
 
-cdef inline arc_t middle_before(const uint64_t* keys, Py_ssize_t i, int shift) noexcept nogil:
-    """The unfolded place halfway from a key back to the one before it, or to its bucket's start."""
-    cdef uint64_t before = max(keys[i] >> shift << shift, keys[i - 1] if i else 0)
-    return ((before + (keys[i] - before) // 2) >> 1) | (keys[i] << 63)
-
-
 def heaviest(frame, const double[:, ::1] points, Py_ssize_t split):
     """The exact greatest weight for each placed point."""
-    cdef Search search = Search(frame, True, split)
+    cdef Search search = Search(frame, split)
     cdef int64_t[::1] out = np.empty(points.shape[0], dtype=np.int64)
     cdef Py_ssize_t p
     with nogil:
@@ -294,23 +221,22 @@ def heaviest(frame, const double[:, ::1] points, Py_ssize_t split):
     return np.asarray(out)
 
 
-def heaviest_found(
-    frame,
-    const double[:, ::1] points,
-    Py_ssize_t split,
-    const double[:, ::1] normals,
-    const double[:, ::1] basis,
-    const double[:, ::1] directions,
-):
-    """The greatest weight that a search from each point's first normal finds, above the plane."""
-    cdef Search search = Search(frame, False, split)
-    cdef int64_t[::1] out = np.empty(points.shape[0], dtype=np.int64)
-    cdef double[:, ::1] scratch = np.empty((3, points.shape[1]))
-    cdef Py_ssize_t p
+def heaviest_within(rays, walls):
+    """The most rays in an open halfspace that holds every wall. The last column is the rounding."""
+    vectors = np.vstack([rays, walls]).T
+    cdef Py_ssize_t i, j, rank = len(vectors) - 1, size = vectors.shape[1]
+    frame = SimpleNamespace(
+        columns=np.zeros((rank, size)), unit=np.zeros(rank), floor=np.zeros(rank)
+    )
+    cdef Search search = Search(frame, len(rays))
+    cdef const double[:, :] given = vectors
+    cdef Py_ssize_t stride = search.views.stride
+    for j in range(rank):
+        for i in range(stride):
+            search.views.vectors(rank)[j * stride + i] = given[j, i] if i < size else 0
+            search.views.errors(rank)[j * stride + i] = given[rank, i] if i < size else 1e-15
+    search.first, search.second = 1, len(rays) + 1
+    search.best, search.ceiling = 0, len(rays) + len(walls) * search.second
     with nogil:
-        for p in range(points.shape[0]):
-            out[p] = search.start(&points[p, 0])
-            scratch[0, :] = normals[p, :]
-            search.climb(basis, directions, scratch)
-            out[p] += search.best
-    return np.asarray(out)
+        search.descend(rank, 0, 0)
+    return search.best - len(walls) * search.second

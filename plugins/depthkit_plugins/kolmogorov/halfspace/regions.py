@@ -1,4 +1,4 @@
-"""Exact Tukey regions in up to three dimensions."""
+"""Exact Tukey regions in up to five dimensions."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,28 +11,26 @@ from depthkit.hull import Hull
 from depthkit.rounding import Rounding, rough_median
 
 from ..._shared.geometry import Frame
-from . import _hyperplanes
+from . import _lines
+from .cutting import Cutter
 from .intersection import intersect
 from .sectors import FEW_ROWS, Sector, sectors
 
-_MOST_ROWS = {2: 10**6, 3: 5000}
+#: The most rows for which regions and medians are exact, by the number of dimensions.
+MOST_ROWS_FOR_A_REGION = {1: np.inf, 2: 10**6, 3: 20_000, 4: 500, 5: 60}
+MOST_ROWS_FOR_A_MEDIAN = {1: np.inf, 2: 10**6, 3: 100_000, 4: 5000, 5: 1000}
 
 
 class TukeyRegions:
     """The region of count k is where no projection falls below that of the k-th row.
 
-    Only the normals of hyperplanes through rows matter, so those are all the constraints.
+    Only the normals of hyperplanes through rows matter. In the plane, sweeps find them all.
     """
 
     def __init__(self, reference: dk.Reference) -> None:
         self.rows = reference.rows
         self.columns = Hull(self.rows, reference.rounding).columns()
         self.rank = len(self.columns)
-        if reference.size > _MOST_ROWS.get(self.rank, np.inf):
-            raise ValueError(
-                f"Exact regions and medians take at most {_MOST_ROWS[self.rank]:,} rows in "
-                f"{self.rank} dimensions. Use exact=False for a numerical one."
-            )
         if self.rank > 1:
             sample = np.ascontiguousarray(self.rows[:, self.columns])
             self.reference = reference.with_rows(sample)
@@ -50,6 +48,11 @@ class TukeyRegions:
         """A number for each row, which equal rows share."""
         return np.unique(self.reference.rows, axis=0, return_inverse=True)[1].ravel()
 
+    @cached_property
+    def cutter(self) -> Cutter:
+        """What finds the regions above the plane."""
+        return Cutter(self.reference, self.points, self.rounding)
+
     def corners(self, count: int) -> Array:
         """Return points whose hull is the region, or none if it is empty."""
         if count == 1 or self.rank == 0:
@@ -59,8 +62,10 @@ class TukeyRegions:
             ends = np.argsort(line)[[count - 1, -count]]
             slack = 8 * np.spacing(np.abs(line[ends]).max())
             return self.rows[ends if line[ends[0]] <= line[ends[1]] + slack else ends[:0]]
+        if self.rank > 2:
+            return self._lifted(self.cutter.corners(count))
         jobs = [(part, pivots) for part in self._sectors(count) for pivots in self._pivots(part)]
-        work = sum(len(pivots) * len(part.members) ** (self.rank - 1) for part, pivots in jobs)
+        work = sum(len(pivots) * len(part.members) for part, pivots in jobs)
         halfspaces = self.reference.map(
             lambda chosen: np.hstack([self._halfspaces(*jobs[k]) for k in chosen]),
             np.arange(len(jobs)),
@@ -69,7 +74,7 @@ class TukeyRegions:
         return self._lifted(intersect(halfspaces[:-1].T, halfspaces[-1], self.rounding))
 
     def _sectors(self, count: int) -> Iterable[Sector]:
-        if self.rank > 2 or len(self.rows) <= 4 * FEW_ROWS:
+        if len(self.rows) <= 4 * FEW_ROWS:
             return [Sector(np.arange(len(self.rows)), count)]
         return sectors(self.points, self.errors, count)
 
@@ -81,13 +86,13 @@ class TukeyRegions:
             # Any few of the rows on a line find that line.
             if Hull(self.reference.rows[sector.members[still]], self.reference.rounding).flat:
                 pivots = np.concatenate([pivots[~sector.still[pivots]], still[:: len(still) // 8]])
-        runs = dk.blocks(len(pivots), len(sector.members) ** (self.rank - 1), 2**24)
+        runs = dk.blocks(len(pivots), len(sector.members), 2**24)
         return [pivots[run] for run in runs]
 
     def _halfspaces(self, sector: Sector, pivots: Array) -> Array:
         """The (r + 1, H) normals and offsets of constraints normal · x ≤ offset."""
         points, count = self.points[sector.members], sector.count_from_top
-        spans = _hyperplanes.through(self.frame.part(sector.members), pivots, count)
+        spans = _lines.through(self.frame.part(sector.members), pivots, count)
         normals, spans = _normals(points, spans)
         held = sector.holds(normals)
         # The rows of a tie give slightly different normals, which may each be in the other of two
@@ -137,17 +142,15 @@ def _round_basis(points: Array, rounding: float) -> tuple[Array, float]:
 
 
 def _normals(points: Array, spans: Array) -> tuple[Array, Array]:
-    """Both unit normals of each hyperplane, and its row numbers from the innermost out."""
+    """Both unit normals of each line, and its row numbers from the innermost out."""
     shape = (len(points),) * points.shape[1]
     codes = np.ravel_multi_index(tuple(np.sort(spans).T), shape)
     spans = spans[np.unique(codes, return_index=True)[1]]
     # Everything is measured from the innermost corner, as a far outlier would swamp the others.
     order = np.argsort(np.abs(points).sum(axis=1)[spans])
     spans = np.take_along_axis(spans, order, axis=1)
-    edges = points[spans[:, 1:]] - points[spans[:, :1]]
-    edges /= np.abs(edges).max(axis=2, keepdims=True)
-    planar = points.shape[1] == 2
-    normals = edges[:, 0, ::-1] * [1, -1] if planar else np.cross(edges[:, 0], edges[:, 1])
+    edges = points[spans[:, 1]] - points[spans[:, 0]]
+    normals = edges[:, ::-1] * [1, -1] / np.abs(edges).max(axis=1, keepdims=True)
     normals, spans = normals[normals.any(axis=1)], spans[normals.any(axis=1)]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     return np.vstack([normals, -normals]), np.vstack([spans, spans])

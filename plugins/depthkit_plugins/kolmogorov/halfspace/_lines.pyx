@@ -1,4 +1,4 @@
-"""Finds the lines or planes through rows that may bound a Tukey region."""
+"""Finds the lines through rows that may bound a Tukey region in the plane."""
 
 import numpy as np
 
@@ -13,14 +13,14 @@ cdef class Finder:
     cdef Sweep sweep
     cdef int64_t count
     cdef Py_ssize_t found
-    cdef Py_ssize_t[:, ::1] triples
+    cdef Py_ssize_t[:, ::1] pairs
 
     def __init__(self, frame, int64_t count):
         self.views, self.count = Quotients(frame), count
         self.sweep = Sweep(self.views.stride)
-        self.triples = np.empty((1024, 3), dtype=np.intp)
+        self.pairs = np.empty((1024, 2), dtype=np.intp)
 
-    cdef int turn_about(self, Py_ssize_t first, Py_ssize_t second) except -1 nogil:
+    cdef int turn_about(self, Py_ssize_t first) except -1 nogil:
         """Keep each row with fewer than `count` rows on one side, and more on or past it."""
         cdef Py_ssize_t i, row, moving = 0, size = self.views.size
         cdef uint64_t previous = 0
@@ -41,33 +41,26 @@ cdef class Finder:
                 previous, row = self.sweep.folded[i], 0
                 while fold(self.sweep.arcs[row]) != previous:
                     row += 1
-                self.keep(first, second, row)
+                self.keep(first, row)
         return 0
 
-    cdef int keep(self, Py_ssize_t first, Py_ssize_t second, Py_ssize_t third) except -1 nogil:
-        if self.found == self.triples.shape[0]:
+    cdef int keep(self, Py_ssize_t first, Py_ssize_t second) except -1 nogil:
+        if self.found == self.pairs.shape[0]:
             with gil:
-                self.triples = np.concatenate([self.triples, self.triples])
-        self.triples[self.found, 0], self.triples[self.found, 1] = first, second
-        self.triples[self.found, 2] = third
+                self.pairs = np.concatenate([self.pairs, self.pairs])
+        self.pairs[self.found, 0], self.pairs[self.found, 1] = first, second
         self.found += 1
         return 0
 
 
 def through(frame, const Py_ssize_t[::1] pivots, int64_t count):
-    """The row numbers that span each such line or plane through one of the pivots."""
+    """The row numbers that span each such line through one of the pivots."""
     cdef Finder finder = Finder(frame, count)
     cdef const double[:, ::1] rows = np.ascontiguousarray(frame.columns.T)
-    cdef Py_ssize_t p, first, second
+    cdef Py_ssize_t p, first
     with nogil:
         for p in range(pivots.shape[0]):
             first = pivots[p]
             finder.views.centre_on(&rows[first, 0])
-            if finder.views.rank == 2:
-                finder.turn_about(first, first)
-                continue
-            for second in range(first + 1, rows.shape[0]):
-                if not finder.views.is_zero(3, second):
-                    finder.views.project(3, second)
-                    finder.turn_about(first, second)
-    return np.asarray(finder.triples)[: finder.found, 3 - finder.views.rank :]
+            finder.turn_about(first)
+    return np.asarray(finder.pairs)[: finder.found]

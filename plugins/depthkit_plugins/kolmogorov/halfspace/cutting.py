@@ -1,0 +1,170 @@
+"""Tukey regions above the plane, by cutting a polytope until each of its corners is deep enough."""
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.directions import unit_vectors
+from depthkit.rounding import Rounding
+
+from .cloud import Cloud, merged
+from .intersection import intersect
+from .lightest import usual_seconds
+
+# A corner is known this well, where the data have a spread of about 1. Ties are judged to match.
+_BLUR = 1e-12
+_LEAST_CUT = 1e-9
+_PULLS = (0, 1e-7, 1e-6, 1e-5)
+_MOST_TURNS = 8
+_MOST_PROBES = 200
+
+
+class Cutter:
+    """Finds the regions of points of full rank. `rounding` is their relative error.
+
+    The region of count k is where no projection passes that of the k-th row from the top. So any
+    direction gives a true constraint at every count, and the normals found so far are kept.
+    """
+
+    def __init__(self, reference: dk.Reference, points: Array, rounding: float) -> None:
+        self.reference, self.points, self.rounding = reference, points, rounding
+        self.rank = rank = points.shape[1]
+        self.cloud = Cloud(*merged(points), Rounding(np.full(rank, rounding), np.ones(rank)))
+        self.slack = 4 * rounding * np.maximum(np.abs(points).sum(axis=1), 1)
+        drawn = np.random.default_rng(0).standard_normal((10 * rank, rank))
+        self.normals = unit_vectors(np.vstack([np.eye(rank), drawn]) @ self.cloud.matrix.T)
+        self.normals = np.vstack([self.normals, -self.normals])
+
+    def corners(self, count: int) -> Array:
+        """Return the corners of a region, or none if it is empty."""
+        from scipy.spatial import KDTree
+
+        offsets, deep = self._offsets(self.normals, count), np.empty((0, self.rank))
+        while True:
+            corners = intersect(self.normals, offsets, self.rounding)
+            if not len(corners):
+                return corners
+            new = corners[KDTree(deep).query(corners, distance_upper_bound=1e-10)[0] > 1e-10]
+            shallow, cuts = self._cut(new, corners.mean(axis=0), count)
+            if not shallow.any():
+                return corners
+            deep, offsets = np.vstack([deep, new[~shallow]]), np.concatenate([offsets, cuts])
+
+    def greatest_count(self) -> int:
+        """Cut what may be deeper than the best count so far, until nothing is left."""
+        best = 1
+        offsets = self._offsets(self.normals, best + 1)
+        while len(corners := intersect(self.normals, offsets, self.rounding)):
+            centre = corners.mean(axis=0, keepdims=True)
+            probes = np.vstack([centre, corners[:: len(corners) // _MOST_PROBES + 1]])
+            found = int(self.cloud.search(centre, 12, blur=_BLUR)[0][0])
+            # Probes nearer the centre give deeper cuts, and may still be deep enough themselves.
+            probes = np.vstack([probes, (probes[1:] + 3 * centre) / 4])
+            shallow, cuts = self._cut(probes, centre, max(best, found) + 1)
+            if found > best or not shallow.all():
+                best = max(best, found) + (not shallow.all())
+                offsets = self._offsets(self.normals, best + 1)
+            else:
+                offsets = np.concatenate([offsets, cuts])
+        return best
+
+    def _cut(self, corners: Array, centre: Array, count: int) -> tuple[Array, Array]:
+        """Mark the corners of a lower count. Keep the normals that cut them, and give offsets."""
+        if not len(corners):
+            return np.zeros(0, dtype=bool), np.zeros(0)
+        cost = dk.Cost(usual_seconds(*self.points.shape) + 2e-5, 8 * self.rank, setup=5e-4)
+        planes = self.reference.map(
+            lambda some: self._planes(some, centre, count).T, corners, cost
+        ).T
+        shallow = planes.any(axis=1)
+        planes = planes[shallow]
+        planes = planes[np.unique(planes.round(12), axis=0, return_index=True)[1]]
+        self.normals = np.vstack([self.normals, planes[:, :-1]])
+        return shallow, planes[:, -1]
+
+    def _planes(self, corners: Array, centre: Array, count: int) -> Array:
+        """The normal and offset of a plane that cuts off each corner, or zeros if none does."""
+        planes, left = np.zeros((len(corners), self.rank + 1)), np.arange(len(corners))
+        patience = 1e9 * (20 * usual_seconds(*self.points.shape) + 5e-4)
+        # A corner where nearly parallel planes meet is less well known, so it may nearly tie with
+        # many rows, or seem just outside one of the planes. A point just inside then stands in.
+        for pull, limit in zip(_PULLS, patience * np.array([1, 10, 100, np.inf]), strict=True):
+            points = corners[left] + pull * (centre - corners[left])
+            found, white, work = self.cloud.search(
+                points, 6, blur=0 if pull else _BLUR, below=count, limit=limit
+            )
+            shallow = np.flatnonzero(found < count)
+            normals = unit_vectors(white[shallow] @ self.cloud.matrix.T)
+            for block in dk.blocks(len(shallow), len(self.points)):
+                chosen = shallow[block]
+                planes[left[chosen]] = self._turned(normals[block], points[chosen], count)
+            gaps = (planes[left, :-1] * points).sum(axis=1) - planes[left, -1]
+            unsettled = (found < count) | (work > limit)
+            left = left[unsettled & (gaps <= max(_LEAST_CUT, self.rounding))]
+            planes[left] = 0
+            if not len(left):
+                break
+        return planes
+
+    def _offsets(self, normals: Array, count: int) -> Array:
+        """The height of the `count`-th row from the top, erring upwards."""
+        offsets = np.empty(len(normals))
+        for block in dk.blocks(len(normals), len(self.points)):
+            heights = normals[block] @ self.points.T + self.slack
+            offsets[block] = np.partition(heights, -count)[:, -count]
+        return offsets
+
+    def _turned(self, normals: Array, corners: Array, count: int) -> Array:
+        """Turn each plane away from its corner until it rests on r rows, with too few above it."""
+        planes, left = np.empty((len(normals), self.rank + 1)), np.arange(len(normals))
+        heights = normals @ self.points.T
+        for _ in range(_MOST_TURNS):
+            first = np.argpartition(heights, -count)[:, -count]
+            normals, rests = self._rest(normals, corners[left], heights, first)
+            heights = normals @ self.points.T
+            # The innermost row gives the height of them all, as a far outlier's is too rough.
+            level = np.take_along_axis(heights, rests[:, :1], axis=1)
+            np.put_along_axis(heights, rests, level, axis=1)
+            offsets = np.partition(heights, -count)[:, -count]
+            planes[left] = np.column_stack([normals, offsets])
+            loose = level[:, 0] - offsets > self.slack[rests[:, 0]]
+            left, normals, heights = left[loose], normals[loose], heights[loose]
+            if not len(left):
+                break
+        return planes
+
+    def _rest(
+        self, normals: Array, corners: Array, heights: Array, first: Array
+    ) -> tuple[Array, Array]:
+        """Wrap planes through one row onto the rows below. Return normals and rows, inner first."""
+        each, rests = np.arange(len(first)), first[:, None]
+        above = heights - heights[each, first, None] > self.slack + self.slack[rests]
+        edges = np.empty((len(first), 0, self.rank))
+        for step in range(self.rank - 1):
+            base = self.points[rests[:, 0]]
+            # The nudge gives a direction to a corner that is straight above its row.
+            towards = corners - base + 1e-7 * np.sin(np.arange(1, self.rank + 1) * (step + 1.5))
+            towards = _across(towards, np.concatenate([edges, normals[:, None]], axis=1))
+            drop, rise = (
+                vectors @ self.points.T - (vectors * base).sum(axis=1, keepdims=True)
+                for vectors in (-normals, towards)
+            )
+            slack = 16 * (self.slack + self.slack[rests[:, :1]])
+            slopes = np.where(above | (rise <= slack), 0, rise / np.maximum(drop, 1e-100))
+            met = slopes.argmax(axis=1)
+            steepest = slopes[each, met, None]
+            rests = np.column_stack([rests, np.where(steepest[:, 0] > 0, met, rests[:, 0])])
+            rests = np.take_along_axis(rests, self.slack[rests].argsort(axis=1), axis=1)
+            edges = edges[:, :0]
+            for row in rests.T[1:]:
+                edge = _across(self.points[row] - self.points[rests[:, 0]], edges)
+                edges = np.concatenate([edges, edge[:, None]], axis=1)
+            normals = _across(normals * steepest + towards, edges)
+        return normals, rests
+
+
+def _across(vectors: Array, axes: Array) -> Array:
+    """The unit vector along the part of each vector that is at right angles to its own axes."""
+    for _ in range(2):
+        vectors = vectors - np.einsum("ka,kar->kr", np.einsum("kar,kr->ka", axes, vectors), axes)
+    return vectors / np.maximum(np.hypot.reduce(vectors, axis=1), 1e-300)[:, None]

@@ -1,0 +1,58 @@
+"""The Tukey median: the centroid of the deepest region."""
+
+import numpy as np
+
+import depthkit as dk
+from depthkit import Array
+from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.polytope import Polytope
+from depthkit.rounding import robust_scale, thinned
+from depthkit.search import minimise
+
+from .counts import TukeyCounts
+from .regions import TukeyRegions
+
+
+def exact_median(counts: TukeyCounts, guess: Array) -> Array:
+    """Return the median. The guess only saves time."""
+    regions = TukeyRegions(counts.reference)
+    if regions.rank > 2:
+        corners = regions.corners(regions.cutter.greatest_count())
+    else:
+        corners = _deepest_in_plane(counts, regions, guess)
+    return Polytope(corners, counts.reference.rounding).centroid
+
+
+def searched_median(reference: dk.Reference, guess: Array) -> Array:
+    """Return the deepest point that a search finds, by counts that are searched for too."""
+    counts = TukeyCounts(reference, reference.rows, make_directions(DEFAULT_COUNT, reference)[0])
+    guesses = np.vstack([guess, reference.rows.mean(axis=0), thinned(reference.rows)])
+    guesses = guesses[np.argsort(-counts(guesses), kind="stable")]
+    deeper = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
+    steps = np.linalg.qr(deeper, mode="r") / np.sqrt(len(deeper))
+    return _climb(counts, guesses[:3], steps)[0]
+
+
+def _deepest_in_plane(counts: TukeyCounts, regions: TukeyRegions, guess: Array) -> Array:
+    """Gallop up from the guess, then bisect, for the last region that is not empty."""
+    steps = np.diag(robust_scale(counts.rows, counts.reference.rounding)[1]) / counts.size**0.25
+    # Each level costs many sweeps, so a quick search first comes as close as it can.
+    starts = np.vstack([guess, counts.rows.mean(axis=0)])
+    low, high = max(_climb(counts, starts, steps)[1], 1), counts.size + 1
+    found: dict[int, Array] = {}
+    while high - low > 1:
+        level = min(low + 2 ** max(len(found) - 2, 0), (low + high) // 2)
+        corners = regions.corners(level)
+        if len(corners):
+            found[level], centre = corners, corners.mean(axis=0)
+            steps = np.linalg.qr(corners - centre, mode="r") / np.sqrt(len(corners))
+            low = min(max(level, _climb(counts, centre[None], steps)[1]), high - 1)
+        else:
+            high = level
+    return found[low] if low in found else regions.corners(low)
+
+
+def _climb(counts: TukeyCounts, starts: Array, steps: Array) -> tuple[Array, int]:
+    rng = counts.reference.rng("median")
+    points, found = minimise(lambda points: -counts(points[0])[None], starts[None], steps, rng)
+    return points[0], int(-found[0])
