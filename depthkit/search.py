@@ -6,6 +6,7 @@ import numpy as np
 
 from ._runtime.chunks import checkpoint
 from ._runtime.types import Array
+from ._runtime.waits import paced
 
 _STARTS, _TRIALS = 3, 16
 
@@ -43,7 +44,7 @@ def minimise(
     radius = np.full(values.shape, 0.2 / np.sqrt(len(basis)))
     # Steps of several lengths, so that the radius can follow whichever does best.
     lengths = np.geomspace(0.4, 2.5, _TRIALS)
-    for _ in range(40 + 30 * len(basis)):
+    for _ in paced(range(40 + 30 * len(basis))):
         active = radius > 1e-9
         if not active.any():
             break

@@ -8,19 +8,17 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS and /proc")
 
 PAST_A_LIMIT = {
-    "dk.depth(rows(1000, 5))": "hours for 1,000 queries",
+    "dk.depth(rows(1000, 16))": "hours for 1,000 queries",
     "dk.depth(rows(1000, 6), statistic='simplicial')": "hours for 1,000 queries",
     "dk.depth(rows(1000, 10), statistic='oja')": "hours for 1,000 queries",
     "dk.depth(rows(1000, 10), statistic='local_simplicial')": "hours for 1,000 queries",
     "dk.depth(rows(10**6, 2), statistic='triplet')": "hours for 1,000,000 queries",
-    "dk.Depth(rows(1000, 10)).leave_one_out()": "hours for 1,000 queries",
-    "dk.Depth(rows(400, 5), eta='pvalue').pattern(rows(100, 5))": "hours for 999 queries",
+    "dk.Depth(rows(10**4, 10)).leave_one_out()": "hours for 10,000 queries",
+    "dk.Depth(rows(400, 8), eta='pvalue').pattern(rows(100, 8))": "hours for 999 queries",
     "dk.depth(rows(400, 8), statistic='peeling')": "at most 300 rows in 8 dimensions",
     "dk.Depth(rows(300, 101), 'oja', exact=False)": "at most 100 columns",
     "dk.Depth(rows(25_001, 2), 'spanning_tree')": "at most 25,000 points",
     "dk.Depth(rows(1990, 2), 'cross_match').pattern(rows(11, 2))": "at most 2,000 points",
-    "dk.region(rows(5001, 3), 0.2).volume": "at most 5,000 rows in 3 dimensions",
-    "dk.median(rows(10**6 + 1, 2))": "at most 1,000,000 rows in 2 dimensions",
     "dk.Depth(rows(9, 2), 'directional', directions=10**9)": "directions must be",
     "dk.Depth(rows(9, 2), 'simplicial', exact=False, simplices=10**9)": "simplices must be",
     "dk.Depth(dk.NormalMixture([1], [0], [1]), draws=10**9)": "draws must be from 2 to",

@@ -1,6 +1,5 @@
 """The two entry points: `depth` for one call, and `Depth` for a prepared reference."""
 
-import warnings
 from collections.abc import Mapping
 from functools import partial
 from types import FunctionType, MappingProxyType
@@ -13,6 +12,7 @@ from .._input.lazy import is_lazy, lazily
 from .._input.tables import Table
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
+from .._runtime.waits import one_job, warn
 from ..laws import is_distribution
 from ..rounding import lowered
 from . import storage
@@ -26,6 +26,7 @@ from .scores import Scores, describe
 from .statistic import Lift, Statistic
 
 
+@one_job
 def depth(
     points: Any,
     reference: Any = None,
@@ -117,6 +118,7 @@ class Depth:
     array([0.87, 0.4 ])
     """
 
+    @one_job
     def __init__(
         self,
         reference: Any,
@@ -167,10 +169,11 @@ class Depth:
             self.reference._kind.map_patterns(partial(self._evaluate, raw=True), patterns)
         )
 
+    @one_job
     def leave_one_out(self) -> Any:
         """Return the depth of each reference row among the others."""
         depths = self.eta(self.scorer.leave_one_out())
-        self._warn_if_level(depths, self.reference.rows, stacklevel=3)
+        self._warn_if_level(depths, self.reference.rows)
         return shaped(depths, self.labels)
 
     def coordinates(self, points: Any) -> Array:
@@ -181,6 +184,7 @@ class Depth:
         """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
         return self.scorer.score(self.reference._kind.stack(patterns, "patterns").patterns)
 
+    @one_job
     def eta(self, scores: Scores) -> Array:
         """Turn what `scorer` gives into depths."""
         if not len(scores.patterns):
@@ -306,7 +310,7 @@ class Depth:
             )
         return name, eta
 
-    def _warn_if_level(self, depths: Array, points: Array, stacklevel: int = 4) -> None:
+    def _warn_if_level(self, depths: Array, points: Array) -> None:
         reference = self.reference
         if reference.law or len(depths) != reference.size or len(depths) < 20:
             return
@@ -316,11 +320,9 @@ class Depth:
         rows = reference.find(points)
         # Copies of a few rows tie rightly.
         if (rows >= 0).all() and len(np.unique(rows[last])) >= 5:
-            warnings.warn(
+            warn(
                 f"{last.sum()} of the {len(depths)} rows share the least depth, so it cannot rank "
-                f"them. eta='rank' orders them. {self.scorer.statistic.remedy}".strip(),
-                UserWarning,
-                stacklevel=stacklevel,
+                f"them. eta='rank' orders them. {self.scorer.statistic.remedy}".strip()
             )
 
 

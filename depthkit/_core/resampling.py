@@ -12,6 +12,7 @@ import numpy as np
 
 from .._runtime.chunks import blocks, checkpoint
 from .._runtime.types import Array
+from .._runtime.waits import paced
 
 if TYPE_CHECKING:
     from .reference import Reference
@@ -65,7 +66,7 @@ def held_out(scorer: "Scorer", size: int, count: int) -> Iterator[tuple[Array, A
     width = max(size, total // 10 * scorer.statistic.size_free)
     fits = min(count, 20 if width >= 3 * size else _MOST_FITS)
     each = min(count // fits, math.comb(width, min(size, width - size, 9)))
-    for held in subsets(total, width, fits, rng):
+    for held in paced(subsets(total, width, fits, rng)):
         shuffles = rng.permuted(np.tile(held, (-(-each // (width // size)), 1)), axis=1)
         yield held, shuffles[:, : width - width % size].reshape(-1, size)[:each]
 

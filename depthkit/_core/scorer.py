@@ -11,6 +11,7 @@ from .._runtime.chunks import Cost, Task
 from .._runtime.driver import WORK_LIMIT
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
+from .._runtime.waits import one_job, paced, suggest
 from . import resampling
 from .reference import Reference
 from .registry import StatisticLike, bind_statistic
@@ -139,6 +140,7 @@ class Scorer:
             compute = partial(self._run, task, rows[:, None], None, points)
         return Scores(points, compute, partial(self._constants_without, rows), rows)
 
+    @one_job
     def splits(self, pattern: Array, count: int) -> tuple[float, Array]:
         """Pool a pattern with the reference, and score the given split and `count` random ones.
 
@@ -190,6 +192,7 @@ class Scorer:
             raise ValueError(f"Statistic {self.name!r} takes only {takes}, not patterns of {size}.")
         return self.statistic.cost(size)
 
+    @one_job
     def _run(
         self, task: Task, items: Array, cost: Cost | None, patterns: Array | None = None
     ) -> Array:
@@ -203,6 +206,7 @@ class Scorer:
         if together and patterns is not None:
             order, cost = together.plan(self.placed(patterns[:, 0])) or (None, cost)
         self.check_work(len(items), cost)
+        suggest(self.statistic.remedy)
         items = items if order is None else items[order]
         parts = self.reference._driver.run(
             task, items, cost, threaded=self.statistic.threaded, name=self.name
@@ -231,9 +235,10 @@ class Scorer:
         # The constants usually cancel, which keeps the precision of the key.
         return key + (rest.statistic.constant(len(rows)) - self.statistic.constant(len(rows)))
 
+    @one_job
     def _leave_out_folds(self, rows: Array) -> Array:
         parts = np.empty((2, len(rows)))
-        for fold, left_out in resampling.folds(self.reference):
+        for fold, left_out in paced(list(resampling.folds(self.reference))):
             if (held := np.isin(rows, fold)).any():
                 points = self.reference.rows[rows[held], None]
                 parts[:, held] = self.without(left_out).score(points).computed()

@@ -14,6 +14,7 @@ from .._input.distances import Distances
 from .._input.kinds import kind_of
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job
 from ..rounding import lowered, robust_scale
 
 
@@ -24,6 +25,7 @@ class RankTestResult(NamedTuple):
     pvalue: float
 
 
+@one_job
 def rank_test(
     X: Any,
     Y: Any,

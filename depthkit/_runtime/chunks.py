@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from .types import Array
+from .waits import notice_wait
 
 _CACHE_FLOATS = 2**16
 
@@ -39,7 +40,9 @@ def checkpoint() -> None:
     >>> checkpoint()
     """
     stop = getattr(_worker, "stop", None)
-    if stop is not None and stop.is_set():
+    if stop is None:
+        notice_wait()
+    elif stop.is_set():
         raise Cancelled
 
 

@@ -14,6 +14,7 @@ from .checks import flag
 from .chunks import Cost, Task, checkpoint, in_worker
 from .progress import BAR_SECONDS, Bar
 from .types import Array
+from .waits import expect, keep_pace, one_job
 from .workers import in_processes, in_threads
 
 #: Estimated seconds on one core, past which a call is refused.
@@ -39,6 +40,7 @@ class Driver:
                 f"n_jobs must be a number of workers, or None for every core, not {self.n_jobs!r}."
             )
 
+    @one_job
     def run(
         self, task: Task, items: Array, cost: Cost | None, *, threaded: bool, name: str
     ) -> Array:
@@ -49,6 +51,7 @@ class Driver:
             for count, result in stream:
                 results.append(result)
                 bar.advance(count)
+                keep_pace(bar.started, bar.done, len(items))
         return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
 
     def run_part(self, task: Task, items: Array, cost: Cost) -> Array:
@@ -83,6 +86,7 @@ class Driver:
         long = seconds > _POOL_SECONDS and useful > 1
         workers, threads = self._workers(threaded) if long else (1, True)
         workers = min(workers, max(useful, 1))
+        expect(seconds / workers)
         size = _chunk_size(len(items), cost, workers)
         chunks = [items[start : start + size] for start in range(0, len(items), size)]
         if workers == 1:

@@ -1,6 +1,7 @@
 """Finds the boundary and the volume of a level set, from a test of which points are in it."""
 
 import math
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from .._core.depth import Depth
 from .._runtime.types import Array, Computed
+from .._runtime.waits import expect
 from ..hull import Hull
 from ..rounding import Rounding, robust_scale, thinned
 from .box import Box
@@ -17,6 +19,7 @@ from .nodes import nodes
 _GRID_SIDE = {1: 8192, 2: 192, 3: 40}
 _BISECTIONS = 20
 _MOST_SPLITS = 6
+_USUAL_TESTS = 60_000
 
 _Test = Callable[[Array], Array]
 
@@ -32,7 +35,10 @@ def trace(depth: Depth, contains: _Test) -> Shape:
     """Work in coordinates that fit the rows inside, and widen a box until it holds the set."""
     reference = depth.reference
     rows = thinned(reference.rows)
+    started = time.monotonic()
     inner = rows[contains(rows)]
+    if len(rows) >= 100:  # With fewer, the time is mostly that of the call.
+        expect((time.monotonic() - started) / len(rows) * _USUAL_TESTS)
     if not len(inner):
         inner = deepest(depth.scorer)[None]
         if not contains(inner)[0]:

@@ -8,11 +8,13 @@ from .._core.depth import Depth, shaped
 from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
 from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job
 from ..protocols import KnownDeepest
 from ..rounding import thinned
 from ..search import minimise
 
 
+@one_job
 def median(X: Any, statistic: StatisticLike = "halfspace", **options: Any) -> Any:
     """Return the deepest location, which need not be a row.
 

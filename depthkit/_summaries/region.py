@@ -12,6 +12,7 @@ from .._core.scores import Scores
 from .._core.statistic import Score
 from .._core.storage import stored_in
 from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job, warn
 from ..polytope import Polytope
 from ..protocols import ConvexRegions
 from ..rounding import Rounding
@@ -74,9 +75,15 @@ class Region:
         # A level typed as 0.3 or worked out as 3 × 0.1 means the same count.
         return depths >= self.level - 4e-16 * abs(self.level)
 
+    @one_job
     def _shape(self) -> Shape:
         self.depth.reference.need_coordinates("The shape of a region")
         if self._known is None:
+            if self._convex and self.depth.scorer.exact and self._convex.levels() is None:
+                warn(
+                    f"Statistic {self.depth.scorer.name!r} has exact regions only for fewer rows "
+                    "or columns, so this shape comes from a search. `contains` is still exact."
+                )
             self._known = self._polytope() if self.exact else trace(self.depth, self.contains)
         return self._known
 

@@ -16,6 +16,7 @@ from .._core.scorer import Scorer
 from .._core.storage import stored_in
 from .._runtime.chunks import Cost
 from .._runtime.types import Array
+from .._runtime.waits import one_job, paced
 from ..protocols import QuickCandidates, Tunable
 from .box import Box, Density, read_weight
 from .nodes import nodes
@@ -61,6 +62,7 @@ class Tuning:
         return f"Tuning(options={self.options}, score={self.score:.4g}, {among})"
 
 
+@one_job
 def tune(
     reference: Any,
     statistic: StatisticLike,
@@ -176,13 +178,13 @@ class _Criterion:
         """Yield T at the nodes and at the rows, for some candidates at a time."""
         quick = self.base.fast_path(QuickCandidates)
         if quick and list(candidates[0]) == [quick.candidate_option]:
-            for start in range(0, len(candidates), _CANDIDATES_AT_ONCE):
+            for start in paced(range(0, len(candidates), _CANDIDATES_AT_ONCE)):
                 values = [
                     v for c in candidates[start : start + _CANDIDATES_AT_ONCE] for v in c.values()
                 ]
                 yield self._together(quick, values)
             return
-        for candidate in candidates:
+        for candidate in paced(candidates):
             scorer = self.prepare(**candidate).scorer
             at_nodes = at_rows = scorer.score(self.nodes[:, None]).varying
             if self.base.reference.law is None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core.depth import Depth
 from .._runtime.types import Array
+from .._runtime.waits import paced
 from ..distances import silverman
 from ..laws import NormalMixture
 from ._classes import ClassDepths, Reading, stratified_folds
@@ -122,7 +123,7 @@ class Automatic:
     ) -> list[Reading]:
         rows = self.rows[unskewed]
         readings = np.empty((len(choices), 2, len(numbers), self.count))
-        for fold in np.unique(self.folds[numbers]):
+        for fold in paced(np.unique(self.folds[numbers])):
             kept, held = (self.folds != fold) | (fold < 0), self.folds[numbers] == fold
             groups = _Groups(rows[kept], self.classes[kept], self.count)
             for reading, choice in zip(readings, choices, strict=True):

@@ -19,6 +19,7 @@ from .._input.kinds import kind_of
 from .._input.tables import Table, read_table
 from .._input.vectors import Vectors
 from .._runtime.types import Array
+from .._runtime.waits import one_job
 from ._auto import Automatic, Choice
 from ._classes import ClassDepths, Reading
 
@@ -78,6 +79,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     def _choices(self) -> dict[str, Any]:
         return {"seed": self._keywords["rng"]}
 
+    @one_job
     def _fit(self, X: Any, y: Any, choices: Mapping[str, Any] = {}) -> Self:
         """Keep nothing of an earlier fit, or go back to it if this one fails."""
         before = dict(vars(self))

@@ -8,6 +8,7 @@ import numpy as np
 from .._core.depth import Depth
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job, paced
 from ..distances import squares as squared_distances
 from ..rounding import TIE_TOLERANCE, lowered
 from ._space import Space
@@ -33,11 +34,12 @@ class ClassDepths:
         """The relative gap within which the depths in two classes tie."""
         return max(model.scorer.tie_tolerance for model in self.models)
 
+    @one_job
     def __call__(self, patterns: Array) -> Reading:
         """Score a (q, n, d) array in every class."""
         patterns = self.place(patterns) if self.place else patterns
         depths, keys = np.empty((2, len(patterns), len(self.models)))
-        for k, model in enumerate(self.models):
+        for k, model in enumerate(paced(self.models)):
             scores = model.scores(patterns)
             depths[:, k], keys[:, k] = model.eta(scores), scores.key
         return Reading(depths, keys)
@@ -45,7 +47,7 @@ class ClassDepths:
     def of_training_rows(self, rows: Array, classes: Array) -> Reading:
         """Score the rows that the depths were built from, each without itself."""
         depths, keys = np.empty((2, len(rows), len(self.models)))
-        for k, model in enumerate(self.models):
+        for k, model in enumerate(paced(self.models)):
             own = classes == k
             alone = model.reference.size < 3
             for chosen, scores in (

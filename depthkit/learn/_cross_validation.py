@@ -14,10 +14,12 @@ from .._core.registry import EtaLike, StatisticLike
 from .._input.vectors import Vectors
 from .._runtime.chunks import checkpoint
 from .._runtime.types import Array
+from .._runtime.waits import one_job
 from .._summaries.tune import Tuning, candidates_of, check_apart, search_space
 from ._classes import ClassDepths, leaders
 
 
+@one_job
 def leave_n_out_error(
     X: Any,
     y: Any,
@@ -73,6 +75,7 @@ def leave_n_out_error(
     return float(error)
 
 
+@one_job
 def choose_options(
     X: Any,
     y: Any,

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import options as check
+from .._runtime.waits import one_job
 from .._summaries.bag import Bag, bag_of
 from . import _canvas as canvas
 
@@ -25,6 +26,7 @@ def bag(X: Any, factor: float = 3) -> Bag:
     return bag_of(canvas.prepared(X, None, {}, columns=[2]), factor)
 
 
+@one_job
 def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:
     """Draw the box plot of the plane: the Tukey median, the bag, the loop and the outliers.
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from .._core.registry import StatisticLike
 from .._runtime.types import Array
+from .._runtime.waits import one_job
 from .._summaries.region import Region
 from .._summaries.tune import Tuning
 from . import _canvas as canvas
 
 
+@one_job
 def dd_plot(
     X: Any,
     y: Any,
@@ -72,6 +74,7 @@ def dd_plot(
     return ax
 
 
+@one_job
 def scale_curve(
     X: Any,
     statistic: StatisticLike | None = None,

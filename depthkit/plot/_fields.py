@@ -11,11 +11,13 @@ from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._input.containers import is_pandas
 from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job
 from .._summaries.box import Box, read_weight
 from ..rounding import robust_scale
 from . import _canvas as canvas
 
 
+@one_job
 def contours(
     X: Any,
     statistic: StatisticLike | None = None,
@@ -84,6 +86,7 @@ def contours(
     return ax
 
 
+@one_job
 def surface(
     X: Any,
     statistic: StatisticLike | None = None,
@@ -116,6 +119,7 @@ def surface(
     return ax
 
 
+@one_job
 def scatter(
     X: Any,
     statistic: StatisticLike | None = None,
@@ -165,6 +169,7 @@ def scatter(
     return ax
 
 
+@one_job
 def curves(
     X: Any, statistic: StatisticLike | None = None, *, name: int = 0, ax: Any = None, **options: Any
 ) -> Any:

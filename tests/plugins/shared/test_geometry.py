@@ -222,8 +222,7 @@ def test_a_large_batch_equals_its_parts(rng, kind, dtype):
 
 
 @pytest.mark.parametrize("dimension", [3, 4])
-def test_screening_planes_loses_none(rng, dimension):
-    """A pattern of one point twice has the same depth, and its planes are not screened."""
+def test_a_pattern_of_one_point_twice_has_that_point_s_depth(rng, dimension):
     for round_ in range(ROUNDS // 2):
         normal = rng.standard_normal((600 // dimension**2, dimension))
         rows = DISGUISES[round_ % len(DISGUISES)](np.round(normal * 10 ** (round_ % 5)))

@@ -12,4 +12,5 @@ def lightest(
     limit: float = ...,
     below: int = ...,
     estimate: bool = ...,
+    reach: float = ...,
 ) -> tuple[Array, Array, Array]: ...

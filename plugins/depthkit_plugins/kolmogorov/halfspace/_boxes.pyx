@@ -161,6 +161,25 @@ cdef class Search:
             self.visit(problem, tile, &box, unknown, 0, 0)
         return 0
 
+    cdef int polish(self, Problem* problem, double* normal, float reach) except -1 nogil:
+        """Search ever wider boxes about a normal, and move it to each better one."""
+        cdef int k, before, dimension = problem.rays.dimension
+        cdef Tile tile = Tile(problem.rays.tile, problem.rays.blocks, 0)
+        cdef Box box
+        while not self.is_over(problem) and reach < 1:
+            reflect(problem.rays.mirror, dimension, normal)
+            aim(&problem.rays, normal)
+            reflect(problem.rays.mirror, dimension, normal)
+            self.spend(tile.count * 8 * dimension)
+            for k in range(dimension):
+                box.centre[k], box.half[k] = 0, reach * (k > 0)
+            box.face, box.centre[0], before = 0, 1 if normal[0] > 0 else -1, problem.best
+            self.visit(problem, tile, &box, Tally(0, 0, INT_MAX), 0, 0)
+            for k in range(dimension if problem.best < before else 0):
+                normal[k] = problem.direction[k]
+            reach *= 1.6
+        return 0
+
     cdef int visit(
         self, Problem* problem, Tile tile, Box* box, Tally tally, int depth, int stalls
     ) except -1 nogil:
@@ -415,13 +434,14 @@ cdef void tilt(Problem* problem, const double* vertex, double doubt) noexcept no
 def lightest(
     const double[:, :, ::1] blocks, const double[:, ::1] points, const double[::1] blurs,
     int steps, const float[:, ::1] noise, int steps_per_run, double limit=INFINITY,
-    int below=INT_MAX, bint estimate=False,
+    int below=INT_MAX, bint estimate=False, float reach=0,
 ):
     """Search from each point: by `steps` of descent, then by boxes up to a `limit` of work.
 
     Return the least weights, their normals and the work, which is past the limit if the search
     stopped there. With `estimate` it is then that of the whole search. With `below`, stop at any
-    weight under that, and give a normal that shows it.
+    weight under that, and give a normal that shows it. With `reach`, look only that far about the
+    best normal so far.
     """
     cdef Py_ssize_t k, dimension = points.shape[1]
     cdef Py_ssize_t p, count = points.shape[0], size = blocks.shape[0]
@@ -437,7 +457,7 @@ def lightest(
     problem.rays = Rays(
         dimension, size, &blocks[0, 0, 0], &scratch[0, 0], &scratch[1, 0], 0, <float*>&memory[0], 0
     )
-    search.needs_direction, search.multiple = below < INT_MAX, 1
+    search.needs_direction, search.multiple = below < INT_MAX or reach > 0, 1
     with nogil:
         for p in range(count):
             normal, sign = &normals[p, 0], -1 if points[p, 0] >= 0 else 1
@@ -449,9 +469,12 @@ def lightest(
             search.spend(size * (steps + 10.0) * dimension)
             lay_out(&problem)
             search.work, search.random, search.limit = 0, 0, limit
-            search.enough = max(below - problem.rays.coincident - 1, 0) * search.needs_direction
+            search.enough = max(below - problem.rays.coincident - 1, 0) * (below < INT_MAX)
             problem.best = found = min(found, below - problem.rays.coincident)
-            if limit > 0:
+            if reach:
+                search.polish(&problem, normal, reach)
+                found = problem.best
+            elif limit > 0:
                 search.solve(&problem, sign, True)
             else:  # The descent is final only if it left out every other row.
                 search.work = found > 0

@@ -12,7 +12,7 @@ from depthkit.rounding import Rounding, rough_median
 from . import _boxes
 
 _LANES = 16
-_STEPS_PER_RUN = 12
+_STEPS_PER_RUN = 20
 # Rows count towards the whitening as if they were at most this many median distances out.
 _FARTHEST = 4.0
 

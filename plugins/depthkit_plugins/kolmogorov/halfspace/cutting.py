@@ -31,6 +31,7 @@ class Cutter:
         self.rank = rank = points.shape[1]
         self.cloud = Cloud(*merged(points), Rounding(np.full(rank, rounding), np.ones(rank)))
         self.slack = 4 * rounding * np.maximum(np.abs(points).sum(axis=1), 1)
+        self.far_slack = np.where(self.slack > 400 * rounding, self.slack, 0)
         drawn = np.random.default_rng(0).standard_normal((10 * rank, rank))
         self.normals = unit_vectors(np.vstack([np.eye(rank), drawn]) @ self.cloud.matrix.T)
         self.normals = np.vstack([self.normals, -self.normals])
@@ -107,10 +108,10 @@ class Cutter:
         return planes
 
     def _offsets(self, normals: Array, count: int) -> Array:
-        """The height of the `count`-th row from the top, erring upwards."""
+        """The height of the `count`-th row from the top, erring upwards for a far outlier."""
         offsets = np.empty(len(normals))
         for block in dk.blocks(len(normals), len(self.points)):
-            heights = normals[block] @ self.points.T + self.slack
+            heights = normals[block] @ self.points.T + self.far_slack
             offsets[block] = np.partition(heights, -count)[:, -count]
         return offsets
 

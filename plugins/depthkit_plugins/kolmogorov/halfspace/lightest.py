@@ -15,7 +15,7 @@ _WIDE = 7
 # The kernel counts its work in about nanoseconds. This much goes into each estimate.
 _PILOT_WORK = 5e6
 # The kernel's units of work in each direction's worth of an inexact search, for each row.
-_WORK_PER_ROW = 0.05
+_WORK_PER_ROW = 0.08
 
 
 def sweep_seconds(size: int, rank: int) -> float:
@@ -65,12 +65,14 @@ def lightest(cloud: Cloud, points: Array, *, timing: bool = False) -> Array:
 def lightest_found(cloud: Cloud, points: Array, directions: Array) -> Array:
     """Return the least weights found in about the time that these directions would take to try."""
     size, rank = cloud.rows.shape
-    work = _WORK_PER_ROW * len(directions) * (size + 100)
-    # Boxes finish small problems, and so give the exact weight. Descents do better on large ones.
-    boxes = rank <= MOST_DIMENSIONS and usual_seconds(size, rank) * 1e9 < 10 * work
-    steps = math.ceil(len(directions) / (40 if boxes else 8))
-    noise = (0.5 * directions[:, :rank]).astype(np.float32, order="C")
-    return cloud.search(points, steps, noise, limit=work * boxes)[0]
+    work = _WORK_PER_ROW * len(directions) * (size + 200)
+    if rank == 3:  # Boxes nearly always finish, which gives the exact weight.
+        return cloud.search(points, math.ceil(len(directions) / 80), limit=3 * work)[0]
+    noise = (0.25 * directions[:, :rank]).astype(np.float32, order="C")
+    steps = math.ceil(len(directions) / (16 if rank < _WIDE else 4))
+    if rank > MOST_DIMENSIONS:
+        return cloud.search(points, steps, noise, limit=0)[0]
+    return cloud.search(points, steps, noise, limit=work, reach=0.05)[0]
 
 
 def _steps(rank: int) -> int:

@@ -128,7 +128,7 @@ class Halfspace(OneMinusFraction):
             f"The exact Tukey median of {self.reference.size:,} rows in {self.frame.rank} "
             "dimensions would take too long, so this is the deepest point that a search found. "
             "Pass exact=False to ask for that.",
-            stacklevel=4,
+            stacklevel=6,
         )
         return searched_median(self.reference, guess)
 
