@@ -28,7 +28,9 @@ def _no_shortcut(monkeypatch):
 def swept(points, rows):
     frame = dk.Depth(rows).scorer.statistic.frame
     size = len(rows)
-    return frame.count(points, lambda placed: size - _halfspace.heaviest(frame, placed, size)) / size
+    return (
+        frame.count(points, lambda placed: size - _halfspace.heaviest(frame, placed, size)) / size
+    )
 
 
 def table(kind, rng, size, dimension):
@@ -49,10 +51,19 @@ def table(kind, rng, size, dimension):
     }[kind].astype(float)
 
 
-KINDS = (
-    "normal,likert,counts,binary columns,zero-inflated,repeated,jittered,heavy,clusters,thin,"
-    "thin lattice"
-).split(",")
+KINDS = [
+    "normal",
+    "likert",
+    "counts",
+    "binary columns",
+    "zero-inflated",
+    "repeated",
+    "jittered",
+    "heavy",
+    "clusters",
+    "thin",
+    "thin lattice",
+]
 
 
 @pytest.mark.parametrize("dimension", [3, 4, 5])

@@ -9,7 +9,7 @@ from depthkit.rounding import Rounding
 
 from .cloud import Cloud, merged
 from .intersection import intersect
-from .lightest import usual_seconds
+from .lightest import lightest, usual_seconds
 
 # A corner is known this well, where the data have a spread of about 1. Ties are judged to match.
 _BLUR = 1e-12
@@ -51,14 +51,14 @@ class Cutter:
                 return corners
             deep, offsets = np.vstack([deep, new[~shallow]]), np.concatenate([offsets, cuts])
 
-    def greatest_count(self) -> int:
-        """Cut what may be deeper than the best count so far, until nothing is left."""
+    def deepest(self) -> Array:
+        """Return the corners of the last region, by cutting away all that may be deeper."""
         best = 1
         offsets = self._offsets(self.normals, best + 1)
         while len(corners := intersect(self.normals, offsets, self.rounding)):
             centre = corners.mean(axis=0, keepdims=True)
             probes = np.vstack([centre, corners[:: len(corners) // _MOST_PROBES + 1]])
-            found = int(self.cloud.search(centre, 12, blur=_BLUR)[0][0])
+            found = int(lightest(self.cloud, centre)[0])
             # Probes nearer the centre give deeper cuts, and may still be deep enough themselves.
             probes = np.vstack([probes, (probes[1:] + 3 * centre) / 4])
             shallow, cuts = self._cut(probes, centre, max(best, found) + 1)
@@ -67,7 +67,10 @@ class Cutter:
                 offsets = self._offsets(self.normals, best + 1)
             else:
                 offsets = np.concatenate([offsets, cuts])
-        return best
+        # A probe that only just missed a level may have passed for one that reached it.
+        while not len(corners := self.corners(best)):
+            best -= 1
+        return corners
 
     def _cut(self, corners: Array, centre: Array, count: int) -> tuple[Array, Array]:
         """Mark the corners of a lower count. Keep the normals that cut them, and give offsets."""
@@ -91,14 +94,11 @@ class Cutter:
         # many rows, or seem just outside one of the planes. A point just inside then stands in.
         for pull, limit in zip(_PULLS, patience * np.array([1, 10, 100, np.inf]), strict=True):
             points = corners[left] + pull * (centre - corners[left])
-            found, white, work = self.cloud.search(
-                points, 6, blur=0 if pull else _BLUR, below=count, limit=limit
-            )
+            found, normals, work = self._witnesses(points, count, limit, stand_ins=pull > 0)
             shallow = np.flatnonzero(found < count)
-            normals = unit_vectors(white[shallow] @ self.cloud.matrix.T)
             for block in dk.blocks(len(shallow), len(self.points)):
                 chosen = shallow[block]
-                planes[left[chosen]] = self._turned(normals[block], points[chosen], count)
+                planes[left[chosen]] = self._turned(normals[chosen], points[chosen], count)
             gaps = (planes[left, :-1] * points).sum(axis=1) - planes[left, -1]
             unsettled = (found < count) | (work > limit)
             left = left[unsettled & (gaps <= max(_LEAST_CUT, self.rounding))]
@@ -106,6 +106,19 @@ class Cutter:
             if not len(left):
                 break
         return planes
+
+    def _witnesses(
+        self, points: Array, count: int, limit: float, stand_ins: bool
+    ) -> tuple[Array, ...]:
+        """A count below this one for each point that has one, its normal, and the work."""
+        groups, results = [(self.cloud, points)], []
+        if stand_ins and self.cloud.is_lumpy:
+            groups = [(self.cloud.about(point) or self.cloud, point[None]) for point in points]
+        for cloud, some in groups:
+            blur = 0 if stand_ins else _BLUR
+            found, white, work = cloud.search(some, 6, blur=blur, below=count, limit=limit)
+            results.append((found, unit_vectors(white @ cloud.matrix.T), work))
+        return tuple(map(np.concatenate, zip(*results, strict=True)))
 
     def _offsets(self, normals: Array, count: int) -> Array:
         """The height of the `count`-th row from the top, erring upwards for a far outlier."""

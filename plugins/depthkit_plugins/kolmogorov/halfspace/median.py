@@ -17,7 +17,7 @@ def exact_median(counts: TukeyCounts, guess: Array) -> Array:
     """Return the median. The guess only saves time."""
     regions = TukeyRegions(counts.reference)
     if regions.rank > 2:
-        corners = regions.corners(regions.cutter.greatest_count())
+        corners = regions.lifted(regions.cutter.deepest())
     else:
         corners = _deepest_in_plane(counts, regions, guess)
     return Polytope(corners, counts.reference.rounding).centroid

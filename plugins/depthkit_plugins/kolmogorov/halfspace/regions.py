@@ -63,7 +63,7 @@ class TukeyRegions:
             slack = 8 * np.spacing(np.abs(line[ends]).max())
             return self.rows[ends if line[ends[0]] <= line[ends[1]] + slack else ends[:0]]
         if self.rank > 2:
-            return self._lifted(self.cutter.corners(count))
+            return self.lifted(self.cutter.corners(count))
         jobs = [(part, pivots) for part in self._sectors(count) for pivots in self._pivots(part)]
         work = sum(len(pivots) * len(part.members) for part, pivots in jobs)
         halfspaces = self.reference.map(
@@ -71,7 +71,7 @@ class TukeyRegions:
             np.arange(len(jobs)),
             dk.Cost(2e-4 + 8e-9 * work / len(jobs)),
         )
-        return self._lifted(intersect(halfspaces[:-1].T, halfspaces[-1], self.rounding))
+        return self.lifted(intersect(halfspaces[:-1].T, halfspaces[-1], self.rounding))
 
     def _sectors(self, count: int) -> Iterable[Sector]:
         if len(self.rows) <= 4 * FEW_ROWS:
@@ -116,7 +116,7 @@ class TukeyRegions:
             offsets[block] = heights[:, place]
         return np.vstack([normals.T, offsets])
 
-    def _lifted(self, corners: Array) -> Computed:
+    def lifted(self, corners: Array) -> Computed:
         """Go back to the user's columns. A corner at a row is that row to the last bit."""
         from scipy.spatial import KDTree
 
