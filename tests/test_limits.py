@@ -8,7 +8,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS and /proc")
 
 PAST_A_LIMIT = {
-    "dk.depth(rows(1000, 16))": "hours for 1,000 queries",
+    "dk.depth(rows(10**5, 7))": "hours for 100,000 queries",
     "dk.depth(rows(1000, 6), statistic='simplicial')": "hours for 1,000 queries",
     "dk.depth(rows(1000, 10), statistic='oja')": "hours for 1,000 queries",
     "dk.depth(rows(1000, 10), statistic='local_simplicial')": "hours for 1,000 queries",

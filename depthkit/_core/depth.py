@@ -271,6 +271,12 @@ class Depth:
     def __deepcopy__(self, memo: object) -> "Depth":
         return self
 
+    def _inexact(self) -> "Depth":
+        """The same depth with ``exact=False``, if its statistic has that option."""
+        other = object.__new__(Depth)
+        vars(other).update(vars(self), _scorer=self.scorer.inexact(), _etas={})
+        return other
+
     def _points(self, points: Any, raw: bool = False, own: bool = False) -> Any:
         reference = self.reference
         if is_lazy(points):

@@ -63,6 +63,10 @@ class Scorer:
         other._prepare(reference)
         return other
 
+    def inexact(self) -> "Scorer":
+        """Return the same statistic with ``exact=False``, if it has that option."""
+        return self.on(self.reference, {"exact": False}) if "exact" in self._options else self
+
     def pooled(self, pattern: Array) -> "Scorer":
         """Return the same statistic, prepared on the reference's rows and then the pattern's.
 

@@ -15,7 +15,8 @@ LONG_WAIT = 30.0
 _SECONDS_TO_JUDGE = 1.0
 _FEWER = "Fewer rows or queries take less time."
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class _Job(threading.local):

@@ -79,13 +79,18 @@ class Region:
     def _shape(self) -> Shape:
         self.depth.reference.need_coordinates("The shape of a region")
         if self._known is None:
-            if self._convex and self.depth.scorer.exact and self._convex.levels() is None:
-                warn(
-                    f"Statistic {self.depth.scorer.name!r} has exact regions only for fewer rows "
-                    "or columns, so this shape comes from a search. `contains` is still exact."
-                )
-            self._known = self._polytope() if self.exact else trace(self.depth, self.contains)
+            self._known = self._polytope() if self.exact else self._traced()
         return self._known
+
+    def _traced(self) -> Shape:
+        scorer, region = self.depth.scorer, self
+        if self._convex and scorer.exact and self._convex.levels() is None:
+            warn(
+                f"Statistic {scorer.name!r} has exact regions only for fewer rows or columns, so "
+                "this shape comes from a search. `contains` is still exact."
+            )
+            region = Region(self.depth._inexact(), self.level)
+        return trace(region.depth, region.contains)
 
     def _levels_reached(self, levels: Score) -> Array | None:
         """Which of the statistic's levels are in the region, or None if η splits one of them."""

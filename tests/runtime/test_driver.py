@@ -102,16 +102,17 @@ def test_progress(capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("statistic", ["halfspace", "simplicial"])
+@pytest.mark.parametrize(("statistic", "dimension"), [("halfspace", 10), ("simplicial", 6)])
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_an_interrupt_stops_every_worker_inside_a_long_query(statistic, n_jobs):
+def test_an_interrupt_stops_every_worker_inside_a_long_query(statistic, dimension, n_jobs):
     script = f"""
 import signal, time, numpy as np, depthkit as dk
 signal.signal(signal.SIGINT, signal.default_int_handler)
-model = dk.Depth(np.random.default_rng(0).normal(size=(300, 6)), {statistic!r}, n_jobs={n_jobs})
+d = {dimension}
+model = dk.Depth(np.random.default_rng(0).normal(size=(300, d)), {statistic!r}, n_jobs={n_jobs})
 try:
     print(flush=True)
-    model(np.zeros((4, 6)))
+    model(np.zeros((4, d)))
 except KeyboardInterrupt:
     time.sleep(1)
     before = time.process_time()
@@ -132,7 +133,7 @@ except KeyboardInterrupt:
 
 @pytest.mark.parametrize("statistic", ["halfspace", "simplicial"])
 def test_hopeless_work_is_refused(statistic):
-    wide = np.random.default_rng(0).standard_normal((1000, 10))
+    wide = np.random.default_rng(0).standard_normal((5000, 14))
     with pytest.raises(ValueError, match=r"exact=False.*'spatial' or 'projection'"):
         dk.depth(wide, statistic=statistic)
 

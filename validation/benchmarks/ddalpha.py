@@ -78,7 +78,12 @@ def rows() -> Iterator[Row]:
         theirs = partial(dk.r.RFunction(RANDOM_HALFSPACE), points, data)
         check = partial(smaller_excess, points, data)
         yield Row(
-            f"`halfspace`, `exact=False`, {label}", ours, "ddalpha's default", theirs, check=check
+            f"`halfspace`, `exact=False`, {label}",
+            ours,
+            "ddalpha's default",
+            theirs,
+            2,
+            check=check,
         )
 
 

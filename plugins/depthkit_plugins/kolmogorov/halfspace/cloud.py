@@ -40,7 +40,7 @@ class Cloud:
             pull = reach / np.maximum(sizes, reach)
             self.centre = self.centre + pull**2 @ (rows - self.centre) / (pull @ pull)
             matrix = matrix @ _rounder((rows - self.centre) @ matrix * pull[:, None], 1e-15)
-        self._lay_out(matrix * np.sqrt(len(rows)))
+        self.lay_out(matrix * np.sqrt(len(rows)))
 
     def place(self, points: Array) -> tuple[Array, Array]:
         """Return the whitened points, and a bound on the length of the error in each."""
@@ -93,10 +93,11 @@ class Cloud:
         if np.linalg.cond(matrix) < 4:
             return None
         other = copy.copy(self)
-        other._lay_out(self.matrix @ matrix)
+        other.lay_out(self.matrix @ matrix)
         return other
 
-    def _lay_out(self, matrix: Array) -> None:
+    def lay_out(self, matrix: Array) -> None:
+        """Take up another whitening."""
         self.matrix = matrix
         size, rank = self.rows.shape
         fields = np.zeros((-(-size // _LANES) * _LANES, rank + 2))

@@ -17,7 +17,7 @@ from .lightest import lightest, lightest_found, sweep_seconds, usual_seconds
 # Making a cloud, or the frame of a face, takes about this long.
 _SETUP_SECONDS = 3e-4
 _MOST_FACES = 1000
-_PILOT_POINTS = 12
+_PILOT_POINTS, _PILOT_ROWS = 12, 10_000
 
 
 class TukeyCounts:
@@ -46,8 +46,13 @@ class TukeyCounts:
 
     def mean_seconds(self, points: Array) -> float:
         """Estimate the time for each point from a pilot, which favours the costly central ones."""
+        if self.size > 2 * _PILOT_ROWS:
+            kept = self.reference.rng("pilot").choice(self.size, _PILOT_ROWS, replace=False)
+            fewer = TukeyCounts(self.reference, self.rows[kept])
+            if fewer.rank == self.rank:  # The time grows a little faster than the rows do.
+                return float(fewer.mean_seconds(points) * (self.size / _PILOT_ROWS) ** 1.15)
         white = self.cloud.place(self.frame.place(points))[0]
-        order = np.argsort(np.abs(white).sum(axis=1), kind="stable")
+        order = np.argsort(np.hypot.reduce(white, axis=1), kind="stable")
         edges = np.unique(np.geomspace(1, len(points) + 1, _PILOT_POINTS + 1).round().astype(int))
         chosen = order[self.reference.rng("pilot").integers(edges[:-1], edges[1:]) - 1]
         return float(np.average(self._above(points[chosen], timing=True), weights=np.diff(edges)))

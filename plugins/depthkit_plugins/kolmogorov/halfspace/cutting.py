@@ -3,7 +3,7 @@
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.directions import unit_vectors
 from depthkit.rounding import Rounding
 
@@ -80,7 +80,7 @@ class Cutter:
         planes = self.reference.map(
             lambda some: self._planes(some, centre, count).T, corners, cost
         ).T
-        shallow = planes.any(axis=1)
+        shallow = np.count_nonzero(planes, axis=1) > 0
         planes = planes[shallow]
         planes = planes[np.unique(planes.round(12), axis=0, return_index=True)[1]]
         self.normals = np.vstack([self.normals, planes[:, :-1]])
@@ -177,7 +177,7 @@ class Cutter:
         return normals, rests
 
 
-def _across(vectors: Array, axes: Array) -> Array:
+def _across(vectors: Array, axes: Array) -> Computed:
     """The unit vector along the part of each vector that is at right angles to its own axes."""
     for _ in range(2):
         vectors = vectors - np.einsum("ka,kar->kr", np.einsum("kar,kr->ka", axes, vectors), axes)

@@ -127,7 +127,7 @@ class Halfspace(OneMinusFraction):
         warnings.warn(
             f"The exact Tukey median of {self.reference.size:,} rows in {self.frame.rank} "
             "dimensions would take too long, so this is the deepest point that a search found. "
-            "Pass exact=False to ask for that.",
+            "Pass exact=False to ask for a search.",
             stacklevel=6,
         )
         return searched_median(self.reference, guess)
