@@ -275,6 +275,7 @@ class Depth:
         """The same depth with ``exact=False``, if its statistic has that option."""
         other = object.__new__(Depth)
         vars(other).update(vars(self), _scorer=self.scorer.inexact(), _etas={})
+        other._eta_for(1)
         return other
 
     def _points(self, points: Any, raw: bool = False, own: bool = False) -> Any:

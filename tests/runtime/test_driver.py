@@ -102,7 +102,7 @@ def test_progress(capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize(("statistic", "dimension"), [("halfspace", 10), ("simplicial", 6)])
+@pytest.mark.parametrize(("statistic", "dimension"), [("halfspace", 8), ("simplicial", 6)])
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_an_interrupt_stops_every_worker_inside_a_long_query(statistic, dimension, n_jobs):
     script = f"""

@@ -164,4 +164,5 @@ class CrossMatch(_GraphTest):
         return order[np.array(list(pairs)).T]
 
     def cost(self, size: int) -> dk.Cost:
+        self._check_size(size)  # Or a wait would be announced for work that is then refused.
         return dk.Cost((self.reference.size + size) ** 3 * 1e-8)

@@ -32,7 +32,7 @@ class TukeyCounts:
         self._known_faces: dict[bytes, TukeyCounts] = {}
 
     def __call__(self, points: Array) -> Array:
-        return self.frame.count(points, self._count) if self.rank < 3 else self._above(points)
+        return self.frame.count(points, self._count) if self.rank < 3 else self.above_plane(points)
 
     @cached_property
     def ordered(self) -> Array:
@@ -55,7 +55,9 @@ class TukeyCounts:
         order = np.argsort(np.hypot.reduce(white, axis=1), kind="stable")
         edges = np.unique(np.geomspace(1, len(points) + 1, _PILOT_POINTS + 1).round().astype(int))
         chosen = order[self.reference.rng("pilot").integers(edges[:-1], edges[1:]) - 1]
-        return float(np.average(self._above(points[chosen], timing=True), weights=np.diff(edges)))
+        return float(
+            np.average(self.above_plane(points[chosen], timing=True), weights=np.diff(edges))
+        )
 
     def _count(self, placed: Array) -> Array:
         if self.rank == 1:
@@ -64,7 +66,7 @@ class TukeyCounts:
             return self.size - planar.heaviest(self.frame, placed)
         return self.size - _halfspace.heaviest(self.frame, placed, self.size)
 
-    def _above(self, points: Array, *, timing: bool = False) -> Array:
+    def above_plane(self, points: Array, *, timing: bool = False) -> Array:
         """The counts above the plane. With `timing`, the seconds that each would take."""
         if self.directions is not None:
             return self._each_once(points, lightest_found, directions=self.directions)
@@ -72,7 +74,7 @@ class TukeyCounts:
             return np.zeros(len(points)) if timing else self.frame.count(points, self._count)
         answers, within = np.empty(len(points)), np.ones(len(points), dtype=bool)
         for face, chosen in self._faces(points):
-            answers[chosen], within[chosen] = face._above(points[chosen], timing=timing), False
+            answers[chosen], within[chosen] = face.above_plane(points[chosen], timing=timing), False
         answers[within] = self._each_once(points[within], lightest, timing=timing)
         return answers
 
