@@ -26,7 +26,8 @@ def _no_shortcut(monkeypatch):
 
 
 def swept(points, rows):
-    frame = dk.Depth(rows).scorer.statistic.frame
+    model = dk.Depth(rows)
+    frame, points = model.scorer.statistic.frame, model.scorer.placed(model.coordinates(points))
     size = len(rows)
     return (
         frame.count(points, lambda placed: size - _halfspace.heaviest(frame, placed, size)) / size

@@ -16,6 +16,7 @@ from .lightest import lightest, lightest_found, sweep_seconds, usual_seconds
 
 # Making a cloud, or the frame of a face, takes about this long.
 _SETUP_SECONDS = 3e-4
+_COARSE_ROUNDING, _SECONDS_FOR_FINER_TIES = 1e-8, 0.05
 _MOST_FACES = 1000
 _PILOT_POINTS, _PILOT_ROWS = 12, 10_000
 
@@ -70,7 +71,7 @@ class TukeyCounts:
         """The counts above the plane. With `timing`, the seconds that each would take."""
         if self.directions is not None:
             return self._each_once(points, lightest_found, directions=self.directions)
-        if self.rank < 3 or sweep_seconds(self.size, self.rank) * len(points) < _SETUP_SECONDS:
+        if self.rank < 3 or self._sweeps_suit:
             return np.zeros(len(points)) if timing else self.frame.count(points, self._count)
         answers, within = np.empty(len(points)), np.ones(len(points), dtype=bool)
         for face, chosen in self._faces(points):
@@ -86,6 +87,16 @@ class TukeyCounts:
             return search(self.cloud, distinct, **how)[places.ravel()]
 
         return self.frame.count(points, count)
+
+    @cached_property
+    def _sweeps_suit(self) -> bool:
+        """Sweeps need no set-up. They also bound each column's rounding apart from the others'."""
+        seconds = sweep_seconds(self.size, self.rank)
+        if seconds < _SETUP_SECONDS / 30:
+            return True
+        if seconds > _SECONDS_FOR_FINER_TIES or self.frame.has_far_rows:
+            return False
+        return bool(self.cloud.place(self.cloud.centre[None])[1][0] > _COARSE_ROUNDING)
 
     @cached_property
     def _walls(self) -> tuple[Array, Array]:

@@ -40,9 +40,14 @@ def lightest(cloud: Cloud, points: Array, *, timing: bool = False) -> Array:
     """Return the exact least weights. With `timing`, estimate the seconds for each instead."""
     size, rank = cloud.rows.shape
     if rank < _WIDE:
+        # Only the time depends on the batch: asking whether the cloud is lumpy takes a while.
         many = len(points) * usual_seconds(size, rank) > 0.01 and not timing
         limit = _patience(cloud) * (100 if many and not cloud.is_lumpy else 1)
         weights, _, work = cloud.search(points, _steps(rank), limit=limit)
+        slow = work > limit
+        if slow.any() and not many and not timing and not cloud.is_lumpy:
+            limit *= 100
+            weights[slow], _, work[slow] = cloud.search(points[slow], _steps(rank), limit=limit)
         answers = work * 1e-9 + 1e-8 * size if timing else weights
         for k in np.flatnonzero(work > limit):
             answers[k] = _by_boxes(cloud, points[k], timing)
