@@ -22,6 +22,8 @@ _MOST_ROWS = {
     7: 1000,
     8: 300,
 }
+# Rows within this many deviations are hulled alike, whichever rows set the scale.
+_NEAR = 1e4
 
 
 class Peeling(OneMinusFraction):
@@ -49,28 +51,24 @@ class Peeling(OneMinusFraction):
         if rank == 1:
             self.ordered = np.sort(self.frame.columns[0])
             return
-        while not self.layers or len(rows) > max(self.layers[0].rank, 1) + 1:
-            dk.checkpoint()
-            self.layers.append(Polytope(rows, reference.rounding))
-            self.last_size, rows = len(rows), np.delete(rows, self.layers[-1].corners, axis=0)
-        self.unpeeled = rows
+        self._peel(rows)
 
     def score(self, patterns: Array) -> dk.Score:
         points = patterns[:, 0]
         if not self.layers:
             return counted(self.frame.count(points, self._on_line), self.size)
-        return counted(self._count(points, 0, len(self.layers)), self.size)
+        return counted(self._hulls_holding(points), self.size)
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         """A row leaves the hulls outside it as they are, and takes away the one that peels it."""
         points = self.reference.rows[rows]
         if not self.layers:
             return counted(self._on_line(self.frame.place(points), left_out=1), self.size - 1)
-        counts = self._count(points, 0, len(self.layers))
-        innermost = np.flatnonzero(counts == len(self.layers))
+        counts, hulls = self._hulls_holding(points), self.peels[-1]
+        innermost = np.flatnonzero(counts == hulls)
         counts -= 1
         # A row that is never peeled stays in the last hull, if enough rows are left to make it.
-        last_stays = len(self.layers) == 1 or self.last_size > max(self.layers[0].rank, 1) + 2
+        last_stays = hulls == 1 or self.last_size > max(self.layers[0].rank, 1) + 2
         if len(self.unpeeled) and last_stays:
             core = Polytope(self.unpeeled, self.reference.rounding)
             counts[innermost] += core.contains(points[innermost])
@@ -79,6 +77,31 @@ class Peeling(OneMinusFraction):
     def cost(self, size: int) -> dk.Cost:
         facets = len(self.layers[0].corners) * 3 ** (self.frame.rank - 2) if self.layers else 0
         return dk.Cost(2e-7 + facets * 5e-9, 16 * self.frame.rank, len(self.layers) * 2e-4)
+
+    def _peel(self, rows: Array) -> None:
+        """A hull recurs until a vertex runs out of copies, so each layer stands for many peels."""
+        _, firsts, copies = np.unique(rows, axis=0, return_index=True, return_counts=True)
+        rows, copies = rows[np.sort(firsts)], copies[np.argsort(firsts)]
+        # What counts as a gross outlier depends on the copies too.
+        every_copy = np.abs(self.frame.columns - self.frame.columns[:, :1]).max() > _NEAR
+        left, fewest, peels = self.size, 0, [0]
+        while left > fewest:
+            dk.checkpoint()
+            kinds = np.repeat(np.arange(len(rows)), copies) if every_copy else None
+            layer = Polytope(rows if kinds is None else rows[kinds], self.reference.rounding)
+            self.layers.append(layer)
+            corners = np.unique(layer.corners if kinds is None else kinds[layer.corners])
+            fewest = max(self.layers[0].rank, 1) + 1
+            times = max(min(int(copies[corners].min()), -((fewest - left) // len(corners))), 1)
+            peels.append(peels[-1] + times)
+            copies[corners] -= times
+            left -= times * len(corners)
+            self.last_size = left + len(corners)
+            rows, copies = rows.compress(copies > 0, axis=0), copies[copies > 0]
+        self.peels, self.unpeeled = np.array(peels), np.repeat(rows, copies, axis=0)
+
+    def _hulls_holding(self, points: Array) -> Computed:
+        return self.peels[self._count(points, 0, len(self.layers))]
 
     def _on_line(self, placed: Array, left_out: int = 0) -> Computed:
         size = self.size - left_out
