@@ -18,6 +18,7 @@ from depthkit import checkpoint
 
 cdef enum:
     FEW_ROWS = 40  # A lone query sweeps this many.
+    FEW_COPIES = 400  # It sweeps this many copies of them, besides those of the commonest.
     MOST_SWEPT = 4096  # Ties may leave more, which no arc is narrow enough to part.
     FEW_QUERIES = 6  # This many count the rows one by one, rather than share a histogram.
     MOST_BINS = 16384
@@ -41,7 +42,7 @@ cdef struct Point:
 cdef struct Arc:
     Point start, end  # Normals, anticlockwise, with |x| + |y| = 1.
     int halvings
-    bint levelled  # Whether it still ends on an axis along which a level row was counted in.
+    bint levelled  # Whether it still ends on a normal along which a level row was counted in.
 
 cdef struct Query:
     Point place
@@ -53,7 +54,7 @@ cdef struct Heights:
     double low, mean, top, high
 
 cdef struct Tally:
-    int64_t inside, doubtful, crossing, level
+    int64_t inside, doubtful, crossing, level  # The first two count every copy of a row.
 
 
 cdef inline double height(Point normal, Point point) noexcept nogil:
@@ -86,8 +87,8 @@ cdef Heights measure(Point normal, const Query* queries, Py_ssize_t count) noexc
 
 
 cdef vectorised classify(
-    const Point* rows, Py_ssize_t count, Arc arc, Heights first, Heights last, double unit,
-    int64_t* doubtful, Tally* tally,
+    const Point* rows, const int* copies, Py_ssize_t count, Arc arc, Heights first, Heights last,
+    double unit, int64_t* doubtful, Tally* tally,
 ) noexcept nogil:
     """Flag the rows in doubt. `crossing` counts those that the arc alone would leave so."""
     cdef Py_ssize_t i
@@ -98,8 +99,8 @@ cdef vectorised classify(
         a, b, margin = height(arc.start, rows[i]), height(arc.end, rows[i]), unit * size(rows[i])
         inside = min(a - first.high, b - last.high) > margin
         doubtful[i] = doubt = ((a > first.low) | (b > last.low)) & (inside ^ 1)
-        insiders += inside
-        doubts += doubt
+        insiders += copies[i] & -inside
+        doubts += copies[i] & -doubt
         crossing += (a > first.mean) ^ (b > last.mean)
     for i in range(count if starts_on_axis or ends_on_axis else 0):
         a, b, margin = height(arc.start, rows[i]), height(arc.end, rows[i]), unit * size(rows[i])
@@ -108,17 +109,18 @@ cdef vectorised classify(
         crossing -= ((a > first.mean) ^ (b > last.mean)) & level
         level &= max(a - first.top, b - last.top) > CLEARLY * (margin + spare)
         doubtful[i] -= level
-        levels += level
+        levels += copies[i] & -level
     tally[0] = Tally(insiders + levels, doubts - levels, crossing, levels)
 
 
 cdef vectorised count_above(
-    const Point* rows, Py_ssize_t count, Point normal, double unit, double level, int64_t* found
+    const Point* rows, const int* copies, Py_ssize_t count, Point normal, double unit,
+    double level, int64_t* found,
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef int64_t total = 0
     for i in range(count):
-        total += height(normal, rows[i]) - unit * size(rows[i]) > level
+        total += copies[i] & -<int64_t>(height(normal, rows[i]) - unit * size(rows[i]) > level)
     found[0] = total
 
 
@@ -140,7 +142,10 @@ cdef class Search:
 
     cdef object memory
     cdef Point* rows
+    cdef int* copies
+    cdef bint repeated
     cdef int64_t* flags
+    cdef Point across  # The normal of a line that every query is on, or zero.
     cdef int[::1] bins
     cdef double[:, ::1] plane
     cdef const double[::1] units, floors
@@ -148,17 +153,25 @@ cdef class Search:
     cdef Py_ssize_t work
     cdef Sweep sweep
 
-    def __init__(self, frame):
-        cdef double[:, ::1] rows = frame.columns.T.copy()
+    def __init__(self, frame, distinct, repeats):
+        cdef double[:, ::1] rows = np.array(distinct, order="C")
+        cdef int[::1] copies = repeats.astype(np.intc)
         cdef int64_t[::1] flags = np.empty(rows.shape[0], dtype=np.int64)
-        self.memory, self.rows, self.flags = (rows, flags), <Point*>&rows[0, 0], &flags[0]
+        self.memory, self.repeated = (rows, copies, flags), repeats.max() > 1
+        self.rows, self.copies, self.flags = <Point*>&rows[0, 0], &copies[0], &flags[0]
         self.units, self.floors = frame.unit, frame.floor
         # A height that clears this fraction of both points' sizes is no tie for the sweep.
         self.unit = 4 * frame.unit.max() + 1e-14
-        self.allowance = PASSES_ALLOWED * rows.shape[0] + 50 * FEW_ROWS
+        self.allowance = PASSES_ALLOWED * frame.columns.shape[1] + 50 * FEW_ROWS
         self.bins = np.empty(MOST_BINS + 2, dtype=np.intc)
         self.plane = np.empty((6, MOST_SWEPT + 3))
         self.sweep = Sweep(MOST_SWEPT + 3)
+
+    cdef inline bint is_level(self, Point normal) noexcept nogil:
+        return is_axis(normal) or (
+            fabs(normal.x) == fabs(self.across.x)
+            and normal.x * self.across.y == normal.y * self.across.x
+        )
 
     cdef int visit(
         self, Arc arc, Query* queries, Py_ssize_t count, Py_ssize_t rows, int64_t inside
@@ -167,9 +180,10 @@ cdef class Search:
         cdef Heights first = measure(arc.start, queries, count)
         cdef Heights last = measure(arc.end, queries, count)
         cdef Tally tally
-        classify(self.rows, rows, arc, first, last, self.unit, self.flags, &tally)
+        classify(self.rows, self.copies, rows, arc, first, last, self.unit, self.flags, &tally)
         inside += tally.inside
-        arc.levelled = (arc.levelled or tally.level > 0) and (is_axis(arc.start) or is_axis(arc.end))
+        if arc.levelled or tally.level > 0:
+            arc.levelled = self.is_level(arc.start) or self.is_level(arc.end)
         count = self.keep_hopeful(queries, count, inside + tally.doubtful, rows)
         if count == 0:
             return 0
@@ -178,6 +192,9 @@ cdef class Search:
         cdef Py_ssize_t k
         cdef Point middle = Point((arc.start.x + arc.end.x) / 2, (arc.start.y + arc.end.y) / 2)
         cdef bint last_arc = rows <= FEW_ROWS or arc.halvings == MOST_HALVINGS
+        if last_arc and count == 1 and arc.halvings < MOST_HALVINGS_ON_AXIS:
+            # A narrower arc may part two rows of many copies, which are slow to sweep together.
+            last_arc = tally.doubtful - self.most_copies(rows) <= FEW_COPIES
         if arc.levelled and arc.halvings > MOST_HALVINGS_ON_AXIS:
             for k in range(count):
                 queries[k].spent = INFINITY
@@ -218,11 +235,24 @@ cdef class Search:
     cdef Py_ssize_t keep_doubtful(self, Py_ssize_t count) noexcept nogil:
         cdef Py_ssize_t i, kept = 0
         cdef Point* rows = self.rows
+        cdef int* copies = self.copies
         cdef const int64_t* flags = self.flags
         for i in range(count):
             rows[kept], rows[i] = rows[i], rows[kept]
             kept += flags[i]
+        if self.repeated:
+            kept = 0
+            for i in range(count):
+                copies[kept], copies[i] = copies[i], copies[kept]
+                kept += flags[i]
         return kept
+
+    cdef int most_copies(self, Py_ssize_t rows) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef int most = 0
+        for i in range(rows):
+            most = max(most, self.copies[i])
+        return most
 
     cdef void probe(
         self, Point normal, Query* queries, Py_ssize_t count, Py_ssize_t rows, int64_t inside
@@ -234,7 +264,7 @@ cdef class Search:
         if count <= FEW_QUERIES:
             for k in range(count):
                 level = height(normal, queries[k].place) + queries[k].margin
-                count_above(self.rows, rows, normal, self.unit, level, &above)
+                count_above(self.rows, self.copies, rows, normal, self.unit, level, &above)
                 queries[k].best = max(queries[k].best, inside + above)
             return
         cdef Heights heights = measure(normal, queries, count)
@@ -245,7 +275,7 @@ cdef class Search:
         find_bins(self.rows, rows, normal, self.unit, heights.low, scale, bins, places)
         memset(counts, 0, (bins + 2) * sizeof(int))
         for i in range(rows):
-            counts[places[i]] += 1
+            counts[places[i]] += self.copies[i]
         for i in range(bins - 1, -1, -1):
             counts[i] += counts[i + 1]
         for k in range(count):
@@ -256,30 +286,42 @@ cdef class Search:
     cdef void settle(self, Arc arc, Query* query, Py_ssize_t rows, int64_t inside) noexcept nogil:
         """Sweep the rows that are left, or give the query up."""
         cdef double* place = &query.place.x
-        if rows > MOST_SWEPT:
+        cdef Py_ssize_t i
+        cdef int64_t commonest = self.most_copies(rows), others = -commonest
+        for i in range(rows):
+            others += self.copies[i]
+        # Copies beyond those that outweigh all other rows do not change which half plane is best.
+        cdef int64_t cap = min(commonest, others + 1), spared = commonest - cap
+        if others + cap > MOST_SWEPT:
             query.spent = INFINITY
             return
         cdef Point start = turned(arc.start, -OVERLAP), end = turned(arc.end, OVERLAP)
-        cdef int64_t most = self.most_between(start, end, place, rows)
+        cdef int64_t most = self.most_between(start, end, place, rows, cap)
+        inside += spared if most >= cap else 0
         if most < 0 or inside + most <= query.best:
             return
         query.best = inside + most
         if arc.levelled:
-            start = turned(arc.start, SLIVER) if is_axis(arc.start) else start
-            end = turned(arc.end, -SLIVER) if is_axis(arc.end) else end
-            if self.most_between(start, end, place, rows) != most:
+            start = turned(arc.start, SLIVER) if self.is_level(arc.start) else start
+            end = turned(arc.end, -SLIVER) if self.is_level(arc.end) else end
+            if self.most_between(start, end, place, rows, cap) != most:
                 query.spent = INFINITY
 
     cdef int64_t most_between(
-        self, Point start, Point end, const double* place, Py_ssize_t rows
+        self, Point start, Point end, const double* place, Py_ssize_t distinct, int64_t cap
     ) noexcept nogil:
         """Sweep with two heavy vectors that only the half planes of these normals hold both of."""
-        cdef Py_ssize_t i, j, count = 0, stride = rows + 2
+        cdef Py_ssize_t i, j, count = 0, rows = 0
+        for i in range(distinct):
+            rows += min(self.copies[i], cap)
+        cdef Py_ssize_t stride = rows + 2, filled = 0
         cdef double* columns = &self.plane[0, 0]
         cdef double* vectors = &self.plane[2, 0]
         cdef double* errors = &self.plane[4, 0]
-        for i in range(rows):
-            columns[i], columns[stride + i] = self.rows[i].x, self.rows[i].y
+        for i in range(distinct):
+            for j in range(min(self.copies[i], cap)):
+                columns[filled], columns[stride + filled] = self.rows[i].x, self.rows[i].y
+                filled += 1
         for j in range(2):
             subtract(
                 columns + j * stride, rows, place[j], self.units[j], self.floors[j], 1,
@@ -310,16 +352,26 @@ cdef Py_ssize_t divide(Point normal, double level, Query* queries, Py_ssize_t co
     return below if 0 < below < count else count // 2
 
 
-def heaviest(frame, const double[:, ::1] points):
-    """The greatest count for each placed point, or -1 where a sweep of every row is quicker."""
-    cdef Search search = Search(frame)
-    cdef Py_ssize_t k, side, count = points.shape[0], rows = frame.columns.shape[1]
+def heaviest(frame, const double[:, ::1] points, merged=None, along=None):
+    """The greatest count for each placed point, or -1 where a sweep of every row is quicker.
+
+    `merged` is the distinct rows and their copies. It may leave out a line that the points are on.
+    Then `along` is its direction, with |x| + |y| = 1, and only normals that lean that way count.
+    """
+    distinct, copies = merged or (frame.columns.T, np.ones(frame.columns.shape[1]))
+    cdef Search search = Search(frame, distinct, copies)
+    cdef Py_ssize_t k, side, count = points.shape[0], rows = len(distinct)
+    cdef bint on_line = along is not None
+    cdef double x, y
+    x, y = along if on_line else (0, 1)
+    if on_line:
+        search.across = Point(y, -x)
     cdef unsigned char[::1] memory = np.empty((count + 1) * sizeof(Query), dtype=np.uint8)
     cdef Query* queries = <Query*>&memory[0]
     cdef int64_t[::1] out = np.empty(count, dtype=np.int64)
     cdef double floor = frame.floor.sum()
     cdef Point place
-    cdef const double[:, ::1] normals = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1], [1, 0]])
+    cdef const double[:, ::1] normals = np.array([[y, -x], [x, y], [-y, x], [-x, -y], [y, -x]])
     cdef const Point* axes = <const Point*>&normals[0, 0]
     with nogil:
         for k in range(count):
@@ -329,9 +381,10 @@ def heaviest(frame, const double[:, ::1] points):
             if min(shrink_at(place.x, search.floors[0]), shrink_at(place.y, search.floors[1])) < 1:
                 queries[k].spent = INFINITY
         for side in range(4 if count else 0):
-            search.probe(axes[side], queries, count, rows, 0)
-        for side in range(4 if count else 0):
-            search.visit(Arc(axes[side], axes[side + 1], 0, False), queries, count, rows, 0)
+            if side == 1 or not on_line:
+                search.probe(axes[side], queries, count, rows, 0)
+        for side in range((2 if on_line else 4) if count else 0):
+            search.visit(Arc(axes[side], axes[side + 1], 0, on_line), queries, count, rows, 0)
         for k in range(count):
             out[queries[k].number] = queries[k].best if queries[k].spent <= search.allowance else -1
     return np.asarray(out)
