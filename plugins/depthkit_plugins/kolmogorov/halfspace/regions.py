@@ -76,16 +76,18 @@ class TukeyRegions:
     def _sectors(self, count: int) -> Iterable[Sector]:
         if len(self.rows) <= 4 * FEW_ROWS:
             return [Sector(np.arange(len(self.rows)), count)]
-        return sectors(self.points, self.errors, count)
+        return sectors(self.points, self.errors, self.kinds, count)
 
     def _pivots(self, sector: Sector) -> list[Array]:
         """One copy of each member, in runs of about 0.1 s."""
         pivots = np.sort(np.unique(self.kinds[sector.members], return_index=True)[1])
-        if sector.still is not None and np.count_nonzero(sector.still[pivots]) > FEW_ROWS:
-            still = pivots[sector.still[pivots]]
+        suspects = [] if sector.still is None else [pivots, pivots[sector.still[pivots]]]
+        for line in suspects:
+            rows = self.reference.rows[sector.members[line]]
             # Any few of the rows on a line find that line.
-            if Hull(self.reference.rows[sector.members[still]], self.reference.rounding).flat:
-                pivots = np.concatenate([pivots[~sector.still[pivots]], still[:: len(still) // 8]])
+            if len(line) > FEW_ROWS and Hull(rows, self.reference.rounding).flat:
+                pivots = np.concatenate([np.setdiff1d(pivots, line), line[:: len(line) // 8]])
+                break
         runs = dk.blocks(len(pivots), len(sector.members), 2**24)
         return [pivots[run] for run in runs]
 

@@ -36,8 +36,19 @@ class Sector(NamedTuple):
         return (inward @ normals.T >= -_OVERLAP - doubt).all(axis=0)
 
 
-def sectors(points: Array, errors: Array, count: int) -> Iterator[Sector]:
-    """Cover the circle for the level of a count. `errors` bounds the rounding of each point."""
+def sectors(points: Array, errors: Array, kinds: Array, count: int) -> Iterator[Sector]:
+    """Cover the circle for the level of a count.
+
+    `errors` bounds the rounding of each point, and equal points share a number in `kinds`.
+    """
+    _, places, copies = np.unique(kinds, return_index=True, return_counts=True)
+    firsts = np.zeros(len(points), dtype=bool)
+    firsts[places] = True
+    commonest = kinds == copies.argmax()
+
+    def work(sector: Sector) -> int:
+        """A sweep of every member is made around each distinct one."""
+        return max(int(np.count_nonzero(firsts[sector.members])), 1) * len(sector.members)
 
     def narrowed(wider: Sector, edges: Array) -> tuple[Sector, Array | None]:
         """The sector, and the direction at which to split it if that is worth doing."""
@@ -51,8 +62,16 @@ def sectors(points: Array, errors: Array, count: int) -> Iterator[Sector]:
         place = len(members) - wider.count_from_top
         above = low > np.partition(high, place)[place]
         near = ~above & (high >= np.partition(low, place)[place])
+        from_top = wider.count_from_top - int(above.sum())
+        own = np.flatnonzero(near & commonest[members])
+        if len(own) > FEW_ROWS:
+            # Copies that are above the level in every direction may go, as may those below it.
+            others = int(near.sum()) - len(own)
+            higher = min(max(from_top - others - 1, 0), len(own) - 1)
+            from_top -= higher
+            near[own[min(len(own) - higher, from_top) :]] = False
         still = (high - low <= 10 * slack)[near]
-        sector = Sector(members[near], wider.count_from_top - int(above.sum()), edges, still)
+        sector = Sector(members[near], from_top, edges, still)
         if np.count_nonzero(~still) <= FEW_ROWS:
             return sector, None
         # The middle is judged by the rows' spread, so that thin data split as well as round data.
@@ -62,7 +81,7 @@ def sectors(points: Array, errors: Array, count: int) -> Iterator[Sector]:
 
     def split(wider: Sector, cuts: Array, growth: float) -> Iterator[Sector]:
         parts = [narrowed(wider, cuts[k : k + 2]) for k in range(len(cuts) - 1)]
-        growth *= sum((len(part.members) / len(wider.members)) ** 2 for part, _ in parts)
+        growth *= sum(work(part) for part, _ in parts) / work(wider)
         for part, middle in parts:
             if middle is None or part.edges is None or growth > _MOST_GROWTH:
                 yield part
