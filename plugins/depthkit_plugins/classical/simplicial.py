@@ -158,7 +158,9 @@ class Simplicial(SimplexCounts):
         rows, rank = self.reference.size, self.frame.rank
         if rank == 1:
             return 1e-7
-        return math.prod(max(1, (rows - j) / 4) for j in range(rank - 2)) * (rows + 20) * 5e-9
+        # Each row takes longer as the sweep's arrays outgrow the caches.
+        one_sweep = (rows + 20) * 5e-9 * (1 + min(1.2 * (rows / 1e6) ** 0.7, 3))
+        return math.prod(max(1, (rows - j) / 4) for j in range(rank - 2)) * one_sweep
 
 
 def draw_subsets(rng: np.random.Generator, size: int, count: int, corners: int) -> Array:
