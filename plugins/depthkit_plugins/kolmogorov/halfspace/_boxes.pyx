@@ -161,6 +161,23 @@ cdef class Search:
             self.visit(problem, tile, &box, unknown, 0, 0)
         return 0
 
+    cdef double estimate(self, Problem* problem, int first_sign) except -1 nogil:
+        """Knuth's estimate of a tree's work: follow one branch of two, and count it twice.
+
+        One long branch can swell it a hundredfold, so this is the median of three.
+        """
+        cdef double means[3]
+        cdef double each = 120.0 * problem.rays.blocks * problem.rays.dimension * problem.rays.dimension
+        cdef int k, probes = <int>min(self.limit / each, 700.0) + 2
+        self.limit, self.sampling = INFINITY, True
+        for k in range(3):
+            self.work = 0
+            for _ in range(probes):
+                self.solve(problem, first_sign, True)
+            means[k] = self.work / probes
+        self.sampling = False
+        return max(min(means[0], means[1]), min(max(means[0], means[1]), means[2]))
+
     cdef int polish(self, Problem* problem, double* normal, float reach) except -1 nogil:
         """Search ever wider boxes about a normal, and move it to each better one."""
         cdef int k, before, dimension = problem.rays.dimension
@@ -453,7 +470,7 @@ def lightest(
     cdef Search search = Search()
     cdef Problem problem
     cdef double* normal
-    cdef int sign, probes, found
+    cdef int sign, found
     problem.rays = Rays(
         dimension, size, &blocks[0, 0, 0], &scratch[0, 0], &scratch[1, 0], 0, <float*>&memory[0], 0
     )
@@ -484,10 +501,5 @@ def lightest(
             reflect(problem.rays.mirror, dimension, normal)
             weights[p] = problem.best + problem.rays.coincident
             if estimate and search.work > limit:
-                # Knuth's estimate of a tree: follow one branch of two, and count it twice.
-                search.work, search.limit, search.sampling = 0, INFINITY, True
-                probes = <int>min(limit / (size * dimension * dimension * 40.0), 2000.0) + 5
-                for _ in range(probes):
-                    search.solve(&problem, sign, True)
-                works[p], search.sampling = max(works[p], search.work / probes), False
+                works[p] = max(works[p], search.estimate(&problem, sign))
     return np.asarray(weights), np.asarray(normals), np.asarray(works)

@@ -17,8 +17,8 @@ from .intersection import intersect
 from .sectors import FEW_ROWS, Sector, sectors
 
 #: The most rows for which regions and medians are exact, by the number of dimensions.
-MOST_ROWS_FOR_A_REGION = {1: np.inf, 2: 10**6, 3: 20_000, 4: 500, 5: 60}
-MOST_ROWS_FOR_A_MEDIAN = {1: np.inf, 2: 10**6, 3: 100_000, 4: 5000, 5: 1000}
+MOST_ROWS_FOR_A_REGION = {1: np.inf, 2: 10**6, 3: 20_000, 4: 500, 5: 40}
+MOST_ROWS_FOR_A_MEDIAN = {1: np.inf, 2: 10**6, 3: 100_000, 4: 5000, 5: 500}
 
 
 class TukeyRegions:
