@@ -47,6 +47,11 @@ class Frame:
         self._reach = 1.001 * np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1))
 
     @property
+    def rounding(self) -> Rounding:
+        """The bound on the error of each placed value."""
+        return Rounding(self.unit, self.floor)
+
+    @property
     def has_far_rows(self) -> bool:
         """Whether `refuse_fill_values` may have something to find."""
         return self.rank > 1 and bool(self._reach.max() > SECOND_ORDER)

@@ -26,15 +26,30 @@ cdef inline float float_total(const float* lanes) noexcept nogil:
     return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3])
 
 
+cdef inline void project(
+    const float* values, Py_ssize_t dimension, const Box* box, float* height, float* radius
+) noexcept nogil:
+    """A block's heights at the centre of a box, and how far from those they may be within it."""
+    cdef Py_ssize_t i, k
+    cdef float centre, half, value
+    for i in range(LANES):
+        height[i], radius[i] = 0, values[dimension * LANES + i]
+    for k in range(dimension):
+        centre, half = box.centre[k], box.half[k]
+        for i in range(LANES):
+            value = values[k * LANES + i]
+            height[i] += centre * value
+            radius[i] += half * fabsf(value)
+
+
 cdef vectorised tally_in_lanes(
     const Tile* tile, Py_ssize_t dimension, const Box* box, Py_ssize_t axis, Tally* out
 ) noexcept nogil:
     """Tally the lower and the upper half of a box whose `half[axis]` is already that of those."""
-    cdef Py_ssize_t i, k
+    cdef Py_ssize_t i, block
     cdef int weight
-    cdef Py_ssize_t block
     cdef const float* values
-    cdef float centre, half, value, lower, upper, margin, step = box.half[axis]
+    cdef float value, lower, upper, margin, step = box.half[axis]
     cdef float height[LANES]
     cdef float radius[LANES]
     cdef int sure[2][LANES]
@@ -45,14 +60,7 @@ cdef vectorised tally_in_lanes(
         undecided[0][i] = undecided[1][i] = 0
     for block in range(tile.count):
         values = tile.blocks + block * block_size(dimension)
-        for i in range(LANES):
-            height[i], radius[i] = 0, values[dimension * LANES + i]
-        for k in range(dimension):
-            centre, half = box.centre[k], box.half[k]
-            for i in range(LANES):
-                value = values[k * LANES + i]
-                height[i] += centre * value
-                radius[i] += half * fabsf(value)
+        project(values, dimension, box, height, radius)
         for i in range(LANES):
             weight = (<const int*>values)[(dimension + 1) * LANES + i]
             value, margin = step * values[axis * LANES + i], -values[dimension * LANES + i]
@@ -77,7 +85,7 @@ cdef vectorised bound_in_lanes(
     """
     cdef Py_ssize_t i, k, block
     cdef const float* values
-    cdef float centre, half, value, weight
+    cdef float value, weight
     cdef float height[LANES]
     cdef float radius[LANES]
     cdef float level[LANES]
@@ -86,14 +94,7 @@ cdef vectorised bound_in_lanes(
         level[i] = 0
     for block in range(tile.count):
         values = tile.blocks + block * block_size(dimension)
-        for i in range(LANES):
-            height[i], radius[i] = 0, values[dimension * LANES + i]
-        for k in range(dimension):
-            centre, half = box.centre[k], box.half[k]
-            for i in range(LANES):
-                value = values[k * LANES + i]
-                height[i] += centre * value
-                radius[i] += half * fabsf(value)
+        project(values, dimension, box, height, radius)
         for i in range(LANES):
             weight = (<const int*>values)[(dimension + 1) * LANES + i]
             value = height[i] - values[dimension * LANES + i]
@@ -112,10 +113,8 @@ cdef vectorised bound_in_lanes(
 cdef vectorised mark_undecided(
     const Tile* tile, Py_ssize_t dimension, const Box* box, int* marks, int* sure
 ) noexcept nogil:
-    cdef Py_ssize_t i, k
-    cdef Py_ssize_t block
+    cdef Py_ssize_t i, block
     cdef const float* values
-    cdef float centre, half, value
     cdef float height[LANES]
     cdef float radius[LANES]
     cdef int sums[LANES]
@@ -124,14 +123,7 @@ cdef vectorised mark_undecided(
         sums[i] = 0
     for block in range(tile.count):
         values = tile.blocks + block * block_size(dimension)
-        for i in range(LANES):
-            height[i], radius[i] = 0, values[dimension * LANES + i]
-        for k in range(dimension):
-            centre, half = box.centre[k], box.half[k]
-            for i in range(LANES):
-                value = values[k * LANES + i]
-                height[i] += centre * value
-                radius[i] += half * fabsf(value)
+        project(values, dimension, box, height, radius)
         for i in range(LANES):
             weight = (<const int*>values)[(dimension + 1) * LANES + i]
             sums[i] += weight if height[i] > radius[i] else 0

@@ -7,7 +7,6 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
-from depthkit.rounding import Rounding
 
 from ..._shared.geometry import Frame
 from . import _halfspace, planar
@@ -42,8 +41,7 @@ class TukeyCounts:
 
     @cached_property
     def cloud(self) -> Cloud:
-        rounding = Rounding(self.frame.unit, self.frame.floor)
-        return Cloud(*merged(self.frame.columns.T), rounding)
+        return Cloud(*merged(self.frame.columns.T), self.frame.rounding)
 
     def mean_seconds(self, points: Array) -> float:
         """Estimate the time for each point from a pilot, which favours the costly central ones."""
@@ -140,7 +138,7 @@ def wolfowitz(pooled: Frame, size: int, directions: Array | None) -> float:
         return float(_halfspace.heaviest(pooled, points, size).max() - 2 * total) / total
     distinct, copies = merged(rows[:size])
     weights = np.concatenate([copies * len(points), np.full(len(points), -size)])
-    cloud = Cloud(np.vstack([distinct, points]), weights, Rounding(pooled.unit, pooled.floor))
+    cloud = Cloud(np.vstack([distinct, points]), weights, pooled.rounding)
     if directions is None:
         return -float(lightest(cloud, points).min()) / total
     return -float(lightest_found(cloud, points, directions).min()) / total

@@ -6,10 +6,11 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, Computed
-from depthkit.rounding import Rounding, rough_median
+from depthkit.rounding import rough_median
 
 from ..._shared.geometry import Frame
 from . import _halfspace, _planar
+from .cloud import merged
 
 _LEAST_ROWS, _LEAST_POINTS = 4000, 2000
 # Lines are sought among so many of the points, and set apart if they hold enough rows.
@@ -80,8 +81,7 @@ def _merged(columns: Array) -> tuple[Array, Array]:
     mixed = np.sort(columns[0] + np.pi * columns[1])
     if np.count_nonzero(mixed[1:] == mixed[:-1]) < _LEAST_ON_LINE:
         return rows, np.ones(len(rows), dtype=int)
-    distinct, copies = np.unique(rows.view(complex).ravel(), return_counts=True)
-    return distinct.view(float).reshape(-1, 2), copies
+    return merged(rows)
 
 
 def _oblique_lines(sample: Array) -> Iterator[Array]:
@@ -110,7 +110,7 @@ class _Line:
     """
 
     def __init__(self, frame: Frame, rows: Array, copies: Array, start: Array, end: Array) -> None:
-        self.frame, self.rounding = frame, Rounding(frame.unit, frame.floor)
+        self.frame, self.rounding = frame, frame.rounding
         self.along = (end - start) / np.abs(end - start).sum()
         self.normal = self.along[::-1] * [1, -1]
         self.level = start @ self.normal

@@ -8,7 +8,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.hull import Hull
-from depthkit.rounding import Rounding, rough_median
+from depthkit.rounding import rough_median
 
 from ..._shared.geometry import Frame
 from . import _lines
@@ -40,7 +40,7 @@ class TukeyRegions:
             rounding = 4 * float(self.frame.unit @ np.maximum(self.frame.floor, 1))
             self.basis, thinness = _round_basis(centred, rounding)
             self.points, self.rounding = centred @ np.linalg.inv(self.basis), rounding / thinness
-            errors = Rounding(self.frame.unit, self.frame.floor)(columns)
+            errors = self.frame.rounding(columns)
             self.errors = 4 * errors.sum(axis=1) / thinness
 
     @cached_property

@@ -50,12 +50,10 @@ class Halfspace(OneMinusFraction):
     ) -> None:
         self.reference = reference
         self.exact = check_sampling(exact, "directions", directions, DEFAULT_COUNT)
-        self.remedy = WIDE_TABLES
+        self.remedy = f"exact=False takes less time. {WIDE_TABLES}" if exact else WIDE_TABLES
         self.directions = None if exact else make_directions(directions, reference)[0]
         self.counts = TukeyCounts(reference, reference.rows, self.directions)
         self.frame = self.counts.frame
-        if exact:
-            self.remedy = f"exact=False takes less time. {WIDE_TABLES}"
 
     @classmethod
     def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
