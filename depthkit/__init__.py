@@ -24,7 +24,10 @@ from ._core.registry import etas, register_eta, register_statistic, statistics
 from ._core.scorer import Scorer
 from ._core.scores import Scores
 from ._core.statistic import Score, Statistic
+from ._inference.goodness_of_fit import goodness_of_fit
+from ._inference.k_sample import k_sample_test
 from ._inference.rank_test import rank_test
+from ._inference.result import TestResult
 from ._lifts.projected import projected
 from ._runtime.chunks import Cost, blocks, checkpoint
 from ._runtime.errors import StatisticError
@@ -51,12 +54,15 @@ __all__ = [
     "Scores",
     "Statistic",
     "StatisticError",
+    "TestResult",
     "Tuning",
     "blocks",
     "checkpoint",
     "depth",
     "etas",
+    "goodness_of_fit",
     "hookimpl",
+    "k_sample_test",
     "median",
     "projected",
     "rank_test",

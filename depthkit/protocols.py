@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ._runtime.chunks import Cost
 from ._runtime.types import Array
+from .groups import Groupings
 
 if TYPE_CHECKING:
     from ._core.statistic import Score
@@ -43,6 +44,17 @@ class QuickSplits(Protocol):
 
     def score_splits(self, splits: Array) -> Array:
         """Score each (k, n) choice of reference rows against the rest: T, up to one constant."""
+
+
+@runtime_checkable
+class QuickGroups(Protocol):
+    """It has a form of its own for several groups, which replaces each group against the rest."""
+
+    def score_groups(self, groupings: Groupings) -> Array:
+        """Return T for each grouping of the reference's rows.
+
+        All the groupings come at once. Spread the work with ``reference.map``.
+        """
 
 
 @runtime_checkable

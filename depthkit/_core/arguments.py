@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -69,6 +69,12 @@ def check_options(
         if default is inspect.Parameter.empty and name not in given:
             raise TypeError(f"{owner} needs the option {name!r}.")
     return defaults
+
+
+def accepted(target: Callable[..., Any], arguments: int, names: Iterable[str]) -> list[str]:
+    """Return those of some options that a function or class takes."""
+    defaults, takes_any = _declared(target, arguments)
+    return [name for name in names if takes_any or name in defaults]
 
 
 def _declared(target: Callable[..., Any], arguments: int) -> tuple[dict[str, Any], bool]:

@@ -16,9 +16,9 @@ from .._runtime.waits import one_job, warn
 from ..laws import is_distribution
 from ..rounding import lowered
 from . import storage
-from .arguments import Arguments, check_options, detached
+from .arguments import Arguments, detached
 from .eta import Eta
-from .functions import FunctionEta
+from .functions import prepare_eta
 from .reference import Reference
 from .registry import EtaLike, StatisticLike, etas, reference_options, statistics
 from .scorer import Scorer
@@ -302,10 +302,7 @@ class Depth:
         default = statistic.default_eta(size) if choice is None else None
         if default not in self._etas:
             name, target = etas().resolve(default or choice)
-            options = self._arguments.eta_options
-            check_options(f"eta {name!r}", target, 1, options)
-            is_class = isinstance(target, type)
-            eta = target(self.scorer, **options) if is_class else FunctionEta(name, target, options)
+            eta = prepare_eta(name, target, self.scorer, self._arguments.eta_options)
             self._etas[default] = name, eta
         name, eta = self._etas[default]
         bounds = None if default else statistic.bounds(size)

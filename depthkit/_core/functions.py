@@ -1,8 +1,8 @@
 """Adapts plain functions to the contracts of a statistic and of an η."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from .. import options
 from .._runtime.checks import read_only
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
-from .arguments import check_options
+from .arguments import accepted, check_options
 from .eta import Eta
 from .reference import Reference
 from .scores import Scores, describe
 from .statistic import Statistic
+
+if TYPE_CHECKING:
+    from .scorer import Scorer
 
 
 class Function:
@@ -32,6 +35,11 @@ class Function:
         check_options(f"Statistic {name!r}", function, 2, self.options, [*others, "use"])
         #: Whether T is 1 − p. Only a first result can tell, and all later ones must agree.
         self.gives_pvalue: bool | None = None
+
+    @staticmethod
+    def options_of(function: Callable[..., Any], names: Iterable[str]) -> list[str]:
+        """Return those of some options that a function takes."""
+        return [name for name in names if name == "use" or accepted(function, 2, [name])]
 
     def __call__(self, sample: Array, reference: Array, pattern: Array) -> float:
         try:
@@ -159,3 +167,9 @@ class FunctionEta(Eta):
                     f"and {worst:g} at T = {total.max():g}."
                 )
         return depths
+
+
+def prepare_eta(name: str, target: Any, scorer: "Scorer", given: Mapping[str, Any]) -> Eta:
+    """Build an η from its class or its function."""
+    check_options(f"eta {name!r}", target, 1, given)
+    return target(scorer, **given) if isinstance(target, type) else FunctionEta(name, target, given)

@@ -206,6 +206,11 @@ class Reference:
             other.metric = self.metric
         return other
 
+    def of(self, distribution: Any) -> "Reference":
+        """Return the reference of another distribution, with the same seed, metric and draws."""
+        law = distribution if isinstance(distribution, Law) else Law(distribution)
+        return self._derived(None, law=law)
+
     def among(self, rows: Array) -> "Reference":
         """Return the reference of the rows with the given numbers."""
         other = self.with_rows(self.rows.take(rows, axis=0))
@@ -238,8 +243,8 @@ class Reference:
     def _index(self) -> RowIndex:
         return RowIndex(self.metric.identities(self.rows, self.size))
 
-    def _derived(self, rows: Array, **changes: Any) -> "Reference":
+    def _derived(self, rows: Array | None, **changes: Any) -> "Reference":
         other = object.__new__(Reference)
         settings = {name: getattr(self, name) for name in _SETTINGS}
-        vars(other).update(settings, sample=rows, law=None, _given=None, **changes)
+        vars(other).update(settings | {"sample": rows, "law": None, "_given": None} | changes)
         return other

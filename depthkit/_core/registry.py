@@ -3,7 +3,7 @@
 import inspect
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import pluggy
@@ -11,7 +11,7 @@ import pluggy
 from .. import hookspecs
 from ..distances import METRIC_OPTIONS
 from ..options import suggest
-from .arguments import check_options, name_of
+from .arguments import accepted, check_options, name_of
 from .eta import Eta
 from .functions import Function, FunctionStatistic
 from .reference import Reference
@@ -249,6 +249,15 @@ def bind_statistic(
             {**check_options(f"Statistic {name!r}", target, 1, given, others), **given},
         )
     return name, FunctionStatistic, {"function": Function(name, target, given, others)}
+
+
+def options_of(target: Any, names: Iterable[str]) -> list[str]:
+    """Those of some options that a statistic takes."""
+    if isinstance(target, Lift):
+        return target.options_of(names)
+    if isinstance(target, type):
+        return accepted(target, 1, names)
+    return Function.options_of(target, names)
 
 
 def reference_options(target: Any, distribution: bool) -> list[str]:

@@ -1,4 +1,4 @@
-"""The resampling engine: subsets and folds of rows, fits without them, and draws.
+"""The resampling engine: subsets, groupings and folds of rows, fits without them, and draws.
 
 Every permutation test, cross-validation and null distribution is made of these parts.
 """
@@ -13,6 +13,7 @@ import numpy as np
 from .._runtime.chunks import blocks, checkpoint
 from .._runtime.types import Array
 from .._runtime.waits import paced
+from ..groups import Groupings
 
 if TYPE_CHECKING:
     from .reference import Reference
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _FOLDS = 10
 _MOST_FITS = 100
+_MOST_LABELS = 2**27
 
 
 def subsets(size: int, members: int, most: int, rng: np.random.Generator) -> Array:
@@ -33,6 +35,30 @@ def subsets(size: int, members: int, most: int, rng: np.random.Generator) -> Arr
 def random_subsets(size: int, members: int, count: int, rng: np.random.Generator) -> Array:
     """Return (count, members) row numbers, distinct within each set."""
     return np.array([rng.choice(size, members, False).astype(np.int32) for _ in range(count)])
+
+
+def regroupings(labels: Array, count: int, rng: np.random.Generator) -> Iterator[Groupings]:
+    """Yield blocks with the given grouping, then `count` random ones, or all if they are fewer."""
+    sizes = np.bincount(labels)
+    ways = math.lgamma(len(labels) + 1) - sum(math.lgamma(size + 1) for size in sizes)
+    if ways <= math.log(count + 1.5):
+        every = np.array([*_every_grouping(sizes.tolist())])
+        yield Groupings(np.vstack([labels, every[(every != labels).any(axis=1)]]))
+        return
+    for block in blocks(count + 1, len(labels), _MOST_LABELS):
+        groupings = Groupings.random(sizes, block.stop - block.start, rng)
+        if not block.start:
+            groupings.labels[0] = labels
+        yield groupings
+
+
+def _every_grouping(sizes: list[int]) -> Iterator[Array]:
+    if len(sizes) == 1:
+        yield np.zeros(sizes[0], dtype=np.uint8)
+        return
+    for others in _every_grouping(sizes[1:]):
+        for members in combinations(range(sum(sizes)), sizes[0]):
+            yield np.insert(others + 1, np.subtract(members, range(sizes[0])), 0)
 
 
 def fold_size(size: int) -> int:
@@ -73,8 +99,12 @@ def held_out(scorer: "Scorer", size: int, count: int) -> Iterator[tuple[Array, A
 
 def draws(reference: "Reference", size: int, count: int) -> Iterator[Array]:
     """Yield blocks of patterns from a distribution, `count` in all."""
-    assert reference.law is not None
     rng = reference.rng("null", size)
     for block in blocks(count, size * reference.dimension, 2**22):
-        drawn = reference.law.sample((block.stop - block.start) * size, rng)
-        yield drawn.reshape(-1, size, reference.dimension)
+        yield drawn(reference, size, block.stop - block.start, rng)
+
+
+def drawn(reference: "Reference", size: int, count: int, rng: np.random.Generator) -> Array:
+    """Return (count, size, d) patterns from a distribution."""
+    assert reference.law is not None
+    return reference.law.sample(count * size, rng).reshape(count, size, reference.dimension)

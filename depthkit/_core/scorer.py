@@ -10,8 +10,9 @@ from .. import protocols
 from .._runtime.chunks import Cost, Task
 from .._runtime.driver import WORK_LIMIT
 from .._runtime.errors import StatisticError
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, paced, suggest
+from ..groups import Groupings
 from . import resampling
 from .reference import Reference
 from .registry import StatisticLike, bind_statistic
@@ -151,18 +152,27 @@ class Scorer:
         The scores are T up to a constant that they all share.
         """
         size = len(pattern)
-        cost, rng = self._cost(size), self.reference.rng("splits", size)
-        pool = self.pooled(pattern)
+        self._cost(size)
+        pool, rng = self.pooled(pattern), self.reference.rng("splits", size)
         total = pool.reference.size
-        splits = np.vstack(
-            [range(total - size, total), resampling.random_subsets(total, size, count, rng)]
-        )
-        task: Task = partial(resampling.refits, pool, pool._split_total)
-        if quick := pool.fast_path(protocols.QuickSplits):
-            task, cost = quick.score_splits, None
-        self.check_work(count, cost)
-        totals = self._run(task, splits, None)
+        others = resampling.random_subsets(total, size, count, rng)
+        totals = pool.score_splits(np.vstack([range(total - size, total), others]))
         return totals[0], totals[1:]
+
+    def score_splits(self, splits: Array) -> Array:
+        """Score each (k, n) choice of rows against the others: T, up to one constant."""
+        size = splits.shape[1]
+        if quick := self.fast_path(protocols.QuickSplits):
+            return self._run(quick.score_splits, splits, self.statistic.split_cost(size))
+        self.check_work(len(splits), self._cost(size))
+        return self._run(partial(resampling.refits, self, self._split_total), splits, None)
+
+    def score_groups(self, quick: protocols.QuickGroups, groupings: Groupings) -> Computed:
+        """Score groupings of the rows by the statistic's own form for groups."""
+        size = self.reference.size * (1 + len(groupings) // 200)
+        self.check_work(size, self.statistic.cost(1))
+        task = partial(checked, self.name, lambda _: quick.score_groups(groupings))
+        return self._run(task, groupings.labels, Cost(0))[0]
 
     def null_scores(self, size: int, count: int) -> Iterator[Scores]:
         """Score up to `count` patterns that do come from the reference, some at a time.

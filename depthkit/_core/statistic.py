@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -48,6 +48,9 @@ class Statistic(ABC):
     #: True if its keys do not drift with the number of rows, as a mean does not but a sum does.
     #: Otherwise ranks and p-values find that out by trial.
     size_free: bool = False
+    #: True if exchanging the pattern and the reference gives the same test, or nearly. Of two
+    #: groups, only the smaller is then scored against the other.
+    symmetric: bool = False
     #: False if `score` holds the GIL. It then runs in threads only if the user sets `n_jobs`.
     threaded: bool = True
     #: What to try instead, when a call is refused or its depths are nearly all equal.
@@ -89,6 +92,10 @@ class Statistic(ABC):
         """Estimate the work for one pattern. With None the driver times a first chunk."""
         return None
 
+    def split_cost(self, size: int) -> Cost | None:
+        """The same for one split in `QuickSplits.score_splits`, if it has that."""
+        return None
+
     @classmethod
     def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
         """Return whether a shift of all the data leaves T as it is, under these options.
@@ -116,3 +123,7 @@ class Lift(ABC):
 
         `others` are more names to suggest for an option that is unknown.
         """
+
+    @abstractmethod
+    def options_of(self, names: Iterable[str]) -> list[str]:
+        """Return those of some options that it takes."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._runtime.checks import finite_array, place_of
 from .._runtime.types import Array
-from .containers import contents
+from .containers import Contents, contents
 
 
 class Table(NamedTuple):
@@ -24,7 +24,12 @@ def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
     """Read an array, frame or nested list. The values are C-ordered and read-only."""
     if isinstance(data, Table):
         return data._replace(values=finite_array(data.values, name, copy=copy))
-    cells, parts, columns, labels = contents(data, name)
+    return read_contents(contents(data, name), name, copy=copy)
+
+
+def read_contents(found: Contents, name: str, *, copy: bool = False) -> Table:
+    """The same for a container that is already open."""
+    cells, parts, columns, labels = found
     values = finite_array(cells if parts is None else _joined(parts), name, columns, labels, copy)
     # Doubles hold every integer up to 2**53.
     rounded = parts or getattr(cells, "dtype", None) != np.float64

@@ -22,8 +22,9 @@ class Vectors(Kind):
         shape: tuple[int, ...],
         columns: list[Hashable] | None = None,
         lattice: Lattice | None = None,
+        owner: str = "the reference",
     ) -> None:
-        self.reference_shape = shape
+        self.reference_shape, self.owner = shape, owner
         self.dimension = shape[-1]
         self.columns, self.lattice = columns, lattice
 
@@ -83,8 +84,8 @@ class Vectors(Kind):
         if table.columns is None or self.columns is None or table.columns == self.columns:
             return table
         for problem, odd in (
-            ("lacks the reference's", [c for c in self.columns if c not in table.columns]),
-            ("has, unlike the reference,", [c for c in table.columns if c not in self.columns]),
+            (f"lacks {self.owner}'s", [c for c in self.columns if c not in table.columns]),
+            (f"has, unlike {self.owner},", [c for c in table.columns if c not in self.columns]),
             ("repeats", _repeated(table.columns) or _repeated(self.columns)),
         ):
             if odd:

@@ -1,6 +1,6 @@
 """Lifts a univariate test to any dimension, along directions."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,9 @@ class _Projected(Lift):
         lifting = {"reduce": self.reduce, "directions": own.pop("directions", DEFAULT_COUNT)}
         function = Function(name, self.test, own, [*others, "directions"])
         return ProjectedStatistic, {"function": function, **lifting}
+
+    def options_of(self, names: Iterable[str]) -> list[str]:
+        return [n for n in names if n == "directions" or Function.options_of(self.test, [n])]
 
 
 class ProjectedStatistic(FunctionStatistic):

@@ -48,7 +48,7 @@ def finite_array(
     if raw.dtype.kind not in "biuf":
         cells = raw if raw.dtype.kind in "OMm" or hasattr(data, "dtype") else np.array(data, object)
         if (position := _first_non_number(cells)) is not None:
-            error = ValueError if _is_missing(cells[position]) else TypeError
+            error = ValueError if is_missing(cells[position]) else TypeError
             what = f"{_shown(cells[position])} in place of a real number"
             raise refuse(error, position, what, "Drop, fill or convert it.")
         raw = cells.real if cells.dtype.kind == "c" else cells
@@ -91,8 +91,11 @@ def _is_real(cell: object) -> bool:
     return hasattr(cell, "__float__") and not isinstance(cell, refused | np.void)
 
 
-def _is_missing(cell: object) -> bool:
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+def is_missing(cell: object) -> bool:
+    """Whether a cell is None, NaN, or a missing value of pandas or NumPy."""
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(cell, float | np.generic) and bool(cell != cell)
 
 
 def _shown(cell: object) -> str:

@@ -1,6 +1,7 @@
 """The progress bar."""
 
 import sys
+import threading
 import time
 from typing import Any
 
@@ -8,6 +9,13 @@ from .chunks import in_worker
 
 #: Shorter work gets no bar unless the user asks for one.
 BAR_SECONDS = 2.0
+
+
+class _Open(threading.local):
+    bars = 0
+
+
+_open = _Open()
 
 
 class Bar:
@@ -20,10 +28,15 @@ class Bar:
         self.bar: Any = None
 
     def __enter__(self) -> "Bar":
+        # A step within a job gets a bar of its own only if it is long.
+        if self.progress and (_open.bars or in_worker()):
+            self.progress = None
         self.advance(0)
+        _open.bars += 1
         return self
 
     def __exit__(self, *error: object) -> None:
+        _open.bars -= 1
         if self.bar is not None:
             self.bar.close()
 

@@ -1,4 +1,4 @@
-"""Type names that the whole package fractions."""
+"""Type names that the whole package shares."""
 
 from typing import Any, TypeAlias
 

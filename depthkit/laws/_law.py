@@ -55,12 +55,12 @@ class Law:
             trial = np.empty(0) if several else self._draw(3, np.random.default_rng(0))
         except (TypeError, ValueError) as error:
             raise ValueError(
-                f"reference is a distribution that cannot be sampled ({error}). Give it one valid "
+                f"The distribution cannot be sampled ({error}). Give it one valid "
                 "value for each parameter, as in scipy.stats.gamma(2)."
             ) from error
         if trial.ndim > 2 or len(trial) != 3 or (trial.size > 3 and hasattr(source, "support")):
             raise ValueError(
-                "reference must be one distribution of numbers or of vectors, not an array of "
+                "Give one distribution of numbers or of vectors, not an array of "
                 "distributions or a distribution of matrices."
             )
         self.dimension = trial.size // 3
@@ -70,7 +70,7 @@ class Law:
         self.on_line = self.dimension == 1 and (self._new_line or hasattr(self._line, "ppf"))
         if self.on_line and _wraps_round(source):
             raise ValueError(
-                "reference has a cdf that leaves [0, 1], as a distribution on the circle has. "
+                "The distribution has a cdf that leaves [0, 1], as one on the circle has. "
                 "Use one on the line, such as scipy.stats.vonmises_line."
             )
         self.discrete = self.on_line and hasattr(source, "pmf")

@@ -9,6 +9,7 @@ from .._summaries.bag import Bag
 from ._bagplot import bag, bagplot
 from ._comparisons import dd_plot, scale_curve, tuning
 from ._fields import contours, curves, scatter, surface
+from ._null import null
 
 __all__ = [
     "Bag",
@@ -17,6 +18,7 @@ __all__ = [
     "contours",
     "curves",
     "dd_plot",
+    "null",
     "scale_curve",
     "scatter",
     "surface",

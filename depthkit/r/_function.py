@@ -10,7 +10,7 @@ _FORMALS = (
 )
 
 
-class TestResult(NamedTuple):
+class HTest(NamedTuple):
     """The two numbers of R's ``htest``."""
 
     statistic: Any
@@ -45,7 +45,7 @@ class RFunction:
         result = call(self.source, arguments, keywords)
         if isinstance(result, dict) and "p.value" in result:
             parts = (result.get(name) for name in ("statistic", "p.value"))
-            return TestResult(*(math.nan if part is None else part for part in parts))
+            return HTest(*(math.nan if part is None else part for part in parts))
         return result
 
     def __reduce__(self) -> tuple[Any, ...]:

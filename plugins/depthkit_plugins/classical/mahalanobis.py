@@ -6,6 +6,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, Computed, options
+from depthkit.groups import Groupings
 from depthkit.hull import Hull
 from depthkit.whitening import Whitening, least_determinant
 
@@ -61,6 +62,17 @@ class Mahalanobis(BuiltIn):
         left = np.where(fitted, fraction_left(squares, m), 1)
         factors = np.where(fitted, m**2 * (m - 2) / max(m - 1, 1) ** 3 / left, 1)
         return refit_where(left, squares * factors, self, rows, estimator=self.estimator)
+
+    def score_groups(self, groupings: Groupings) -> Computed:
+        """Σ n(x̄ − μ)ᵀΣ⁻¹(x̄ − μ) over the groups, which is Pillai's trace times N − 1."""
+        white = self.whitening(self.reference.rows)
+        if self.whitening.rank >= len(white) - 1 > 1:
+            raise ValueError(
+                f"With {len(white)} rows in {self.whitening.rank} dimensions, every grouping has "
+                "the same Mahalanobis statistic. Use the default test."
+            )
+        parts = groupings.parts(white.shape[1])
+        return np.concatenate([part.between(white).sum(axis=1) for part in parts]) / self.factor
 
     def deepest(self, guess: Array) -> Array:
         return self.whitening.centre.copy()

@@ -10,7 +10,7 @@ import depthkit as dk
 from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
-from .._shared.projections import RankStatistic, Tails, running_integral, values_on
+from .._shared.projections import RankTest, Splits, Tails, running_integral, values_on
 
 
 class _Weight(Protocol):
@@ -65,7 +65,7 @@ class _Function:
         return self.lower(u, v), self.upper(v, u)
 
 
-class CramerVonMises(RankStatistic):
+class CramerVonMises(RankTest):
     """The weighted squared gap between distribution functions, averaged over directions.
 
     T = n∫(Gₙ(u) − u)² h(u) du, where Gₙ is the empirical distribution of the pattern's ranks u.
@@ -105,8 +105,9 @@ class CramerVonMises(RankStatistic):
         else:
             self.weight = _Uniform() if weight == "uniform" else _AndersonDarling()
         # A lopsided weight tells a direction from its opposite. The line keeps its own.
-        symmetric = weight in ("uniform", "anderson_darling") or reference.dimension == 1
-        vectors, self.exact = make_directions(directions, reference, even=True, axes=symmetric)
+        self.symmetric = weight in ("uniform", "anderson_darling")
+        axes = self.symmetric or reference.dimension == 1
+        vectors, self.exact = make_directions(directions, reference, even=True, axes=axes)
         super().__init__(reference, vectors)
 
     def bounds(self, size: int) -> tuple[float, float]:
@@ -115,9 +116,12 @@ class CramerVonMises(RankStatistic):
     def along(self, tails: Tails) -> Computed:
         u, v = tails.ranks()
         size = u.shape[-1]
-        if size > 1:
-            u, v = np.sort(u), np.sort(v)[..., ::-1]
         with np.errstate(divide="ignore"):
             lower, upper = self.weight(u, v)
         odd = np.arange(1, 2 * size, 2) / size
         return (lower * odd[::-1] + upper * odd).sum(axis=-1) - size * self.weight.whole
+
+    def along_splits(self, splits: Splits, below: Array) -> Array:
+        lower, upper = self.weight(splits.u, splits.u[::-1])
+        slope = 2 * (upper - lower) / splits.size
+        return splits.sums(below, 2 * lower + slope / 2 - self.weight.whole, slope)

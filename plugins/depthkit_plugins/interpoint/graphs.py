@@ -17,6 +17,7 @@ class _GraphTest(BuiltIn):
 
     takes = "distances"
     sizes = (2, math.inf)
+    symmetric = True
     most_points: int
 
     def __init__(self, reference: dk.Reference) -> None:

@@ -1,19 +1,19 @@
 """The transformed empirical process of Cabaña and Cabaña."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
-from .._shared.projections import RankStatistic, Tails, running_integral, values_on
+from .._shared.projections import RankTest, Splits, Tails, running_integral, values_on
 
 
-class Cabana(RankStatistic):
+class Cabana(RankTest):
     """The supremum of a transformed empirical process, which stresses the tails.
 
     T = supₛ |mean (𝒯gₛ)(uᵢ)|, with gₛ = a·1[0,s] and (𝒯g)(u) = g(u) − ∫₀ᵘ g(t)/(1 − t) dt,
@@ -52,24 +52,33 @@ class Cabana(RankStatistic):
         if self.shape is None and u.shape[-1] == 1:
             with np.errstate(divide="ignore"):
                 return -np.log(np.minimum(u, v)[..., 0])
-        u, v = np.sort(u), np.sort(v)
-        return np.maximum(self._one_way(u, v[..., ::-1]), self._one_way(v, u[..., ::-1]))
+        return np.maximum(self._one_way(u, v), self._one_way(v[..., ::-1], u[..., ::-1]))
+
+    def along_splits(self, splits: Splits, below: Array) -> Computed:
+        jumps, drift = self._jumps_and_drift(splits.u, splits.u[::-1])
+        peaks = [splits.peaks(way, jumps, drift) for way in (below, -below)]
+        for terms in self._at_turns(splits.u, jumps - drift):
+            peaks += [np.abs(splits.sums(way, terms, 0 * terms)) for way in (below, -below)]
+        return np.max(peaks, axis=0) / splits.size
 
     def _one_way(self, u: Array, v: Array) -> Array:
         """Between the sorted uᵢ the process follows the integral: it peaks there or at a turn."""
-        size = u.shape[-1]
-        if self.shape and self.integral:
-            distinct, places = np.unique(u.clip(1e-16, 1 - 2**-53), return_inverse=True)
-            jumps, drift = values_on(self.shape, "score", distinct)[places], self.integral(u, v)
-        else:
-            jumps, drift = np.ones_like(u), -np.log(np.maximum(v, 1e-308))
+        size, (jumps, drift) = u.shape[-1], self._jumps_and_drift(u, v)
         after = np.cumsum(jumps - drift, axis=-1) - np.arange(size - 1, -1, -1) * drift
         peak = np.maximum(np.abs(after), np.abs(after - jumps)).max(axis=-1)
-        if self.integral:
-            for turn, height in zip(
-                self.integral.turns[0], self.integral(*self.integral.turns), strict=True
-            ):
-                peak = np.maximum(
-                    peak, np.abs(np.where(u <= turn, jumps - drift, -height).sum(axis=-1))
-                )
+        for terms in self._at_turns(u, jumps - drift):
+            peak = np.maximum(peak, np.abs(terms.sum(axis=-1)))
         return np.where(v[..., -1] > 0, peak / size, np.inf)
+
+    def _jumps_and_drift(self, u: Array, v: Array) -> tuple[Array, Array]:
+        if not (self.shape and self.integral):
+            return np.ones_like(u), -np.log(np.maximum(v, 1e-308))
+        distinct, places = np.unique(u.clip(1e-16, 1 - 2**-53), return_inverse=True)
+        return values_on(self.shape, "score", distinct)[places], self.integral(u, v)
+
+    def _at_turns(self, u: Array, passed: Array) -> Iterator[Array]:
+        """Yield each point's term in the process, at each s where the integral turns."""
+        if self.integral:
+            turns = self.integral.turns
+            for turn, height in zip(turns[0], self.integral(*turns), strict=True):
+                yield np.where(u <= turn, passed, -height)

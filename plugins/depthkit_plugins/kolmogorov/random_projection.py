@@ -10,11 +10,11 @@ from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 
 from .._shared.fractions import OneMinusFraction, counted
-from .._shared.projections import RankStatistic, Tails
+from .._shared.projections import RankTest, Splits, Tails
 from .line import closeness
 
 
-class RandomProjection(RankStatistic, OneMinusFraction):
+class RandomProjection(RankTest, OneMinusFraction):
     """The largest Kolmogorov–Smirnov distance along directions that are drawn once.
 
     Parameters
@@ -30,6 +30,7 @@ class RandomProjection(RankStatistic, OneMinusFraction):
     0.25
     """
 
+    symmetric = True
     remedy = "The depths 'spatial' and 'energy' rank wide tables and curves."
 
     def __init__(
@@ -48,6 +49,9 @@ class RandomProjection(RankStatistic, OneMinusFraction):
         total = tails.rows or 1
         near = closeness(tails.below + tails.equal, tails.above + tails.equal, total)
         return near / -(total * tails.below.shape[-1])
+
+    def along_splits(self, splits: Splits, below: Array) -> Array:
+        return splits.gaps(below) - 1
 
     def score(self, patterns: Array) -> dk.Score:
         score = super().score(patterns)

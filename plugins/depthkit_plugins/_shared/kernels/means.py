@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.distances import Metric, Targets
+from depthkit.groups import Groupings
 from depthkit.laws import Law
 
 from .shapes import NOTHING, Gaussian, Kernel
@@ -135,6 +137,43 @@ class SampleMeans(Means):
 
     def cost(self, size: int) -> dk.Cost:
         return self.targets.cost(size)
+
+    def tally_groups(self, groupings: Groupings) -> Array:
+        """Return the (2, P, k, k) sums and numbers of terms over the pairs of each two groups."""
+        rows, sizes = self.rows, groupings.sizes
+
+        def entries(earlier: slice, strip: slice) -> Array:
+            squares = self.targets(rows[earlier], strip)
+            dropped: Any = NOTHING
+            if self.kernel.singular:
+                dropped = _together(self.kernel, self.metric, rows[earlier], squares)
+            with np.errstate(all="ignore"):
+                values = self.kernel.shape(np.ascontiguousarray(squares))
+            values[dropped] = 0
+            return values
+
+        def apart(earlier: slice, strip: slice) -> Array:
+            squares = self.targets(rows[earlier], strip)
+            counted = np.ones(squares.shape)
+            counted[_together(self.kernel, self.metric, rows[earlier], squares)] = 0
+            return counted
+
+        def total(kernel: Callable[[slice, slice], Array]) -> Computed:
+            def over(starts: Array) -> Computed:
+                strips = (slice(s, min(s + _STRIP_ROWS, len(rows))) for s in starts)
+                return np.expand_dims(sum(groupings.pair_sums(kernel, s) for s in strips), -1)
+
+            starts = np.arange(0, len(rows), _STRIP_ROWS)
+            # Long and short strips take turns, so that the work goes at a steady pace.
+            starts = np.column_stack([starts, starts[::-1]]).ravel()[: len(starts)]
+            adding = 1e-11 * len(rows) * (256 + len(groupings) * min(len(sizes) - 1, 8))
+            cost = dk.Cost(_STRIP_ROWS * (self.cost(1).seconds + adding) / 2)
+            return self.reference.map(over, starts, cost).sum(axis=-1)
+
+        terms = np.outer(sizes, sizes) - self.kernel.singular * np.diag(sizes)
+        if self.kernel.singular and self.pairs()[1] < terms.sum():
+            terms = total(apart)
+        return np.array(np.broadcast_arrays(total(entries), terms))
 
     def _tally_pairs(self) -> Computed:
         starts = np.arange(0, len(self.rows), _STRIP_ROWS)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.distances import Euclidean, Metric
+from depthkit.groups import Groupings
 from depthkit.rounding import thinned
 
 from ..builtin import BuiltIn
@@ -78,13 +79,35 @@ class KernelStatistic(BuiltIn):
         return self._of_points(self.reference.rows[rows], rows)
 
     def score_splits(self, splits: Array) -> Array:
-        members, places = np.unique(splits, return_inverse=True)
-        to_pool = self.means.tally(self.reference.rows[members])[:, places.reshape(splits.shape)]
-        size = splits.shape[1]
-        within = tally_within(self.kernel, self.metric, self.reference.rows[splits])
-        across = to_pool.sum(axis=2) - within
-        rest = self.means.pairs()[:, None] - 2 * across - within
+        size, rows = splits.shape[1], self.reference.rows
+        if self._shares_pairs(size):
+            totals = self._tally_groups(Groupings.of_splits(splits, len(rows)))
+            within, across, rest = totals[..., 0, 0], totals[..., 0, 1], totals[..., 1, 1]
+        else:
+            members, places = np.unique(splits, return_inverse=True)
+            to_pool = self.means.tally(rows[members])[:, places.reshape(splits.shape)]
+            within = tally_within(self.kernel, self.metric, rows[splits])
+            across = to_pool.sum(axis=2) - within
+            rest = self.means.pairs()[:, None] - 2 * across - within
         return self._varying(within, across, size) + self._scale(size) * mean(rest) / 2
+
+    def split_cost(self, size: int) -> dk.Cost | None:
+        rows = self.reference.size
+        if not self._shares_pairs(size):
+            return None
+        return dk.Cost(5e-12 * rows**2, rows // 8, rows * self.means.cost(1).seconds)
+
+    def score_groups(self, groupings: Groupings) -> Computed:
+        """Σ nᵢnⱼ/(nᵢ + nⱼ) × (R(i, i) − 2R(i, j) + R(j, j)) over the pairs of groups."""
+        sizes, found = groupings.sizes, []
+        weights = np.outer(sizes, sizes) / np.add.outer(sizes, sizes) * (1 - np.eye(len(sizes)))
+        for part in groupings.parts(4 * len(sizes) + 128):
+            totals = self._tally_groups(part)
+            within = np.einsum("tpii->tpi", totals)
+            own = mean(within if self.with_diagonal else within - sizes * self.itself[..., None])
+            found.append(np.einsum("pij,ij->p", own[:, :, None] - mean(totals), weights))
+        # A Gaussian kernel stays at height 1, as that of a density may overflow or vanish.
+        return np.concatenate(found) * (isinstance(self.kernel, Gaussian) or self.kernel.height)
 
     def search_space(self) -> dict[str, Sequence[Any]]:
         if not isinstance(self.kernel, Gaussian):
@@ -119,6 +142,14 @@ class KernelStatistic(BuiltIn):
         return cost._replace(
             seconds=cost.seconds + (size > 1) * (1e-6 + size**2 * self.metric.seconds)
         )
+
+    def _shares_pairs(self, size: int) -> bool:
+        """Whether one pass over all pairs of rows is quicker than measuring each split's own."""
+        return 16 * size > self.reference.size
+
+    def _tally_groups(self, groupings: Groupings) -> Array:
+        assert isinstance(self.means, SampleMeans)
+        return self.means.tally_groups(groupings)
 
     def _scale(self, size: int) -> float:
         if self.kernel.height == np.inf:

@@ -7,6 +7,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
+from depthkit.groups import places_in_ties
 from depthkit.laws import Law
 
 from .. import bisection
@@ -25,9 +26,27 @@ class Tails(NamedTuple):
     rows: int
 
     def ranks(self) -> tuple[Array, Array]:
-        """Return u and 1 − u by the rank rule, each with full precision near 0."""
-        middle = (self.equal + bool(self.rows)) / 2
-        return (self.below + middle) / (self.rows + 1), (self.above + middle) / (self.rows + 1)
+        """Return u and 1 − u by the rank rule, for each pattern's points in rising order.
+
+        Both have full precision near 0. Equal points spread evenly over the weight that they tie
+        with. In one heap at its middle they would look like a bad fit, whatever their number.
+        """
+        below, above, equal, rows = self
+        lower = equal / 2
+        if below.shape[-1] > 1 and not equal.any():
+            below, above = np.sort(below), np.sort(above)[..., ::-1]
+        elif below.shape[-1] > 1:
+            with np.errstate(divide="ignore"):
+                logits = np.log(below + lower) - np.log(above + lower)
+            order = logits.argsort()
+            below, above, equal, logits = (
+                np.take_along_axis(part, order, -1) for part in (below, above, equal, logits)
+            )
+            place, tied = places_in_ties(logits)
+            twice = equal * (2 * place + 1) / tied
+            lower = (np.rint(twice) if rows else twice) / 2
+        half = bool(rows) / 2
+        return (below + lower + half) / (rows + 1), (above + (equal - lower) + half) / (rows + 1)
 
 
 Reduction = Callable[[Iterator[Tails]], Array]

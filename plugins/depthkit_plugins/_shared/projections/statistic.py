@@ -1,7 +1,7 @@
 """The base of statistics that combine a univariate rank statistic over directions."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 
 import numpy as np
@@ -11,10 +11,11 @@ from depthkit import Array, Computed
 
 from ..builtin import BuiltIn
 from .ranks import LawTails, SampleTails, Tails, has_projections
+from .splits import Splits
 
 
 class RankStatistic(BuiltIn):
-    """Gives points, patterns, distributions, rows left out and splits from one formula."""
+    """Gives points, patterns, distributions and rows left out from one formula."""
 
     #: Whether T is the mean over directions, rather than the greatest.
     averages = False
@@ -30,46 +31,39 @@ class RankStatistic(BuiltIn):
         """Return the (K, k) univariate statistics from (K, k, n) tails."""
 
     def score(self, patterns: Array) -> dk.Score:
-        return self._combined(patterns, lambda tails: [tails])
+        return self._combined(patterns, self.along)
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         return self._combined(
             self.reference.rows[rows, None],
-            lambda tails: [tails._replace(equal=tails.equal - 1, rows=tails.rows - 1)],
+            lambda tails: self.along(tails._replace(equal=tails.equal - 1, rows=tails.rows - 1)),
         )
-
-    def score_splits(self, splits: Array) -> Array:
-        members, places = np.unique(splits, return_inverse=True)
-
-        def among_the_rest(pooled: Tails) -> Iterator[Tails]:
-            for part in dk.blocks(len(pooled.below), splits.size):
-                yield _among_the_rest(pooled, part, places.reshape(splits.shape))
-
-        return self._combined(self.reference.rows[None, members], among_the_rest)
 
     def cost(self, size: int) -> dk.Cost:
         return self.tails.cost(size)
 
-    def _combined(self, patterns: Array, adjust: Callable[[Tails], Iterable[Tails]]) -> Computed:
+    def _combined(self, patterns: Array, along: Callable[[Tails], Array]) -> Computed:
         operation: np.ufunc = np.add if self.averages else np.maximum
 
         def over_run(blocks: Iterator[Tails]) -> Computed:
-            parts = (operation.reduce(self.along(t)) for block in blocks for t in adjust(block))
-            return reduce(operation, parts)[:, None]
+            return reduce(operation, (operation.reduce(along(block)) for block in blocks))[:, None]
 
         total = operation.reduce(self.tails.map(patterns, over_run), axis=1)
         return total / (len(self.directions) if self.averages else 1)
 
 
-def _among_the_rest(pooled: Tails, part: slice, splits: Array) -> Tails:
-    """Take the members of each split out of one another's tails."""
-    size = splits.shape[1]
-    below = _less_members(np.sort(pooled.below[part, 0][:, splits]))
-    above = _less_members(np.sort(pooled.above[part, 0][:, splits]))[..., ::-1]
-    return Tails(below, above, pooled.rows - size - below - above, pooled.rows - size)
+class RankTest(RankStatistic):
+    """One that takes patterns. The pooled rows are ranked once for all the splits of a test."""
 
+    @abstractmethod
+    def along_splits(self, splits: Splits, below: Array) -> Array:
+        """Return the (K, P) univariate statistics, given how many rows are below each row."""
 
-def _less_members(counts: Array) -> Array:
-    """Sorted members that tie have equal counts, and the same members before them."""
-    starts = np.diff(counts, prepend=-1) > 0
-    return counts - np.maximum.accumulate(starts * np.arange(counts.shape[-1]), axis=-1)
+    def score_splits(self, splits: Array) -> Array:
+        rows = self.reference.rows
+        prepared = Splits(splits, len(rows))
+        return self._combined(rows[None], lambda t: self.along_splits(prepared, t.below[:, 0]))
+
+    def split_cost(self, size: int) -> dk.Cost:
+        ranking, count = self.cost(self.reference.size), len(self.directions)
+        return dk.Cost(size * (count + 10) * 1e-9, size + count, ranking.seconds + ranking.setup)

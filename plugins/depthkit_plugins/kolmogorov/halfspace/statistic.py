@@ -43,6 +43,7 @@ class Halfspace(OneMinusFraction):
     0.5
     """
 
+    symmetric = True
     needs_guess = False
 
     def __init__(

@@ -1,0 +1,232 @@
+"""What `goodness_of_fit` compares data with, and how that is fitted again to each draw."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import options
+from .._runtime.chunks import Cancelled, checkpoint
+from .._runtime.types import Array
+from ..laws import Law, is_distribution
+from ..rounding import Rounding
+from ..whitening import Whitening
+from .discrete_fit import fit_discrete
+
+
+class Fits(NamedTuple):
+    """The draws to which a distribution could be fitted, (k, n, d), with those distributions."""
+
+    samples: Array
+    #: Gives the distribution of each. With None, all are to be compared with that of the data.
+    law: Callable[[int], Law] | None = None
+    #: The same as one SciPy distribution, whose parameters are (k, 1) arrays.
+    together: Any = None
+
+
+class Family:
+    """One fixed distribution. Its subclasses fit theirs."""
+
+    #: The number of parameters that are fitted to each column.
+    free = 0
+    #: Whether all draws are compared with one distribution.
+    is_pivotal = True
+
+    def __init__(self, distribution: Any, rows: Array) -> None:
+        self.fitted = distribution
+
+    def refit(self, draws: Array) -> Fits:
+        """Fit each of a (k, n, d) array of draws, and drop those for which that fails."""
+        return Fits(draws)
+
+
+def family_of(distribution: Any, known: Mapping[str, Any] | None, rows: Array) -> Family:
+    """Fit whatever the user gave to the (n, d) data."""
+    from scipy import stats
+
+    if not isinstance(known, Mapping | None):
+        raise TypeError(f"known must be a dict such as {{'loc': 0}}, not {known!r}.")
+    if distribution is stats.multivariate_normal:
+        return _Normal(distribution, rows, _checked(known, ["mean", "cov"]))
+    listed = isinstance(distribution, stats.rv_histogram) or hasattr(distribution, "xk")
+    if isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and not listed:
+        if rows.shape[1] > 1:
+            raise ValueError(
+                f"{distribution.name} is univariate, but the data have {rows.shape[1]} columns. "
+                "Test one column, or use scipy.stats.multivariate_normal."
+            )
+        return _SciPyFamily(distribution, rows, known)
+    if known:
+        raise TypeError(
+            "known is for a SciPy family, such as scipy.stats.gamma, without arguments."
+        )
+    is_family = isinstance(distribution, type) or type(distribution).__name__.endswith("_gen")
+    if is_distribution(distribution) and not is_family:
+        return Family(distribution, rows)
+    if callable(distribution) and not is_distribution(distribution):
+        return _UserFamily(distribution, rows)
+    raise TypeError(
+        "distribution must be a frozen distribution, a univariate SciPy family such as "
+        "scipy.stats.norm, scipy.stats.multivariate_normal, or a function that fits a "
+        f"distribution to a sample. Got {distribution!r:.60}. For two samples use k_sample_test."
+    )
+
+
+def _checked(known: Mapping[str, Any] | None, names: list[str]) -> dict[str, Any]:
+    return {options.choice("parameter", name, names): v for name, v in (known or {}).items()}
+
+
+def _each(fit: Callable[[Array], Any], draws: Array) -> tuple[Array, list[Any]]:
+    """The draws for which a fit succeeds, and what it gives."""
+    found = {}
+    with warnings.catch_warnings(action="ignore"):
+        for number, draw in enumerate(draws):
+            checkpoint()
+            try:
+                found[number] = fit(draw)
+            except (MemoryError, Cancelled):
+                raise
+            except Exception:
+                continue
+    return draws[list(found)], list(found.values())
+
+
+class _UserFamily(Family):
+    """A function from a sample, which is 1-D if it has one column, to a distribution."""
+
+    free, is_pivotal = 1, False
+
+    def __init__(self, function: Callable[[Array], Any], rows: Array) -> None:
+        self.function = function
+        self.fitted = self._fit(rows).source
+
+    def refit(self, draws: Array) -> Fits:
+        samples, laws = _each(self._fit, draws)
+        return Fits(samples, laws.__getitem__)
+
+    def _fit(self, rows: Array) -> Law:
+        fitted = self.function(np.array(rows[:, 0] if rows.shape[1] == 1 else rows))
+        if not is_distribution(fitted):
+            raise TypeError(
+                f"The function gave {fitted!r:.60}. It must return a frozen distribution, such as "
+                "scipy.stats.norm(x.mean(), x.std())."
+            )
+        return Law(fitted)
+
+
+class _SciPyFamily(Family):
+    """Maximum likelihood, but for the normal's variance, which has the divisor n − 1."""
+
+    def __init__(self, family: Any, rows: Array, known: Mapping[str, Any] | None) -> None:
+        self.family, self.is_discrete = family, hasattr(family, "pmf")
+        shapes = (family.shapes or "").replace(",", " ").split()
+        self.names = [*shapes, "loc"] + ["scale"] * (not self.is_discrete)
+        self.known = {"loc": 0.0} if self.is_discrete else {}
+        self.known |= {k: options.number(k, v) for k, v in _checked(known, self.names).items()}
+        self.free = len(self.names) - len(self.known)
+        self.is_pivotal = set(shapes) <= set(self.known)
+        self.parameters: Array | None = None
+        if len(rows) <= self.free:
+            raise ValueError(
+                f"{len(rows)} values are too few to test {self.free} fitted parameters."
+            )
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.parameters = self._fit(rows)
+        except (ValueError, RuntimeError) as error:
+            raise ValueError(f"{family.name} cannot be fitted to the data. {error}") from error
+        self.fitted = self._frozen(self.parameters)
+
+    def refit(self, draws: Array) -> Fits:
+        if not self.free:
+            return Fits(draws)
+        if self.family.name == "norm":
+            parameters = self._normal(draws[..., 0])
+        else:
+            draws, found = _each(self._fit, draws)
+            parameters = np.reshape(found, (-1, len(self.names)))
+        if self.is_pivotal and not self.is_discrete:
+            # Moved from its own fit onto the data's, a draw has the same distribution.
+            loc, scale = parameters.T[-2:, :, None, None]
+            fitted = self.fitted.kwds
+            return Fits((draws - loc) * (fitted["scale"] / scale) + fitted["loc"])
+        together = self._frozen(parameters.T[..., None])
+        return Fits(draws, lambda k: Law(self._frozen(parameters[k])), together)
+
+    def _frozen(self, parameters: Array) -> Any:
+        values = parameters.tolist() if parameters.ndim == 1 else parameters
+        # SciPy needs some known parameters, such as a number of trials, to be integers.
+        whole = {name: int(v) for name, v in self.known.items() if self.is_discrete and not v % 1}
+        return self.family(**dict(zip(self.names, values, strict=True)) | whole)
+
+    def _fit(self, rows: Array) -> Array:
+        values, family = rows[:, 0], self.family
+        if not self.free:
+            return np.array([self.known[name] for name in self.names])
+        if self.is_discrete:
+            return fit_discrete(family, self.names, self.known, values, self.parameters)
+        if not np.ptp(values):
+            raise ValueError("All the values are equal.")
+        if family.name == "norm":
+            return self._normal(values)
+        parameters = np.array(family.fit(values, **{f"f{k}": v for k, v in self.known.items()}))
+        low, high = family.support(*parameters)
+        slack = 1e-9 * np.ptp(values)
+        for row in np.flatnonzero(~((values >= low - slack) & (values <= high + slack)))[:1]:
+            raise ValueError(
+                f"The value {values[row]:g} at row {row} is outside its support, "
+                f"[{low:g}, {high:g}]."
+            )
+        return parameters
+
+    def _normal(self, values: Array) -> Array:
+        """Along the last axis."""
+        mean = np.broadcast_to(self.known.get("loc", values.mean(axis=-1)), values.shape[:-1])
+        gaps = values - mean[..., None]
+        unit = np.abs(gaps).max()
+        squares = np.square(gaps / unit).sum(axis=-1) / (gaps.shape[-1] - ("loc" not in self.known))
+        spread = self.known.get("scale", unit * np.sqrt(squares))
+        return np.stack(np.broadcast_arrays(mean, spread), axis=-1)
+
+
+class _Normal(Family):
+    """The multivariate normal. Each draw is moved from its own fit onto the data's."""
+
+    def __init__(self, family: Any, rows: Array, known: dict[str, Any]) -> None:
+        from scipy.stats import Covariance
+
+        count, width = rows.shape
+        self.known = {name: options.numbers(name, value) for name, value in known.items()}
+        for name, value in self.known.items():
+            shape = (width,) if name == "mean" else (width, width)
+            if value.shape != shape and not value.size == width == 1:
+                raise ValueError(f"{name} has shape {value.shape}, but must be {shape}.")
+            self.known[name] = value.reshape(shape)
+        self.free = 2 - len(known)
+        if "cov" not in known:
+            rank = Whitening(rows, Rounding.of(rows)).rank
+            if count < width + 2 or rank < width:
+                raise ValueError(
+                    f"To test a normal fit to {width} columns takes at least {width + 2} rows, and "
+                    f"no column that is constant or a sum of others. These {count} rows span "
+                    f"{rank} dimensions."
+                )
+        try:
+            (self.mean,), (self.factor,) = self._moments(rows[None])
+        except np.linalg.LinAlgError:
+            raise ValueError("The covariance must be positive definite.") from None
+        self.fitted = family(self.mean[0], Covariance.from_cholesky(self.factor))
+
+    def refit(self, draws: Array) -> Fits:
+        means, factors = self._moments(draws)
+        return Fits((draws - means) @ (self.factor @ np.linalg.inv(factors)).mT + self.mean)
+
+    def _moments(self, samples: Array) -> tuple[Array, Array]:
+        """The (k, 1, d) means, and the Cholesky factors of the covariances."""
+        count, size, width = samples.shape
+        own = np.einsum("knd->kd", samples)[:, None] / size
+        means = np.broadcast_to(self.known.get("mean", own), own.shape)
+        gaps = samples - means
+        covariances = self.known.get("cov", gaps.mT @ gaps / (size - ("mean" not in self.known)))
+        return means, np.broadcast_to(np.linalg.cholesky(covariances), (count, width, width))

@@ -1,0 +1,195 @@
+"""The test of a sample against a distribution, or against a family of them."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import options as check
+from .._core import resampling
+from .._core.reference import Reference
+from .._core.scorer import Scorer
+from .._input.lattice import Lattice
+from .._input.samples import as_rows
+from .._input.tables import read_table
+from .._runtime.blas import one_blas_thread
+from .._runtime.types import Array
+from .._runtime.waits import one_job, warn
+from ..laws import Law
+from .choices import AUTO, Choice, read_choices
+from .combination import Term, conclude, joined
+from .families import Family, Fits, family_of
+from .k_sample import MOST_RESAMPLES
+from .misfits import Misfits
+from .result import TestResult
+
+# Each batch of draws has its own seed, so that the workers change no result.
+_MOST_DRAWS_IN_A_BATCH, _MOST_VALUES_IN_A_BATCH = 125, 2**16
+
+_Judge = Callable[[Fits], list[Term]]
+
+
+@one_job
+def goodness_of_fit(
+    data: Any,
+    distribution: Any,
+    statistic: Any = AUTO,
+    *,
+    known: Mapping[str, Any] | None = None,
+    resamples: int = 999,
+    rng: Any = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> TestResult:
+    """Test whether a sample comes from a distribution, or from some member of a family.
+
+    Pass the family, not a distribution that you fitted to the same data. That one fits too well,
+    and its p-value is far too high. A family is fitted again to every draw, which allows for it.
+
+    Parameters
+    ----------
+    data : array or frame, (n,) or (n, d)
+    distribution
+        A frozen distribution; a SciPy family, continuous or discrete, such as
+        ``scipy.stats.gamma``; ``scipy.stats.multivariate_normal``; or a function that takes a
+        sample and returns a frozen distribution.
+    statistic : "auto", any statistic, or a list of them to combine
+        "auto" combines Anderson and Darling's distance, or Henze and Zirkler's for a multivariate
+        normal, with tests of location, spread, skewness and tails.
+    known : dict, optional
+        The parameters of a family that are not to be fitted, by SciPy's names. A discrete
+        family's `loc` is 0 unless it is given here.
+    resamples : int
+        The number of samples to draw.
+    rng, n_jobs, progress
+        As for `Depth`.
+    **options
+        The statistic's options, and `draws`. In a list, each gets those that it takes.
+
+    Returns
+    -------
+    TestResult
+        Its `fitted` is the distribution that was fitted to the data.
+
+    References
+    ----------
+    Stute, González Manteiga and Presedo Quindimil (1993), "Bootstrap based goodness-of-fit-tests",
+    Metrika 40.
+
+    Examples
+    --------
+    >>> import depthkit as dk, scipy.stats
+    >>> waits = scipy.stats.expon.rvs(size=100, random_state=0)
+    >>> dk.goodness_of_fit(waits, scipy.stats.norm).pvalue
+    0.001
+    >>> dk.goodness_of_fit(waits, scipy.stats.gamma, known={"loc": 0}).pvalue > 0.05
+    True
+    """
+    resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
+    choices, shared = read_choices(statistic, options, distribution=True)
+    rows = Lattice.recover(as_rows(read_table(data, "data"), "data").values)[1]
+    if len(rows) < 2:
+        raise ValueError("data has one row. For the p-value of a point use dk.depth(eta='pvalue').")
+    family = family_of(distribution, known, rows)
+    shared.setdefault("draws", _draws(choices, family, len(rows)))
+    reference = Reference(family.fitted, rng=rng, n_jobs=n_jobs, progress=progress, **shared)
+    law = reference.law
+    assert law is not None
+    if law.dimension != rows.shape[1]:
+        raise ValueError(
+            f"data has {rows.shape[1]} column(s), but the distribution has {law.dimension}."
+        )
+    # In random order, a table that is sorted looks like the draws.
+    rows = reference._kind.stack(reference.rng("order").permutation(rows), "data").patterns
+    judges: list[_Judge] = [
+        partial(_named, choice.on(reference)) if choice.target else Misfits(reference, family.free)
+        for choice in choices
+    ]
+
+    def judge(fits: Fits) -> list[Term]:
+        return joined([each(fits) for each in judges])
+
+    with one_blas_thread():
+        terms = judge(Fits(rows, None if family.is_pivotal else lambda _: law))
+        null = _null_values(reference, family, judge, (len(terms), rows.shape[1]), resamples)
+    failed = resamples - null.shape[1]
+    _check_null(null, failed)
+    if not family.free and not _is_possible(law, rows[0]):
+        terms = [term._replace(values=np.array([np.inf])) for term in terms]
+    pairs = zip(terms, null, strict=True)
+    result = conclude([term._replace(values=np.append(term.values, row)) for term, row in pairs])
+    return replace(result, fitted=family.fitted, failed_fits=failed)
+
+
+def _draws(choices: list[Choice], family: Family, size: int) -> int:
+    """The size of a sample that stands for the distribution, where a statistic needs one."""
+    usual = min(getattr(choice.target, "draws", 10_000) for choice in choices)
+    few = not family.is_pivotal or any(choice.target is None for choice in choices)
+    return max(2 * size, min(usual, 1000) if few else usual)
+
+
+def _named(scorer: Scorer, fits: Fits) -> list[Term]:
+    if fits.law:
+        # Each distribution has a constant of its own.
+        each = (scorer.on(scorer.reference.of(fits.law(k))) for k in range(len(fits.samples)))
+        totals = [own.score(x[None]).total for own, x in zip(each, fits.samples, strict=True)]
+        return [Term(scorer.name, np.concatenate(totals))]
+    scores = scorer.score(fits.samples)
+    return [Term(scorer.name, scores.key, constant=float(np.asarray(scores.constant)))]
+
+
+def _null_values(
+    reference: Reference, family: Family, judge: _Judge, shape: tuple[int, int], count: int
+) -> Array:
+    """Return each term's values on the draws that could be fitted. `shape` is (terms, rows)."""
+    most = _MOST_VALUES_IN_A_BATCH // (shape[1] * reference.dimension)
+    step = max(1, min(_MOST_DRAWS_IN_A_BATCH, most))
+
+    def task(starts: Array) -> Array:
+        found = [np.empty((shape[0], 0))]
+        for start in starts:
+            rng = reference.rng("null", start)
+            fits = family.refit(
+                resampling.drawn(reference, shape[1], min(step, count - start), rng)
+            )
+            if len(fits.samples):
+                found.append(np.array([term.values for term in judge(fits)]))
+        return np.hstack(found)
+
+    starts = np.arange(0, count, step)
+    # The fits silence their warnings, and threads might otherwise leave it so.
+    with warnings.catch_warnings():
+        return reference._driver.run(task, starts, None, threaded=False, name="goodness_of_fit")
+
+
+def _is_possible(law: Law, rows: Array) -> bool:
+    """Whether all the rows are in the support, as far as the distribution says."""
+    if law.discrete:
+        return bool(law.mass(rows[:, 0]).all())
+    if law.on_line and hasattr(law.source, "support"):
+        low, high = law.source.support()
+        return bool(low <= rows.min() and rows.max() <= high)
+    return True
+
+
+def _check_null(null: Array, failed: int) -> None:
+    count = failed + null.shape[1]
+    if 2 * failed > count:
+        raise ValueError(
+            f"The fit failed on {failed:,} of {count:,} draws from the fitted distribution, so "
+            "the data cannot be compared with them. Hold more parameters, or use more data."
+        )
+    if failed:
+        warn(
+            f"The fit failed on {failed:,} of {count:,} draws. The p-value compares the data with "
+            "the others, on which it succeeded as it did on the data."
+        )
+    if (np.mean(null >= 1e300, axis=1) > 0.5).all():
+        raise ValueError(
+            "The statistic is infinite for most draws from the distribution itself, so it cannot "
+            "tell a bad fit. Use the default statistic."
+        )

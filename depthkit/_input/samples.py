@@ -1,0 +1,130 @@
+"""Reads several samples, or one table with the group of each row, into pooled rows."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._runtime.checks import is_missing, place_of
+from .._runtime.types import Array
+from .containers import Contents, contents, is_frame, is_pandas
+from .distances import Distances
+from .kinds import kind_of
+from .objects import Objects
+from .tables import Table, read_contents, read_table
+from .vectors import Vectors
+
+MOST_GROUPS = 10_000
+
+
+def pool(samples: Sequence[Any], by: Any, metric: Any) -> tuple[Table, Array]:
+    """Return all the rows, and the number of each row's group."""
+    if len(samples) == 1 and isinstance(samples[0], Mapping):
+        raise TypeError("Pass the samples one by one, as in k_sample_test(*groups.values()).")
+    if by is None and len(samples) < 2:
+        raise TypeError(
+            "Give two or more samples, as in k_sample_test(A, B) or k_sample_test(*samples), or "
+            "one table and by=."
+        )
+    if by is not None and len(samples) != 1:
+        raise TypeError(f"by= splits one table into groups, but {len(samples)} were given.")
+    table, groups = _stacked(samples, metric) if by is None else _grouped(samples[0], by, metric)
+    count = groups.max() + 1
+    if count < 2:
+        raise ValueError("by has only one label. A comparison needs at least two groups.")
+    if count == len(groups) > 2 or count > MOST_GROUPS:
+        raise ValueError(
+            f"There are {count:,} groups for {len(groups):,} rows. Some group needs two rows, and "
+            f"the limit is {MOST_GROUPS:,} groups. Is the label an identifier or a measurement?"
+        )
+    return table, groups
+
+
+def _stacked(samples: Sequence[Any], metric: Any) -> tuple[Table, Array]:
+    if isinstance(samples[-1], str) or callable(samples[-1]):
+        raise TypeError("The last sample is no data. Name the argument: statistic= or by=.")
+    kinds = {kind_of(sample, metric) for sample in samples}
+    if Distances in kinds:
+        raise ValueError("With precomputed distances, pass one matrix of all the rows, and by=.")
+    names = [f"sample {number}" for number in range(1, len(samples) + 1)]
+    tables = [_read(*pair, Objects in kinds) for pair in zip(samples, names, strict=True)]
+    first = next((k for k, table in enumerate(tables) if table.columns), 0)
+    shape, columns = tables[first].values.shape, tables[first].columns
+    for name, table in zip(names, tables, strict=True):
+        if table.values.shape[1:] != shape[1:] and not (table.columns and columns):
+            raise ValueError(
+                f"{name} has {table.values.shape[1]} column(s), but {names[first]} has {shape[1]}."
+            )
+    like = Vectors(shape, columns, owner=names[first])
+    parts = [like.aligned(*pair).values for pair in zip(tables, names, strict=True)]
+    groups = np.arange(len(parts)).repeat([*map(len, parts)])
+    return Table(np.concatenate(parts), columns), groups
+
+
+def _read(data: Any, name: str, objects: bool) -> Table:
+    if hasattr(data, "__len__") and not len(data):
+        raise ValueError(f"{name} is empty. Each group needs at least one row.")
+    return Objects.read(data)[2] if objects else as_rows(read_table(data, name), name)
+
+
+def as_rows(table: Table, name: str) -> Table:
+    """Return a sample as (n, d) values."""
+    values = table.values[:, None] if table.values.ndim == 1 else table.values
+    if values.ndim != 2 or not values.size:
+        raise ValueError(f"{name} has shape {table.values.shape}, but must be (n, d) or (n,).")
+    return table._replace(values=values)
+
+
+def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
+    found = contents(data, "data") if is_frame(data) else None
+    names = by if isinstance(by, list) else [by]
+    columns = (found and found.columns) or []
+    named = all(isinstance(name, Hashable) and name in columns for name in names)
+    if found and names and named and len(names) < len(columns):
+        table, keys = _without_columns(found, names)
+    elif np.ndim(by) == 0:
+        raise ValueError(
+            f"by={by!r} names no column beside the data's, which are {columns}. Give a column of "
+            "a frame, or one label for each row."
+        )
+    else:
+        table = _read(data, "data", kind_of(data, metric) is Objects)
+        keys = [_one_label_each(by, table)]
+    for key in keys:
+        for row in np.flatnonzero([*map(is_missing, key)])[:1]:
+            raise ValueError(
+                f"by has a missing label{place_of([row], None, table.labels)}. Drop such rows, or "
+                "give them a label."
+            )
+    numbers: dict[Hashable, int] = {}
+    labels = zip(*(key.tolist() for key in keys), strict=True)
+    return table, np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+
+
+def _without_columns(found: Contents, names: list[Hashable]) -> tuple[Table, list[Array]]:
+    pairs = list(zip(found.columns or [], found.parts or found.cells.T, strict=True))
+    rest = [pair for pair in pairs if pair[0] not in names]
+    kept = Contents(None, [part for _, part in rest], [name for name, _ in rest], found.labels)
+    table = as_rows(read_contents(kept, "data"), "data")
+    return table, [part for name, part in pairs if name in names]
+
+
+def _one_label_each(by: Any, table: Table) -> Array:
+    index = table.labels
+    if is_pandas(by, "Series") and index is not None and not by.index.equals(index):
+        if not (by.index.is_unique and index.isin(by.index).all()):
+            raise ValueError(
+                "by has another index than the data, and a Series is matched by its index. Pass "
+                "by.to_numpy() to match by position."
+            )
+        by = by.loc[index]
+    found = contents(by, "by")
+    cells = found.cells if found.parts is None else np.transpose(found.parts)
+    # NumPy would turn a list's NaN into the text "nan".
+    labels = np.array(cells, dtype=object if isinstance(cells, list | tuple) else None)
+    if labels.shape not in ((len(table.values),), (len(table.values), 1)):
+        raise ValueError(
+            f"by has shape {labels.shape}, but must be a column's name, or one label for each of "
+            f"the {len(table.values):,} rows."
+        )
+    return labels.ravel()

@@ -1,0 +1,46 @@
+"""The figure of a test."""
+
+from typing import Any
+
+import numpy as np
+
+from .._inference.result import TestResult
+from . import _canvas as canvas
+
+
+def null(result: TestResult, *, ax: Any = None) -> Any:
+    """Draw a test's statistic among those of its resamples, with its p-values.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> null(dk.k_sample_test([1, 2, 3, 4], [5, 6, 7, 8], statistic="energy")).get_title()
+    'p = 0.0286'
+    """
+    if not isinstance(result, TestResult):
+        raise TypeError(
+            f"Pass the result of k_sample_test or goodness_of_fit, not a {type(result).__name__}."
+        )
+    values, observed, ax = result.null_distribution, result.statistic, canvas.axes(ax)
+    finite = values[np.abs(values) < 1e300]
+    low, high = np.quantile(finite, [0, 0.998]) if len(finite) else (0.0, 1.0)
+    width = (high - low) or abs(high) or 1.0
+    # Whatever is far out stands at the edge, or the rest would shrink to one bar.
+    place = float(np.clip(observed, low - width / 2, high + width / 2))
+    edges = np.linspace(low, low + width, 41)
+    shown, strange = values.clip(edges[0], edges[-1]), values >= observed
+    ax.hist(
+        [shown[~strange], shown[strange]],
+        edges,
+        stacked=True,
+        color=canvas.COLOURS[:2],
+        label=["resamples", "resamples that are as extreme" if strange.any() else None],
+    )
+    beyond = "" if place == observed else ", off the scale"
+    style = {"color": canvas.COLOURS[5], "linestyle": "--" if beyond else "-"}
+    ax.axvline(place, label=f"the data: {observed:.3g}{beyond}", **style)
+    for name, pvalue in result.parts.items() if len(result.parts) > 1 else ():
+        ax.plot([], [], " ", label=canvas.literal(f"{name}: p = {pvalue:.3g}").lstrip("_"))
+    ax.set(xlabel=canvas.literal(result.name), ylabel="count", title=f"p = {result.pvalue:.3g}")
+    ax.legend(loc="best")
+    return ax
