@@ -49,6 +49,7 @@ bench: $(VENV)/rpy2
 accuracy: $(VENV)/rpy2
 	$(BIN)/python -m validation.accuracy.classification
 	$(BIN)/python -m validation.accuracy.outliers
+	$(BIN)/python -m validation.accuracy.size_and_power
 
 # Section 5 of Dong and Lee needs a table: make reproduce DATA=path/to/countries.csv
 reproduce: $(VENV)/installed
@@ -65,8 +66,8 @@ $(VENV)/installed: pyproject.toml setup.py $(KERNELS)
 
 # Newer releases of rpy2 need R 4.5.
 $(VENV)/rpy2: $(VENV)/installed
-	@Rscript -e 'invisible(lapply(c("ddalpha", "energy"), loadNamespace))' || { echo \
-		"This needs R with ddalpha and energy. On Debian: apt-get install r-base-core r-base-dev" \
-		"r-cran-ddalpha r-cran-energy libtirpc-dev"; exit 1; }
+	@Rscript -e 'invisible(lapply(c("ddalpha", "energy", "goftest", "robustbase"), loadNamespace))' || { echo \
+		"This needs R and some of its packages. On Debian: apt-get install r-base-core r-base-dev" \
+		"r-cran-ddalpha r-cran-energy r-cran-goftest r-cran-robustbase libtirpc-dev"; exit 1; }
 	$(BIN)/python -m pip install -q "$$(Rscript -e 'cat(if (getRversion() < "4.5") "rpy2==3.5.17" else "rpy2")')"
 	touch $@

@@ -18,12 +18,13 @@ class Choice(NamedTuple):
     """One statistic. The target of the default test is None."""
 
     name: str
+    given: Any
     target: Any
     options: dict[str, Any]
 
     def on(self, reference: Reference) -> Scorer:
         """Prepare it for patterns."""
-        scorer = Scorer(self.target, reference, self.options)
+        scorer = Scorer(self.given, reference, self.options)
         if scorer.statistic.sizes[1] == 1:
             scorer = Scorer(DepthGap, reference, {"of": scorer})
         scorer.name = self.name
@@ -54,7 +55,7 @@ def read_choices(
         taken = () if automatic else own if len(listed) == 1 else options_of(target, own)
         twins = sum(choice.name.partition(" #")[0] == name for choice in choices)
         name = f"{name} #{twins + 1}" if twins else name
-        choices.append(Choice(name, target, {key: own[key] for key in taken}))
+        choices.append(Choice(name, item, target, {key: own[key] for key in taken}))
     for key in own:
         if not any(key in choice.options for choice in choices):
             names = " or ".join(repr(choice.name) for choice in choices)

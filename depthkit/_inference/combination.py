@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.types import Array, Computed
+from .._runtime.waits import warn
 from ..rounding import TIE_TOLERANCE, lowered
 from .result import TestResult
 
@@ -67,11 +68,21 @@ def conclude(terms: Sequence[Term], tolerance: float = TIE_TOLERANCE) -> TestRes
     adjusted = _stepped_down(parts, pvalue)
     counts = [_at_least(term.values, tolerance) for term in terms[:2]]
     if len(parts) > 1 or len(terms) > 2 or not np.array_equal(counts[0], counts[-1]):
-        totals, name = np.log10(overall), "combined evidence"
+        totals, name = np.log10(overall).round(12) + 0.0, "combined evidence"
     else:
         only = averaged(terms)
         totals, name = only.values + only.constant, names[0]
     return TestResult(float(totals[0]), pvalue, totals[1:], adjusted, name)
+
+
+def warn_if_blind(terms: Sequence[Term]) -> None:
+    """Say so if a p-value of 1 is no sign of agreement, since no other was possible."""
+    count = len(terms[0].values)
+    if count >= 20 and all(_at_least(term.values, TIE_TOLERANCE).min() == count for term in terms):
+        warn(
+            "The statistic is the same for the data and for every resample, so this test can find "
+            "nothing. Try another statistic, metric or bandwidth, or fit fewer parameters."
+        )
 
 
 def _pvalue(evidence: Array) -> float:

@@ -64,16 +64,16 @@ def _first_impossible(values: Array, possible: Array, loc: float) -> int:
 
 def _start(loss: Callable[[Any], Any], free: list[str], distinct: Array) -> Computed:
     """The best point of a coarse grid. No value is whole, as a search could not keep it so."""
-    size = np.abs(distinct).max() + 1
-    steps = [0.05, 0.3, 0.6, 0.9, 1.3, 2.5, 6.5, size / 2 + 0.1, 2 * size + 0.1]
+    size = np.ceil(np.abs(distinct).max()) + 1
+    steps = [0.05, 0.3, 0.6, 0.9, 1.3, 2.5, 6.5, size / 2 + 0.1, 2 * size + 0.1, 0, size, 4 * size]
     grid = np.array([*product(steps, repeat=len(free))])
-    losses = loss(grid.T[..., None])
-    if losses.min() >= _IMPOSSIBLE and loss(np.ceil(grid.T[..., None])).min() < _IMPOSSIBLE:
+    losses, smooth = loss(grid.T[..., None]), (grid % 1).all(axis=1)
+    if losses.min() < _IMPOSSIBLE <= losses[smooth].min():
         raise ValueError(
             f"Some of its parameters {free} are whole numbers, which are not fitted. Give those "
             "in known=."
         )
-    return grid[losses.argmin()]
+    return grid[smooth][losses[smooth].argmin()]
 
 
 def _negative_binomial(distinct: Array, counts: Array, mean: float) -> Array:

@@ -1,7 +1,7 @@
 """What `goodness_of_fit` compares data with, and how that is fitted again to each draw."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,8 +28,8 @@ class Fits(NamedTuple):
 class Family:
     """One fixed distribution. Its subclasses fit theirs."""
 
-    #: The number of parameters that are fitted to each column.
-    free = 0
+    #: Which of "location" and "spread" are fitted, and so say nothing of a misfit.
+    fits: Sequence[str] = ()
     #: Whether all draws are compared with one distribution.
     is_pivotal = True
 
@@ -95,7 +95,7 @@ def _each(fit: Callable[[Array], Any], draws: Array) -> tuple[Array, list[Any]]:
 class _UserFamily(Family):
     """A function from a sample, which is 1-D if it has one column, to a distribution."""
 
-    free, is_pivotal = 1, False
+    fits, is_pivotal = ("location",), False
 
     def __init__(self, function: Callable[[Array], Any], rows: Array) -> None:
         self.function = function
@@ -125,6 +125,8 @@ class _SciPyFamily(Family):
         self.known = {"loc": 0.0} if self.is_discrete else {}
         self.known |= {k: options.number(k, v) for k, v in _checked(known, self.names).items()}
         self.free = len(self.names) - len(self.known)
+        only_spread = family.name == "norm" and "loc" in self.known
+        self.fits = ("location", "spread")[only_spread:][: self.free]
         self.is_pivotal = set(shapes) <= set(self.known)
         self.parameters: Array | None = None
         if len(rows) <= self.free:
@@ -203,7 +205,7 @@ class _Normal(Family):
             if value.shape != shape and not value.size == width == 1:
                 raise ValueError(f"{name} has shape {value.shape}, but must be {shape}.")
             self.known[name] = value.reshape(shape)
-        self.free = 2 - len(known)
+        self.fits = ["location"] * ("mean" not in known) + ["spread"] * ("cov" not in known)
         if "cov" not in known:
             rank = Whitening(rows, Rounding.of(rows)).rank
             if count < width + 2 or rank < width:

@@ -51,8 +51,8 @@ class Columns:
     def location(self) -> list[Features]:
         """Wilcoxon's ranks, the same without their correlation, and the one that differs most."""
         return [
-            Features("location", 2, self._legendre[0]),
-            Features("location", 3.5, _drawn_in(self._white)),
+            Features("location", 2, _narrowed(self._legendre[0])),
+            Features("location", 5.5, _drawn_in(self._white)),
             Features("location", 1, self.normal, largest=True),
         ]
 
@@ -61,12 +61,12 @@ class Columns:
         squared = _residuals(np.square(self.normal), self.normal)
         return [
             Features("spread", 1.1, squared.mean(axis=1, keepdims=True)),
-            Features("spread", 0.5, squared),
+            Features("spread", 0.5, _narrowed(squared)),
         ]
 
     def shape(self) -> list[Features]:
         """Skewness and tails, from Neyman's smooth test. One column also gets local counts."""
-        smooth = Features("shape", 0.5, np.hstack(self._legendre[2:]))
+        smooth = Features("shape", 0.5, _narrowed(np.hstack(self._legendre[2:])))
         return [smooth, *self._local("shape")] if self.normal.shape[1] == 1 else [smooth]
 
     def dependence(self) -> list[Features]:
@@ -83,7 +83,7 @@ class Columns:
         """How crowded a few places are, and how evenly far the rows are from the centre."""
         white = np.ascontiguousarray(self._white)
         landmarks = np.ascontiguousarray(_landmarks(white))
-        radii = standardised(mid_ranks(np.linalg.norm(white, axis=1, keepdims=True)))
+        radii = standardised(mid_ranks(np.linalg.norm(white, axis=1, keepdims=True).round(9)))
         return [
             Features(part, 0.5, _bumps(lambda rows: squares(rows, landmarks, 1.0), white)),
             Features(part, 0.4, np.square(radii)),
@@ -134,7 +134,7 @@ def of_distances(rows: Array, metric: Metric) -> list[Features]:
         # The root gives the axes the weights that they have in the energy distance.
         Features("location", 3, axes * np.sqrt(sizes * (sizes > 1e-9))),
         Features("spread", 1, normal_scores(remoteness.round(12))),
-        Features("shape", 1, np.maximum(1 - ranks / _NEAR_FRACTION, 0)),
+        Features("local", 1, np.maximum(1 - ranks / _NEAR_FRACTION, 0)),
     ]
 
 
@@ -189,6 +189,13 @@ def _residuals(columns: Array, *earlier: Array) -> Array:
     for other in earlier:
         columns = columns - other * (np.einsum("ij,ij->j", columns, other) / len(other))
     return standardised(columns)
+
+
+def _narrowed(values: Array) -> Array:
+    """Turn a wide table so that it fits in N columns. Sums of squares stay as they are."""
+    return (
+        np.transpose(np.linalg.qr(values.T, mode="r")) if values.shape[1] > len(values) else values
+    )
 
 
 def _winsorised(deviations: Array) -> Computed:

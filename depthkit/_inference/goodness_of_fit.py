@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from .._runtime.types import Array
 from .._runtime.waits import one_job, warn
 from ..laws import Law
 from .choices import AUTO, Choice, read_choices
-from .combination import Term, conclude, joined
+from .combination import Term, conclude, joined, warn_if_blind
 from .families import Family, Fits, family_of
 from .k_sample import MOST_RESAMPLES
 from .misfits import Misfits
@@ -106,7 +105,9 @@ def goodness_of_fit(
     # In random order, a table that is sorted looks like the draws.
     rows = reference._kind.stack(reference.rng("order").permutation(rows), "data").patterns
     judges: list[_Judge] = [
-        partial(_named, choice.on(reference)) if choice.target else Misfits(reference, family.free)
+        _named(choice.on(reference), rows.shape[1])
+        if choice.target
+        else Misfits(reference, family.fits)
         for choice in choices
     ]
 
@@ -118,11 +119,13 @@ def goodness_of_fit(
         null = _null_values(reference, family, judge, (len(terms), rows.shape[1]), resamples)
     failed = resamples - null.shape[1]
     _check_null(null, failed)
-    if not family.free and not _is_possible(law, rows[0]):
+    if not family.fits and not _is_possible(law, rows[0]):
         terms = [term._replace(values=np.array([np.inf])) for term in terms]
-    pairs = zip(terms, null, strict=True)
-    result = conclude([term._replace(values=np.append(term.values, row)) for term, row in pairs])
-    return replace(result, fitted=family.fitted, failed_fits=failed)
+    terms = [
+        t._replace(values=np.append(t.values, row)) for t, row in zip(terms, null, strict=True)
+    ]
+    warn_if_blind(terms)
+    return replace(conclude(terms), fitted=family.fitted, failed_fits=failed)
 
 
 def _draws(choices: list[Choice], family: Family, size: int) -> int:
@@ -132,14 +135,22 @@ def _draws(choices: list[Choice], family: Family, size: int) -> int:
     return max(2 * size, min(usual, 1000) if few else usual)
 
 
-def _named(scorer: Scorer, fits: Fits) -> list[Term]:
-    if fits.law:
-        # Each distribution has a constant of its own.
-        each = (scorer.on(scorer.reference.of(fits.law(k))) for k in range(len(fits.samples)))
-        totals = [own.score(x[None]).total for own, x in zip(each, fits.samples, strict=True)]
-        return [Term(scorer.name, np.concatenate(totals))]
-    scores = scorer.score(fits.samples)
-    return [Term(scorer.name, scores.key, constant=float(np.asarray(scores.constant)))]
+def _named(scorer: Scorer, size: int) -> _Judge:
+    reference = scorer.reference
+    # A statistic that the fit makes 0 must tie, rather than rank its rounding.
+    unfitted = resampling.drawn(reference, size, 3, reference.rng("yardstick"))
+    negligible = 1e-9 * np.nan_to_num(np.abs(scorer.score(unfitted).total).min(), posinf=0)
+
+    def judge(fits: Fits) -> list[Term]:
+        if fits.law:
+            each = (scorer.on(reference.of(fits.law(k))) for k in range(len(fits.samples)))
+            pairs = zip(each, fits.samples, strict=True)
+            totals = np.concatenate([own.score(sample[None]).total for own, sample in pairs])
+        else:
+            totals = scorer.score(fits.samples).total
+        return [Term(scorer.name, np.where(np.abs(totals) < negligible, 0, totals))]
+
+    return judge
 
 
 def _null_values(

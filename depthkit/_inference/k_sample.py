@@ -19,7 +19,7 @@ from .._runtime.waits import one_job, paced
 from ..groups import Groupings
 from . import features
 from .choices import AUTO, read_choices
-from .combination import Term, averaged, conclude, joined
+from .combination import Term, averaged, conclude, joined, warn_if_blind
 from .result import TestResult
 
 MOST_RESAMPLES = 10**6
@@ -93,6 +93,8 @@ def k_sample_test(
         pieces[0]._replace(values=np.concatenate([piece.values for piece in pieces]))
         for pieces in zip(*found, strict=True)
     ]
+    if reference.find(reference.rows).any():
+        warn_if_blind(terms)
     return conclude(terms, reference.about_origin().same)
 
 
@@ -130,12 +132,13 @@ def _named(scorer: Scorer, groups: Array, groupings: Groupings) -> list[Term]:
         return [Term(scorer.name, scorer.score_groups(quick, groupings))]
     least, most = scorer.statistic.sizes
     for size in sizes[(sizes < least) | (sizes > most)][:1]:
+        limit = f"at least {least}" if size < least else f"at most {most}"
         raise ValueError(
-            f"Statistic {scorer.name!r} takes groups of {least} to {most} rows, but one has "
-            f"{size}. The default takes any size."
+            f"Statistic {scorer.name!r} takes groups of {limit} rows, but one has {size}. The "
+            "default takes any size."
         )
     terms, one_test = [], len(sizes) == 2 and scorer.statistic.symmetric
-    for group in paced(np.flatnonzero(sizes == sizes.min()) if one_test else range(len(sizes))):
+    for group in paced([g for g, size in enumerate(sizes) if not one_test or size == min(sizes)]):
         values, constant = scorer.score_splits(groupings.members(group)), 0.0
         if len(sizes) == 2 and np.isfinite(values[0]):
             rows = np.flatnonzero(groups == group)

@@ -1,7 +1,7 @@
 """The default statistics of `goodness_of_fit`: a distance, and moments that name the misfit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,10 @@ _MOST_ROWS_PAIRED = 400
 class Misfits:
     """Chooses the terms that suit a distribution. Those of fitted parameters are left out."""
 
-    def __init__(self, reference: Reference, free: int) -> None:
+    def __init__(self, reference: Reference, fitted: Collection[str]) -> None:
         assert reference.law is not None
         self.reference, self.law = reference, reference.law
-        self.skipped = ("location", "spread")[:free]
+        self.fitted = fitted
         mixture, width = self.law.mixture, self.law.dimension
         self.normal = mixture if mixture and len(mixture.weights) == 1 else None
         if self.normal and width > 1:
@@ -40,8 +40,8 @@ class Misfits:
         elif self.normal:
             terms = self._multivariate(self._whitened(fits))
         else:
-            terms = self._against_draws(fits)
-        return [term for term in terms if term.part not in self.skipped]
+            return list(self._against_draws(fits))
+        return [term for term in terms if term.part not in self.fitted]
 
     def _normal_scores(self, fits: Fits) -> Computed:
         """Φ⁻¹(F(x)) of each sorted sample, under its own distribution."""
@@ -94,9 +94,7 @@ class Misfits:
             every = features.of_columns(np.concatenate([sample, others])[order])
             found.append([each.score(given)[0] for each in every])
         for each, values in zip(every, np.transpose(found), strict=True):
-            # Fitting a few parameters need not match every column's location and spread.
-            part = each.part + "s" * (each.part in self.skipped)
-            yield Term(part, values, min(each.weight, 1))
+            yield Term(each.part, values, min(each.weight, 1))
 
 
 def _univariate(scores: Array) -> Iterator[Term]:

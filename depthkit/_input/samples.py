@@ -1,6 +1,8 @@
 """Reads several samples, or one table with the group of each row, into pooled rows."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import compress
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -76,20 +78,32 @@ def as_rows(table: Table, name: str) -> Table:
 
 
 def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
-    found = contents(data, "data") if is_frame(data) else None
-    names = by if isinstance(by, list) else [by]
-    columns = (found and found.columns) or []
-    named = all(isinstance(name, Hashable) and name in columns for name in names)
-    if found and names and named and len(names) < len(columns):
-        table, keys = _without_columns(found, names)
-    elif np.ndim(by) == 0:
+    found = contents(data, "data") if is_frame(data) else Contents(data)
+    columns, names = found.columns or [], by if isinstance(by, list) else [by]
+    parts = (found.parts or [*found.cells.T]) if columns else []
+    if 0 < len(names) < len(columns) and all(_is_among(name, columns) for name in names):
+        is_label = [column in names for column in columns]
+        keys = [*compress(parts, is_label)]
+    elif isinstance(by, str | Number):
         raise ValueError(
             f"by={by!r} names no column beside the data's, which are {columns}. Give a column of "
             "a frame, or one label for each row."
         )
     else:
+        keys = [_labels(by, data.index if is_pandas(data, "Series") else found.labels)]
+        # With by=frame["group"], that column is no measurement.
+        is_label = [len(parts) > 1 and _are_equal(part, keys[0]) for part in parts]
+    if any(is_label):
+        kept = np.logical_not(is_label)
+        rest = Contents(None, [*compress(parts, kept)], [*compress(columns, kept)], found.labels)
+        table = as_rows(read_contents(rest, "data"), "data")
+    else:
         table = _read(data, "data", kind_of(data, metric) is Objects)
-        keys = [_one_label_each(by, table)]
+    if keys[0].shape != (len(table.values),):
+        raise ValueError(
+            f"by has shape {keys[0].shape}, but must be a column's name, or one label for each of "
+            f"the {len(table.values):,} rows."
+        )
     for key in keys:
         for row in np.flatnonzero([*map(is_missing, key)])[:1]:
             raise ValueError(
@@ -101,16 +115,19 @@ def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
     return table, np.array([numbers.setdefault(label, len(numbers)) for label in labels])
 
 
-def _without_columns(found: Contents, names: list[Hashable]) -> tuple[Table, list[Array]]:
-    pairs = list(zip(found.columns or [], found.parts or found.cells.T, strict=True))
-    rest = [pair for pair in pairs if pair[0] not in names]
-    kept = Contents(None, [part for _, part in rest], [name for name, _ in rest], found.labels)
-    table = as_rows(read_contents(kept, "data"), "data")
-    return table, [part for name, part in pairs if name in names]
+def _is_among(name: Any, columns: list[Hashable]) -> bool:
+    return isinstance(name, Hashable) and name in columns
 
 
-def _one_label_each(by: Any, table: Table) -> Array:
-    index = table.labels
+def _are_equal(column: Array, labels: Array) -> bool:
+    # Unlike ==, text compares missing values too.
+    return column.shape == labels.shape and all(
+        str(a) == str(b) or (isinstance(a, Number) and isinstance(b, Number) and a == b)
+        for a, b in zip(column, labels, strict=True)
+    )
+
+
+def _labels(by: Any, index: Any) -> Array:
     if is_pandas(by, "Series") and index is not None and not by.index.equals(index):
         if not (by.index.is_unique and index.isin(by.index).all()):
             raise ValueError(
@@ -122,9 +139,4 @@ def _one_label_each(by: Any, table: Table) -> Array:
     cells = found.cells if found.parts is None else np.transpose(found.parts)
     # NumPy would turn a list's NaN into the text "nan".
     labels = np.array(cells, dtype=object if isinstance(cells, list | tuple) else None)
-    if labels.shape not in ((len(table.values),), (len(table.values), 1)):
-        raise ValueError(
-            f"by has shape {labels.shape}, but must be a column's name, or one label for each of "
-            f"the {len(table.values):,} rows."
-        )
-    return labels.ravel()
+    return labels[:, 0] if labels.shape[1:] == (1,) else labels

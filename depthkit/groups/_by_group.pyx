@@ -55,17 +55,16 @@ cdef vectorised look_up(
     doubles_in tables, const uint8_t* bits, Py_ssize_t used, Py_ssize_t count, doubles_out sums
 ) noexcept nogil:
     cdef Py_ssize_t p, t, i
-    cdef double total[LANES]
-    cdef const double* line
+    cdef Py_ssize_t at[TABLES]
+    for t in range(TABLES):
+        at[t] = 0  # The empty subset.
     for p in range(count):
-        for i in range(LANES):
-            total[i] = sums[p * LANES + i]
         for t in range(used):
-            line = tables + (t * 256 + bits[t * count + p]) * LANES
-            for i in range(LANES):
-                total[i] += line[i]
+            at[t] = (t * 256 + bits[t * count + p]) * LANES
         for i in range(LANES):
-            sums[p * LANES + i] = total[i]
+            sums[p * LANES + i] += (
+                (tables[at[0] + i] + tables[at[1] + i]) + (tables[at[2] + i] + tables[at[3] + i])
+            ) + ((tables[at[4] + i] + tables[at[5] + i]) + (tables[at[6] + i] + tables[at[7] + i]))
 
 
 def add_by_tables(
@@ -98,14 +97,13 @@ def add_by_tables(
 
 
 cdef vectorised scatter(
-    doubles_in values, Py_ssize_t stride, Py_ssize_t rows, Py_ssize_t width, const label* labels,
-    doubles_out sums, Py_ssize_t group_stride,
+    doubles_in lines, Py_ssize_t rows, const label* labels, doubles_out sums
 ) noexcept nogil:
     cdef Py_ssize_t row, i, at
     for row in range(rows):
-        at = labels[row] * group_stride
-        for i in range(width):
-            sums[at + i] += values[row * stride + i]
+        at = labels[row] * LANES
+        for i in range(LANES):
+            sums[at + i] += lines[row * LANES + i]
 
 
 def add_by_labels(
@@ -113,15 +111,22 @@ def add_by_labels(
     double[:, :, ::1] sums,
 ):
     """Add each row to its group. `first` is the number of the first."""
-    cdef Py_ssize_t tile, start, p, count = labels.shape[0], columns = values.shape[1]
+    cdef Py_ssize_t tile, start, width, row, g, p, i
+    cdef Py_ssize_t rows = values.shape[0], columns = values.shape[1], groups = sums.shape[0]
+    cdef double[::1] lines = aligned(rows * LANES), found = aligned(groups * LANES)
     with nogil:
-        for tile in range((columns + 31) // 32):
-            start = 32 * tile
-            for p in range(count):
-                scatter(
-                    &values[0, start], columns, values.shape[0], min(32, columns - start),
-                    &labels[p, first], &sums[0, p, start], count * columns,
-                )
+        for tile in range((columns + LANES - 1) // LANES):
+            start = tile * LANES
+            width = min(LANES, columns - start)
+            for row in range(rows):
+                for i in range(LANES):
+                    lines[row * LANES + i] = values[row, start + i] if i < width else 0
+            for p in range(labels.shape[0]):
+                found[:] = 0
+                scatter(&lines[0], rows, &labels[p, first], &found[0])
+                for g in range(groups):
+                    for i in range(width):
+                        sums[g, p, start + i] += found[g * LANES + i]
 
 
 def fold(const double[:, :, ::1] sums, const label[:, ::1] labels, Py_ssize_t first):

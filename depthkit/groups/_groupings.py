@@ -10,7 +10,7 @@ from .._runtime.types import Array, Computed
 from . import _by_group
 
 _ROWS_AT_ONCE = 2048
-_FLOATS_AT_ONCE = 2**23
+_FLOATS_AT_ONCE = 2**22
 
 
 class Groupings:

@@ -34,13 +34,13 @@ def null(result: TestResult, *, ax: Any = None) -> Any:
         edges,
         stacked=True,
         color=canvas.COLOURS[:2],
-        label=["resamples", "resamples that are as extreme" if strange.any() else None],
+        label=["resamples", "resamples that are as extreme" if strange.any() else "_"],
     )
     beyond = "" if place == observed else ", off the scale"
     style = {"color": canvas.COLOURS[5], "linestyle": "--" if beyond else "-"}
-    ax.axvline(place, label=f"the data: {observed:.3g}{beyond}", **style)
+    ax.axvline(place, ymax=0.4, label=f"the data: {observed:.3g}{beyond}", **style)
     for name, pvalue in result.parts.items() if len(result.parts) > 1 else ():
         ax.plot([], [], " ", label=canvas.literal(f"{name}: p = {pvalue:.3g}").lstrip("_"))
     ax.set(xlabel=canvas.literal(result.name), ylabel="count", title=f"p = {result.pvalue:.3g}")
-    ax.legend(loc="best")
+    ax.legend(loc="upper right", fontsize="small")
     return ax

@@ -73,3 +73,15 @@ def test_of_tied_rows_the_farthest_are_named_and_labels_stay_apart():
     ax = dk.plot.scatter(rows, "mahalanobis", name=3)
     heights = {text.get_text(): text.get_position()[1] for text in ax.texts}
     assert abs(heights["80"] - heights["81"]) > 0.04 * np.ptp(ax.get_ylim())
+
+
+@pytest.mark.parametrize("shift", [0, 9])
+def test_the_null_distribution_shows_every_resample_and_the_data(shift):
+    result = dk.k_sample_test(X[:40], X[40:] + shift, resamples=199)
+    ax = dk.plot.null(result, ax=matplotlib.figure.Figure().add_subplot())
+    assert sum(bar.get_height() for bar in ax.patches) == 199
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert f"location: p = {result.parts['location']:.3g}" in labels
+    assert any("off the scale" in label for label in labels) == bool(shift)
+    with pytest.raises(TypeError, match="result of k_sample_test"):
+        dk.plot.null(result.pvalue)

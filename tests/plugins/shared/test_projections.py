@@ -215,3 +215,29 @@ def test_function_class(alpha):
         POINTS
     )
     assert at_frequencies == pytest.approx(8 * np.mean(gaps**2))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("random_projection", {}),
+        ("cramer_von_mises", {}),
+        ("cramer_von_mises", {"weight": "anderson_darling"}),
+        ("cramer_von_mises", {"weight": "makhoukhi", "beta": 1}),
+        ("cabana", {}),
+        ("cabana", {"score": lambda u: np.cos(7 * u)}),
+    ],
+)
+@pytest.mark.parametrize("rows", [X, np.round(X / 4), np.round(X[:, :1] / 3)], ids="abc")
+@pytest.mark.parametrize("size", [1, 7, 45])
+def test_the_walk_over_splits_equals_a_fit_for_each(name, options, rows, size):
+    pool = dk.Scorer(name, dk.Reference(rows), {"directions": 4, **options})
+    splits = np.argsort(np.random.default_rng(0).random((4, len(rows))))[:, :size]
+    expected = [pool.without(split).score(rows[None, split]).varying[0] for split in splits]
+    assert_allclose(pool.score_splits(splits), expected, atol=1e-12)
+
+
+def test_equal_points_spread_over_the_weight_that_they_tie_with():
+    """A pattern in the distribution's own proportions fits as well as any can."""
+    model = dk.Depth(stats.bernoulli(0.25), "cramer_von_mises")
+    assert model.pattern_statistic([0] * 15 + [1] * 5) == pytest.approx(1 / (12 * 20))

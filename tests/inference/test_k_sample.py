@@ -1,0 +1,264 @@
+import pickle
+import tracemalloc
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.spatial.distance import cdist
+
+import depthkit as dk
+from depthkit._core import resampling
+from validation.accuracy import size_and_power as study
+
+A, B, C = np.random.default_rng(0).standard_normal((3, 30, 3))
+FRAME = pd.DataFrame(np.vstack([A, B + 0.4]), columns=[*"xyz"]).assign(g=[*"a" * 30, *"b" * 30])
+
+
+def rate(make, draws, **options):
+    rngs = (np.random.default_rng([1, seed]) for seed in range(draws))
+    return np.mean([dk.k_sample_test(*make(r), rng=r, **options).pvalue <= 0.05 for r in rngs])
+
+
+def same(first, second):
+    assert first.statistic == pytest.approx(second.statistic, rel=1e-6)
+    assert (first.pvalue, first.parts) == (second.pvalue, second.parts)
+
+
+@pytest.mark.parametrize("kind", study.SAME)
+def test_the_default_holds_its_size(kind):
+    assert 0.025 < rate(study.SAME[kind], 500, resamples=99) < 0.075
+
+
+@pytest.mark.parametrize("name", [*study.takes_patterns(), "function_class", "lens"])
+def test_every_statistic_holds_its_size(name):
+    rngs = [np.random.default_rng([2, seed]) for seed in range(25)]
+    samples = [(make(r), r) for r in rngs for make in study.SAME.values()]
+    found = [dk.k_sample_test(*s, rng=r, **study.options_for(name)) for s, r in samples]
+    assert np.mean([result.pvalue <= 0.05 for result in found]) < 0.13
+    assert 0.4 < np.mean([*map(study.mid_pvalue, found)]) < 0.6
+
+
+def test_the_default_has_power_against_everything():
+    found = [rate(make, 60, resamples=199) for make in study.GROUPS.values()]
+    assert min(found) > 0.4
+    assert 0.65 < np.mean(found) < 0.85
+
+
+@pytest.mark.parametrize(
+    ("part", "change"),
+    [
+        ("location", lambda r: study.normal(r, 100) + 3),
+        ("spread", lambda r: study.normal(r, 100) * 3),
+        ("shape", lambda r: r.exponential(size=(100, 5)) - 1),
+        ("dependence", lambda r: study.normal(r, 100, correlation=0.7)),
+    ],
+)
+def test_parts_name_what_differs_and_nothing_else(part, change):
+    rng = np.random.default_rng(0)
+    result = dk.k_sample_test(study.normal(rng, 100), change(rng))
+    assert result.pvalue == 0.001
+    assert [name for name, pvalue in result.parts.items() if pvalue <= 0.01] == [part]
+
+
+def test_dependence_that_no_correlation_shows():
+    rng = np.random.default_rng(0)
+    crossed = np.vstack([study.crossed(rng) for _ in range(4)])
+    result = dk.k_sample_test(study.normal(rng, 200, 2), crossed)
+    assert min(result.parts, key=result.parts.get) == "dependence"
+    assert result.pvalue < 0.01
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(
+    st.permutations(range(3)), st.lists(st.sampled_from([-1e9, 1e-9, 3]), min_size=3, max_size=3)
+)
+def test_the_default_ignores_units_and_the_order_of_columns(order, units):
+    moved = [(sample[:, order] + 7) * units for sample in (A, B + 0.4, C)]
+    same(dk.k_sample_test(*moved), dk.k_sample_test(A, B + 0.4, C))
+
+
+def test_the_default_sees_only_ranks():
+    assert dk.k_sample_test(np.exp(9 * A), np.exp(9 * B)).pvalue == dk.k_sample_test(A, B).pvalue
+
+
+def signed(pattern, reference):
+    return pattern.mean() - reference.mean()
+
+
+@pytest.mark.parametrize("statistic", ["auto", "cramer_von_mises", "cabana", "lens", signed])
+def test_the_order_of_samples_does_not_matter(statistic):
+    """With every grouping taken, there is no Monte Carlo error."""
+    a, b = A[:4, :2], B[:6, :2] + 1
+    found = [dk.k_sample_test(*pair, statistic=statistic) for pair in ((a, b), (b, a))]
+    assert len(found[0].null_distribution) == 209
+    same(*found)
+
+
+def test_few_rows_get_the_exact_pvalue():
+    a, b = A[:5, 0], B[:6, 0] + 1
+    result = dk.k_sample_test(a, b, statistic="halfspace")
+    assert (result.statistic, result.pvalue) == pytest.approx(stats.ks_2samp(a, b)[:2])
+    result = dk.k_sample_test(a[:5], b[:5], statistic=signed)
+    assert result.pvalue == pytest.approx(stats.permutation_test((a, b[:5]), signed).pvalue)
+
+
+@pytest.mark.parametrize(
+    ("options", "kernel", "diagonal"),
+    [
+        ({}, np.negative, True),
+        ({"metric": "cityblock"}, np.negative, True),
+        ({"kernel": "gaussian", "bandwidth": 2}, lambda r: np.exp(-r * r / 8), False),
+        ({"kernel": "log"}, lambda r: -np.log(np.where(r > 0, r, np.nan)), True),
+    ],
+)
+def test_kernel_statistics_sum_over_pairs_of_groups(options, kernel, diagonal):
+    samples = np.split(np.random.default_rng(0).integers(5, size=(300, 2)), [20, 170])
+
+    def mean(x, y):
+        values = kernel(cdist(x, y, options.get("metric", "euclidean")).astype(float))
+        return np.nanmean(values if diagonal or x is not y else values[~np.eye(len(x), dtype=bool)])
+
+    expected = sum(
+        len(x) * len(y) / (len(x) + len(y)) * (mean(x, x) + mean(y, y) - 2 * mean(x, y))
+        for x, y in combinations(samples, 2)
+    )
+    result = dk.k_sample_test(*samples, statistic="energy", **options)
+    assert result.statistic == pytest.approx(expected, rel=1e-9)
+
+
+def test_mahalanobis_gives_pillais_trace():
+    rows = np.vstack([A, B, C[:9]])
+    between = sum(len(g) * np.outer(*[g.mean(0) - rows.mean(0)] * 2) for g in (A, B, C[:9]))
+    expected = np.trace(np.linalg.solve(np.cov(rows.T), between))
+    assert dk.k_sample_test(A, B, C[:9], statistic="mahalanobis").statistic == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize("name", [name for name in dk.statistics() if name != "function_class"])
+def test_every_statistic_finds_a_plain_difference(name):
+    options = study.options_for(name) | {"resamples": 39}
+    assert dk.k_sample_test(A[:25, :2], B[:, :2] + 4, **options).pvalue <= 0.05
+
+
+@pytest.mark.parametrize("name", ["cramer_von_mises", "cabana"])
+@pytest.mark.parametrize("chance", [0.1, 0.3])
+def test_rank_statistics_see_either_change_in_tied_data(name, chance):
+    first, second = np.random.default_rng(0).random((2, 500)) < [[0.2], [chance]]
+    assert dk.k_sample_test(first, second, statistic=name).pvalue < 0.02
+    assert dk.goodness_of_fit(second, stats.bernoulli(0.2), name).pvalue < 0.02
+
+
+def test_a_list_combines_statistics_with_their_own_options():
+    listed = ["mahalanobis", "cabana", signed, signed]
+    result = dk.k_sample_test(A, B * 3, statistic=listed, directions=9)
+    assert [*result.parts] == ["mahalanobis", "cabana", "signed", "signed #2"]
+    assert result.pvalue <= result.parts["cabana"] < 0.05 < result.parts["mahalanobis"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: dk.k_sample_test(FRAME, by="g"),
+        lambda: dk.k_sample_test(pl.from_pandas(FRAME), by="g"),
+        lambda: dk.k_sample_test(FRAME.assign(g=pd.Categorical(FRAME.g, [*"abc"])), by=["g"]),
+        lambda: dk.k_sample_test(FRAME[[*"xyz"]], by=FRAME.g[::-1]),
+        lambda: dk.k_sample_test(FRAME[[*"xyz"]].to_numpy().tolist(), by=[*FRAME.g]),
+        lambda: dk.k_sample_test(FRAME, by=FRAME.g),
+        lambda: dk.k_sample_test(FRAME.assign(g=np.arange(60) // 30), by=np.arange(60) // 30),
+        lambda: dk.k_sample_test(FRAME[[*"xyz"]][:30], FRAME[[*"zxy"]][30:]),
+        lambda: dk.k_sample_test(A, B + 0.4, n_jobs=2, progress=False),
+    ],
+)
+def test_every_form_of_the_data_gives_one_result(call):
+    same(call(), dk.k_sample_test(A, B + 0.4))
+
+
+@pytest.mark.parametrize("statistic", ["auto", "energy", "spanning_tree", "lens"])
+def test_any_metric(statistic):
+    rows, by = np.vstack([A, B + 1]).round(1)[::2], np.arange(30) // 15
+    options = {"by": by, "statistic": statistic, "resamples": 99}
+    named = dk.k_sample_test(rows, metric="cityblock", **options)
+    words = [" ".join(map(str, row)) for row in rows]
+
+    def between(a, b):
+        return np.abs(np.subtract(*np.array([a.split(), b.split()], dtype=float))).sum()
+
+    same(dk.k_sample_test(cdist(rows, rows, "cityblock"), metric="precomputed", **options), named)
+    same(dk.k_sample_test(words, metric=between, **options), named)
+
+
+def test_odd_but_valid_samples():
+    assert dk.k_sample_test(A, B[:1] + 9).pvalue == 1 / 31
+    assert dk.k_sample_test(np.ones((20, 2)), np.ones((9, 2))).pvalue == 1
+    wide = np.random.default_rng(0).standard_normal((20, 900))
+    assert dk.k_sample_test(wide[:10], wide[10:]).pvalue > 0.05
+    assert dk.k_sample_test(wide[:10], wide[10:] + 0.3).pvalue == 0.001
+    with pytest.warns(UserWarning, match="can find nothing"):
+        dk.k_sample_test(wide[:10], wide[10:], statistic="likelihood")
+
+
+@pytest.mark.parametrize(
+    ("samples", "options", "message"),
+    [
+        ((A,), {}, "two or more samples"),
+        ((A, B[:0]), {}, "sample 2 is empty"),
+        ((A, B[:, :2]), {}, r"sample 2 has 2 column\(s\), but sample 1 has 3"),
+        ((FRAME[["x", "y"]], FRAME[["x", "z"]]), {}, r"sample 2 lacks sample 1's columns \['y'\]"),
+        ((A, B * [1, np.nan, 1]), {}, "sample 2 has NaN at row 0, column 1"),
+        ((A, B, "energy"), {}, "statistic= or by="),
+        ((FRAME,), {"by": "G"}, "names no column"),
+        ((FRAME[:30],), {"by": "g"}, "only one label"),
+        ((FRAME.assign(g=FRAME.g.where(FRAME.index != 4)),), {"by": "g"}, "missing label at row 4"),
+        ((A,), {"by": ["a", "b"] * 14 + ["a", np.nan]}, "missing label at row 29"),
+        ((A,), {"by": [1, 2]}, "each of the 30 rows"),
+        ((A,), {"by": A[:, 0]}, "30 groups for 30 rows"),
+        ((FRAME[["x"]],), {"by": FRAME.g[1:]}, "another index"),
+        ((A, B[:1]), {"statistic": "spanning_tree"}, "at least 2 rows, but one has 1"),
+        ((A, B), {"directions": 5}, "no option of statistic 'auto'"),
+        ((A, B), {"statistic": "energy", "gamma": 1}, "'energy' has no option 'gamma'"),
+        (
+            (A, B),
+            {"statistic": ["energy", "cabana"], "metric": "cosine"},
+            "'cabana' takes no metric",
+        ),
+        ((A, B), {"metric": "precomputed"}, "one matrix of all the rows"),
+        ((A[:2], B[:2]), {"statistic": "mahalanobis"}, "every grouping has the same"),
+        ((A, B), {"statistic": []}, "empty list"),
+    ],
+)
+def test_bad_input(samples, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        dk.k_sample_test(*samples, **options)
+
+
+@pytest.mark.parametrize("statistic", ["auto", "energy", "cabana"])
+def test_groupings_that_come_in_blocks_hold_the_same_statistic(statistic, monkeypatch):
+    options = {"statistic": statistic, "resamples": 499}
+    whole = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
+    monkeypatch.setattr(resampling, "_MOST_LABELS", 60 * 70)
+    parts = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
+    assert len(parts.null_distribution) == 499
+    assert parts.pvalue == pytest.approx(whole.pvalue, abs=0.1)
+
+
+@pytest.mark.parametrize("statistic", ["auto", "energy"])
+def test_large_samples_take_little_memory_and_show_a_bar(statistic, capsys):
+    X, Y = np.random.default_rng(0).standard_normal((2, 5000, 3))
+    tracemalloc.start()
+    result = dk.k_sample_test(X, Y + 0.1, statistic=statistic, resamples=99, progress=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.pvalue == 0.01
+    assert peak < 60e6  # All the distances would take 800 MB.
+    assert "100%" in capsys.readouterr().err
+
+
+def test_a_result_can_be_stored():
+    result = dk.k_sample_test(A, B)
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
