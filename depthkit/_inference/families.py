@@ -47,7 +47,7 @@ def family_of(distribution: Any, known: Mapping[str, Any] | None, rows: Array) -
 
     if not isinstance(known, Mapping | None):
         raise TypeError(f"known must be a dict such as {{'loc': 0}}, not {known!r}.")
-    if distribution is stats.multivariate_normal:
+    if isinstance(distribution, type(stats.multivariate_normal)):
         return _Normal(distribution, rows, _checked(known, ["mean", "cov"]))
     listed = isinstance(distribution, stats.rv_histogram) or hasattr(distribution, "xk")
     if isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and not listed:
