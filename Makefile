@@ -40,7 +40,7 @@ fuzz: $(VENV)/installed
 		tests/plugins/kolmogorov \
 		tests/input/test_ties.py
 
-validate: $(VENV)/rpy2
+validate: $(VENV)/rpy2 $(VENV)/reticulate
 	$(BIN)/python -m pytest -q validation/r depthkit/r
 
 bench: $(VENV)/rpy2
@@ -66,8 +66,17 @@ $(VENV)/installed: pyproject.toml setup.py $(KERNELS)
 
 # Newer releases of rpy2 need R 4.5.
 $(VENV)/rpy2: $(VENV)/installed
-	@Rscript -e 'invisible(lapply(c("ddalpha", "energy", "goftest", "robustbase"), loadNamespace))' || { echo \
+	@Rscript -e 'invisible(lapply(c("ddalpha", "energy", "goftest", "kSamples", "robustbase"), loadNamespace))' || { echo \
 		"This needs R and some of its packages. On Debian: apt-get install r-base-core r-base-dev" \
-		"r-cran-ddalpha r-cran-energy r-cran-goftest r-cran-robustbase libtirpc-dev"; exit 1; }
+		"r-cran-ddalpha r-cran-energy r-cran-goftest r-cran-ksamples r-cran-robustbase libtirpc-dev"; exit 1; }
 	$(BIN)/python -m pip install -q "$$(Rscript -e 'cat(if (getRversion() < "4.5") "rpy2==3.5.17" else "rpy2")')"
 	touch $@
+
+# An Rscript whose reticulate reads NumPy 2. Debian 12's is too old, and conda-forge's then stands in.
+$(VENV)/reticulate: | $(VENV)/installed
+	@if Rscript -e 'quit(status = packageVersion("reticulate") < "1.39")' 2>/dev/null; then \
+		command -v Rscript >$@; \
+	elif command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p $(abspath $(VENV))/r -c conda-forge 'r-reticulate>=1.39' && \
+		echo $(abspath $(VENV))/r/bin/Rscript >$@; \
+	else echo 'This needs micromamba, or in R: install.packages("reticulate")'; exit 1; fi

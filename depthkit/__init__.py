@@ -28,6 +28,8 @@ from ._inference.goodness_of_fit import goodness_of_fit
 from ._inference.k_sample import k_sample_test
 from ._inference.rank_test import rank_test
 from ._inference.result import TestResult
+from ._inference.study import Study, study
+from ._lifts.local import local
 from ._lifts.projected import projected
 from ._runtime.chunks import Cost, blocks, checkpoint
 from ._runtime.errors import StatisticError
@@ -54,6 +56,7 @@ __all__ = [
     "Scores",
     "Statistic",
     "StatisticError",
+    "Study",
     "TestResult",
     "Tuning",
     "blocks",
@@ -63,6 +66,7 @@ __all__ = [
     "goodness_of_fit",
     "hookimpl",
     "k_sample_test",
+    "local",
     "median",
     "projected",
     "rank_test",
@@ -70,6 +74,7 @@ __all__ = [
     "register_eta",
     "register_statistic",
     "statistics",
+    "study",
     "tune",
 ]
 

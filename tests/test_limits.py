@@ -14,7 +14,7 @@ PAST_A_LIMIT = {
     "dk.depth(rows(1000, 10), statistic='local_simplicial')": "hours for 1,000 queries",
     "dk.depth(rows(10**6, 2), statistic='triplet')": "hours for 1,000,000 queries",
     "dk.Depth(rows(10**4, 10)).leave_one_out()": "hours for 10,000 queries",
-    "dk.Depth(rows(400, 8), eta='pvalue').pattern(rows(100, 8))": "hours for 999 queries",
+    "dk.Depth(rows(400, 8), eta='pvalue').pattern(rows(100, 8))": "hours for 1,000 queries",
     "dk.depth(rows(400, 8), statistic='peeling')": "at most 300 rows in 8 dimensions",
     "dk.Depth(rows(300, 101), 'oja', exact=False)": "at most 100 columns",
     "dk.Depth(rows(25_001, 2), 'spanning_tree')": "at most 25,000 points",

@@ -1,4 +1,4 @@
-"""All the code in the README and the manual runs. validation/r runs the page that needs R."""
+"""All the code in the README and the manual runs. validation/r runs the pages that need R."""
 
 import re
 import runpy
@@ -10,8 +10,10 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def code_of(page):
-    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.S | re.M))
+def code_of(page, language="python"):
+    return "\n".join(
+        re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+    )
 
 
 @pytest.mark.parametrize(

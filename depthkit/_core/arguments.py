@@ -71,6 +71,11 @@ def check_options(
     return defaults
 
 
+def parameters_of(target: Callable[..., Any]) -> list[str]:
+    """Return the names of a function's parameters."""
+    return list(_declared(target, 0)[0])
+
+
 def accepted(target: Callable[..., Any], arguments: int, names: Iterable[str]) -> list[str]:
     """Return those of some options that a function or class takes."""
     defaults, takes_any = _declared(target, arguments)

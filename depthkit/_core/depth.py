@@ -17,8 +17,7 @@ from ..laws import is_distribution
 from ..rounding import lowered
 from . import storage
 from .arguments import Arguments, detached
-from .eta import Eta
-from .functions import prepare_eta
+from .eta import Eta, prepare_eta
 from .reference import Reference
 from .registry import EtaLike, StatisticLike, etas, reference_options, statistics
 from .scorer import Scorer
@@ -214,7 +213,7 @@ class Depth:
     @property
     def columns(self) -> Any:
         """The names of the reference's columns, if it was a frame."""
-        return self.reference._kind.columns
+        return self.reference.columns
 
     @property
     def exact(self) -> bool:

@@ -1,10 +1,16 @@
-"""The contract between the core and a transform η."""
+"""The contract between the core and a transform η, and plain functions as η."""
 
 import math
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from .._runtime.checks import read_only
+from .._runtime.errors import StatisticError
 from .._runtime.types import Array
+from .arguments import check_options
 from .scores import Scores
 
 if TYPE_CHECKING:
@@ -41,3 +47,33 @@ class Eta(ABC):
     @abstractmethod
     def __call__(self, scores: Scores) -> Array:
         """Return the depth of each pattern."""
+
+
+class FunctionEta(Eta):
+    """A function of an array of T."""
+
+    def __init__(self, name: str, function: Callable[..., Any], options: Mapping[str, Any]) -> None:
+        self.name, self.function, self.options = name, function, options
+
+    def __call__(self, scores: Scores) -> Array:
+        total = read_only(scores.total)
+        try:
+            depths = np.array(self.function(total, **self.options), dtype=np.float64)
+        except Exception as error:
+            raise StatisticError(
+                f"eta {self.name!r} failed on an array of T: {type(error).__name__}: {error}"
+            ) from error
+        if depths.shape == total.shape:
+            best, worst = depths[total.argmin()], depths[total.argmax()]
+            if worst > best and not np.isclose(worst, best):
+                raise StatisticError(
+                    f"eta {self.name!r} must decrease, but it gave {best:g} at T = {total.min():g} "
+                    f"and {worst:g} at T = {total.max():g}."
+                )
+        return depths
+
+
+def prepare_eta(name: str, target: Any, scorer: "Scorer", given: Mapping[str, Any]) -> Eta:
+    """Build an η from its class or its function."""
+    check_options(f"eta {name!r}", target, 1, given)
+    return target(scorer, **given) if isinstance(target, type) else FunctionEta(name, target, given)

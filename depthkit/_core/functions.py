@@ -1,27 +1,28 @@
-"""Adapts plain functions to the contracts of a statistic and of an η."""
+"""Adapts a plain function, or a test of SciPy's or R's, to the contract of a statistic."""
 
-import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .. import options
 from .._runtime.checks import read_only
+from .._runtime.chunks import blocks
 from .._runtime.errors import StatisticError
-from .._runtime.types import Array
-from .arguments import accepted, check_options
-from .eta import Eta
+from .._runtime.types import Array, Computed
+from .arguments import accepted, check_options, parameters_of
+from .function_results import ResultReader, is_test_result
+from .margins import Margin, has_exact_margins
 from .reference import Reference
-from .scores import Scores, describe
+from .scores import describe
 from .statistic import Statistic
 
-if TYPE_CHECKING:
-    from .scorer import Scorer
+_OWN_OPTIONS = ("use", "vectorized")
+_VALUES_AT_ONCE = 2**18
 
 
 class Function:
-    """Calls the user's function, and reads T from whatever it returns."""
+    """Calls the user's function, for as many patterns at a time as it takes."""
 
     def __init__(
         self,
@@ -32,144 +33,164 @@ class Function:
     ) -> None:
         self.name, self.function, self.options = name, function, dict(given)
         self.use = options.choice("use", self.options.pop("use", "pvalue"), ("pvalue", "statistic"))
-        check_options(f"Statistic {name!r}", function, 2, self.options, [*others, "use"])
-        #: Whether T is 1 − p. Only a first result can tell, and all later ones must agree.
-        self.gives_pvalue: bool | None = None
+        vectorized = self.options.pop("vectorized", getattr(function, "vectorized", False))
+        check_options(f"Statistic {name!r}", function, 2, self.options, [*others, *_OWN_OPTIONS])
+        self.read = ResultReader(name)
+        inner = getattr(function, "func", function)  # That of a partial.
+        from_scipy = str(getattr(inner, "__module__", "")).startswith("scipy.")
+        #: R's functions take a chunk of patterns, and loop over it in R.
+        self.each = getattr(function, "for_each_pattern", None)
+        parameters = function.parameters if self.each else parameters_of(function)  # type: ignore[attr-defined]
+        # SciPy's kstest calls its second sample `cdf`, and R's goftest its distribution `null`.
+        second = parameters[1:2] if not (from_scipy and inner.__name__ == "kstest") else []
+        self.takes_cdf = second == ["cdf"] or (second == ["null"] and bool(self.each))
+        #: Whether it looks at a pattern only through the distribution function.
+        self.takes_ranks = self.takes_cdf and (from_scipy or bool(self.each))
+        axis_given = "axis" in {**getattr(function, "keywords", {}), **self.options}
+        self.takes_axis = from_scipy and "axis" in parameters and not axis_given
+        self.vectorized = options.flag("vectorized", vectorized) and not self.takes_axis
+        if from_scipy and self.takes_cdf:
+            self.read.is_test = True
 
     @staticmethod
     def options_of(function: Callable[..., Any], names: Iterable[str]) -> list[str]:
         """Return those of some options that a function takes."""
-        return [name for name in names if name == "use" or accepted(function, 2, [name])]
+        return [name for name in names if name in _OWN_OPTIONS or accepted(function, 2, [name])]
 
-    def __call__(self, sample: Array, reference: Array, pattern: Array) -> float:
-        try:
-            result = self.function(sample, reference, **self.options)
-        except Exception as error:
-            hint = ""
-            if sample.shape[1:] == (1,):
-                hint = " It got (n, 1) arrays; dk.projected passes 1-D ones."
-            elif isinstance(error, IndexError | AttributeError):
-                hint = " It gets NumPy arrays, also for a frame: take columns by position."
-            raise StatisticError(
-                f"Statistic {self.name!r} failed on {describe(pattern)}: "
-                f"{type(error).__name__}: {str(error).rstrip('.')}.{hint}"
-            ) from error
-        is_tuple = isinstance(result, tuple) and len(result) >= 2
-        is_test = not isinstance(result, float) and (is_tuple or hasattr(result, "pvalue"))
-        gives_pvalue = is_test and self.use == "pvalue"
-        if gives_pvalue != self.gives_pvalue:
-            if self.gives_pvalue is not None:
-                raise StatisticError(
-                    f"Statistic {self.name!r} gave a test result for some patterns and a number "
-                    f"for others, such as {describe(pattern)}. Return one kind."
+    def __call__(
+        self, samples: Array, against: Any, patterns: Array, use_pvalue: bool, names: Any
+    ) -> Computed:
+        """Return (K, k) values of T, for K views of k patterns.
+
+        Each view has rows or a `Margin` to be compared `against`. `names` are the columns'.
+        """
+        if self.takes_ranks:
+            pairs = zip(against, samples, strict=True)
+            samples = np.array([margin.ranks(view) for margin, view in pairs])
+            against = [None if self.each else _uniform_cdf] * len(samples)
+        samples = read_only(samples)
+        if self.takes_axis and samples.shape[3:] in ((), (1,)):
+            try:
+                return self._along_an_axis(samples, against, patterns, use_pvalue)
+            except Exception:  # One at a time, the error names the pattern.
+                pass
+        views = zip(samples, against, strict=True)
+        return np.array([self._view(*view, patterns, use_pvalue, names) for view in views])
+
+    def _view(
+        self, samples: Array, against: Any, patterns: Array, use_pvalue: bool, names: Any
+    ) -> Any:
+        function, given = self.function, self.options
+        if self.vectorized or self.each:
+            try:
+                each = self.each
+                result = (
+                    each(samples, against, names, given)
+                    if each
+                    else function(samples, against, **given)
                 )
-            if gives_pvalue and not hasattr(result, "pvalue"):
-                self._check_tuple(result, reference, pattern)
-            self.gives_pvalue = gives_pvalue
-        if not is_test:
-            return result if isinstance(result, float) else self._number(result, pattern)
-        statistic, pvalue = (
-            (getattr(result, "statistic", None), result.pvalue)
-            if hasattr(result, "pvalue")
-            else result[:2]
-        )
-        if not gives_pvalue:
-            return self._number(statistic, pattern)
-        pvalue = self._number(pvalue, pattern)
-        if pvalue < 0 or pvalue > 1 + 1e-9:
-            raise self._not_a_pvalue(f"the p-value {pvalue} for {describe(pattern)}")
-        return -min(pvalue, 1.0)
+            except Exception as error:
+                for half in np.array_split(range(len(samples)), 2) if len(samples) > 1 else ():
+                    self._view(read_only(samples[half]), against, patterns[half], use_pvalue, names)
+                raise self._failure(error, samples[0], patterns) from error
+            return self.read(result, patterns, use_pvalue)
+        found = []
+        for k, sample in enumerate(samples):
+            try:
+                result = function(sample, against, **given)
+            except Exception as error:
+                raise self._failure(error, sample, patterns[k : k + 1]) from error
+            if not (isinstance(result, float) and self.read.is_test is False):
+                bare = is_test_result(result) and not hasattr(result, "pvalue")
+                if bare and use_pvalue and self.read.is_test is None and not self.takes_cdf:
+                    self.read.check_tuple(
+                        result, lambda rows: function(read_only(rows), against, **given), against
+                    )
+                result = self.read(result, patterns[k : k + 1], use_pvalue)[0]
+            found.append(result)
+        return found
 
-    def _check_tuple(self, result: tuple[Any, ...], reference: Array, pattern: Array) -> None:
-        """Refuse a second item that is no number, or that ignores the pattern."""
-        if isinstance(result[1], tuple | list | str | dict | None):
-            raise self._not_a_pvalue(f"a {type(result[1]).__name__} as its second item")
-        first, second = (self._number(item, pattern) for item in result[:2])
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                trials = [
-                    [self._number(item, pattern) for item in self._try(rows, reference)[:2]]
-                    for rows in (reference, reference + 10 * np.ptp(reference, axis=0))
-                ]
-        except Exception:  # It need not take a pattern as large as the reference.
-            return
-        firsts, seconds = zip((first, second), *trials, strict=True)
-        if len(set(firsts)) > 1 and len(set(seconds)) == 1:
-            raise self._not_a_pvalue(f"the second item {second:g} for good and bad fits alike")
+    def _along_an_axis(
+        self, samples: Array, against: Any, patterns: Array, use_pvalue: bool
+    ) -> Array:
+        views, count, size = samples.shape[:3]
+        flat, found = samples.reshape(-1, size), np.empty(views * count)
+        rows = np.empty((views, 0)) if self.takes_cdf else np.reshape(against, (views, -1))
+        for block in blocks(len(flat), size + rows.shape[1], _VALUES_AT_ONCE):
+            numbers = np.arange(block.start, block.stop)
+            others = rows[numbers // count]
+            # SciPy chooses some methods by whether any sample of a batch has ties.
+            pooled = np.sort(np.hstack([flat[block], others]))
+            tied = (pooled[:, 1:] == pooled[:, :-1]).any(axis=1)
+            for kind in (tied, ~tied):
+                if len(chosen := numbers[kind]):
+                    second = against[0] if self.takes_cdf else others[kind]
+                    result = self.function(flat[chosen], second, axis=-1, **self.options)
+                    found[chosen] = self.read(result, patterns[chosen % count], use_pvalue)
+        return found.reshape(views, count)
 
-    def _try(self, sample: Array, reference: Array) -> Any:
-        return self.function(read_only(sample), reference, **self.options)
-
-    def _not_a_pvalue(self, what: str) -> StatisticError:
-        return StatisticError(
-            f"Statistic {self.name!r} gave {what}. A tuple is read as (statistic, p-value, ...). "
-            "Wrap any other function so that it returns that, or one number, as in "
-            "lambda pattern, reference: f(pattern, reference)[0]."
-        )
-
-    def _number(self, result: Any, pattern: Array) -> float:
-        value = np.asarray(result)
-        if value.size == 1 and (value.dtype.kind in "biuf" or _is_boxed_number(value)):
-            return float(value.item())
-        if result is None:
-            raise StatisticError(
-                f"Statistic {self.name!r} gave None for {describe(pattern)}. Is a return missing?"
+    def _failure(self, error: Exception, sample: Array, patterns: Array) -> StatisticError:
+        hint = ""
+        if self.vectorized:
+            hint = (
+                f" With vectorized=True it gets a batch of shape {(len(patterns), *sample.shape)}."
             )
-        got = f"shape {value.shape}" if value.size != 1 else repr(result)
-        raise StatisticError(
-            f"Statistic {self.name!r} gave {got} for {describe(pattern)}, not one real number. "
-            "A univariate test needs dk.projected(test) to work on several columns."
+        elif sample.shape[1:] == (1,):
+            hint = " It got (n, 1) arrays; dk.projected passes 1-D ones."
+        elif isinstance(error, IndexError | AttributeError):
+            hint = " It gets NumPy arrays, also for a frame: take columns by position."
+        where = describe(patterns[0]) if len(patterns) == 1 else f"{len(patterns)} patterns at once"
+        return StatisticError(
+            f"Statistic {self.name!r} failed on {where}: "
+            f"{type(error).__name__}: {str(error).rstrip('.')}.{hint}"
         )
 
 
-def _is_boxed_number(value: Array) -> bool:
-    return value.dtype == object and hasattr(value.item(), "__float__")
+def _uniform_cdf(ranks: Array) -> Array:
+    return ranks
 
 
 class FunctionStatistic(Statistic):
-    """A function of a pattern and the reference."""
+    """A function of a pattern, and of the reference's rows or its distribution function."""
 
     threaded = False
 
     def __init__(self, reference: Reference, function: Function) -> None:
         self.reference, self.function = reference, function
+        # There is nothing to prepare, so only a function that takes batches gains from folds.
+        self.slow_fit = None if function.vectorized else False
+        self.uses_law = function.takes_cdf and has_exact_margins(reference)
+        # A one-sample test's own p-value allows neither for the noise of a sample, nor for ties.
+        continuous = self.uses_law and not (reference.law and reference.law.discrete)
+        self.use_pvalue = function.use == "pvalue" and (continuous or not function.takes_cdf)
 
-    def score(self, patterns: Array) -> Array:
-        rows = read_only(self.reference.rows)
-        return np.array([self.function(pattern, rows, pattern) for pattern in patterns])
+    @classmethod
+    def prepare(cls, reference: Reference, options: dict[str, Any]) -> Statistic:
+        function = options["function"]
+        if cls is FunctionStatistic and function.takes_cdf and reference.dimension > 1:
+            raise ValueError(
+                f"Statistic {function.name!r} takes a distribution function, which needs one "
+                "column. For several, use dk.projected(test)."
+            )
+        return super().prepare(reference, options)
+
+    def score(self, patterns: Array) -> Computed:
+        reference, function = self.reference, self.function
+        if function.takes_cdf:
+            margin = [Margin(reference, np.ones(1))]
+            return function(patterns[None, ..., 0], margin, patterns, self.use_pvalue, None)[0]
+        rows = [read_only(reference.rows)]
+        return function(patterns[None], rows, patterns, self.use_pvalue, reference.columns)[0]
+
+    @property
+    def gives_pvalue(self) -> bool:
+        """Whether T is 1 − p. Only a first result can tell."""
+        return self.use_pvalue and bool(self.function.read.is_test)
 
     def constant(self, size: int, without: Array | None = None) -> float:
-        return 1.0 if self.function.gives_pvalue else 0.0
+        return float(self.gives_pvalue)
 
     def default_eta(self, size: int) -> str:
-        return "complement" if self.function.gives_pvalue else "reciprocal"
-
-
-class FunctionEta(Eta):
-    """A function of an array of T."""
-
-    def __init__(self, name: str, function: Callable[..., Any], options: Mapping[str, Any]) -> None:
-        self.name, self.function, self.options = name, function, options
-
-    def __call__(self, scores: Scores) -> Array:
-        total = read_only(scores.total)
-        try:
-            depths = np.array(self.function(total, **self.options), dtype=np.float64)
-        except Exception as error:
-            raise StatisticError(
-                f"eta {self.name!r} failed on an array of T: {type(error).__name__}: {error}"
-            ) from error
-        if depths.shape == total.shape:
-            best, worst = depths[total.argmin()], depths[total.argmax()]
-            if worst > best and not np.isclose(worst, best):
-                raise StatisticError(
-                    f"eta {self.name!r} must decrease, but it gave {best:g} at T = {total.min():g} "
-                    f"and {worst:g} at T = {total.max():g}."
-                )
-        return depths
-
-
-def prepare_eta(name: str, target: Any, scorer: "Scorer", given: Mapping[str, Any]) -> Eta:
-    """Build an η from its class or its function."""
-    check_options(f"eta {name!r}", target, 1, given)
-    return target(scorer, **given) if isinstance(target, type) else FunctionEta(name, target, given)
+        if not (self.function.read.is_test and self.function.use == "pvalue"):
+            return "reciprocal"
+        return "complement" if self.use_pvalue else "pvalue"

@@ -1,6 +1,7 @@
 """The sample or distribution that a statistic compares patterns with."""
 
 import zlib
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
@@ -112,6 +113,11 @@ class Reference:
     def dimension(self) -> int:
         """The number of columns, d."""
         return self.law.dimension if self.law else self.rows.shape[1]
+
+    @property
+    def columns(self) -> list[Hashable] | None:
+        """The names of the columns, if the data were a frame."""
+        return self._kind.columns
 
     @property
     def has_coordinates(self) -> bool:

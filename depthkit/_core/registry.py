@@ -4,13 +4,15 @@ import inspect
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import pluggy
 
 from .. import hookspecs
 from ..distances import METRIC_OPTIONS
-from ..options import suggest
+from ..options import flag, suggest
 from .arguments import accepted, check_options, name_of
 from .eta import Eta
 from .functions import Function, FunctionStatistic
@@ -53,6 +55,11 @@ class Catalogue(Mapping[str, Any]):
             table.append((name, source, _summary(target)))
         names, sources = (max(len(row[column]) for row in table) for column in (0, 1))
         return "\n".join(f"{a:{names}}  {b:{sources}}  {c}".rstrip() for a, b, c in table)
+
+    @property
+    def built_in(self) -> list[str]:
+        """The names that come with depthkit."""
+        return [name for name in self if self._entries[name].source == "depthkit"]
 
     def resolve(self, choice: Any) -> tuple[str, Any]:
         """Return the name, and the function or class, of a name or of one of those."""
@@ -188,10 +195,11 @@ def etas() -> Catalogue:
     return _etas
 
 
-def register_statistic(name: str) -> Callable[[T], T]:
+def register_statistic(name: str, *, vectorized: bool = False) -> Callable[[T], T]:
     """Give a name to a function of ``(pattern, reference, **options)`` or to a `Statistic`.
 
-    A module may register its own name again, but not another's.
+    A module may register its own name again, but not another's. A `vectorized` function gets
+    (k, n, d) patterns at once, and returns k values.
 
     >>> import depthkit as dk
     >>> @dk.register_statistic("median_gap")
@@ -200,7 +208,16 @@ def register_statistic(name: str) -> Callable[[T], T]:
     >>> dk.depth([2, 3], [1, 2, 9], "median_gap")
     array([1. , 0.5])
     """
-    return _decorator(statistics(), name)
+    register = _decorator(statistics(), name)
+
+    def register_vectorized(target: T) -> T:
+        if not isinstance(target, FunctionType | partial):
+            raise TypeError("vectorized=True is for a function. A Statistic always gets batches.")
+        # The mark goes with the function, into pickles and where it is passed without its name.
+        vars(register(target))["vectorized"] = True
+        return target
+
+    return register_vectorized if flag("vectorized", vectorized) else register
 
 
 def register_eta(name: str) -> Callable[[T], T]:

@@ -14,11 +14,14 @@ from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, paced, suggest
 from ..groups import Groupings
 from . import resampling
+from .eta import Eta, prepare_eta
 from .reference import Reference
-from .registry import StatisticLike, bind_statistic
+from .registry import StatisticLike, bind_statistic, etas
 from .scores import Scores, checked, describe, scored
 
 P = TypeVar("P")
+
+_MOST_FITS_UNASKED = 30
 
 # These reuse one fit for other sets of rows, which is wrong if the fit itself is what takes long.
 _SHARE_A_FIT = (protocols.QuickLeaveOneOut, protocols.QuickSplits, protocols.QuickCandidates)
@@ -45,15 +48,17 @@ class Scorer:
         self, statistic: StatisticLike, reference: Reference, options: Mapping[str, Any] = {}
     ) -> None:
         self.name, self._class, self._options = bind_statistic(statistic, options, reference)
-        self._centres = self._class.ignores_origin(self._options) and (
+        #: Whether a shift of all the data leaves T as it is.
+        self.ignores_origin = self._class.ignores_origin(self._options) and (
             not reference.metric_options or reference.metric.ignores_origin
         )
         self._prepare(reference)
 
     def _prepare(self, reference: Reference) -> None:
         self.reference = reference
+        self._eta: Eta | None = None
         #: The reference as the statistic sees it.
-        self._seen = reference.about_origin() if self._centres else reference
+        self._seen = reference.about_origin() if self.ignores_origin else reference
         self.statistic = self._class.prepare(self._seen, self._options)
         self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
 
@@ -86,14 +91,19 @@ class Scorer:
     def fast_path(self, protocol: Callable[..., P]) -> P | None:
         """Return the statistic if it follows one of `depthkit.protocols`, and may do so here."""
         follows = _follows(type(self.statistic), protocol)
-        usable = follows and not (protocol in _SHARE_A_FIT and self.refits_slowly)
+        usable = follows and not (protocol in _SHARE_A_FIT and self._fits_anew)
         return cast(P, self.statistic) if usable else None
 
     @property
     def refits_slowly(self) -> bool:
-        """Whether each row that is left out means a costly new fit."""
+        """Whether `leave_one_out` may take folds, as a new fit for each row would be costly."""
+        unknown = self.statistic.slow_fit is None and self.reference.size > _MOST_FITS_UNASKED
+        return self._fits_anew or (unknown and not self.fast_path(protocols.QuickLeaveOneOut))
+
+    @property
+    def _fits_anew(self) -> bool:
         fitted_metric = bool(self.reference.metric_options) and self.reference.metric.fitted
-        return self.statistic.slow_fit or fitted_metric
+        return bool(self.statistic.slow_fit) or fitted_metric
 
     @property
     def fold_size(self) -> int:
@@ -123,6 +133,14 @@ class Scorer:
             task = partial(checked, self.name, lambda _: quick.score_own_rows())
             compute = partial(self._run, task, patterns, Cost(0))
         return Scores(patterns, compute, partial(self.statistic.constant, patterns.shape[1]))
+
+    def depths(self, points: Array, *, own: bool = False) -> Array:
+        """Return the depths of (q, d) points, under the statistic's own η."""
+        scores = self.score(points[:, None], own=own)
+        scores.computed()  # A plain function shows its η only by what it returns.
+        if self._eta is None:
+            self._eta = prepare_eta(*etas().resolve(self.statistic.default_eta(1)), self, {})
+        return self._eta(scores)
 
     def leave_one_out(self, rows: Array | None = None, *, folds: bool = False) -> Scores:
         """Score reference rows (by default all) against the others.
@@ -237,7 +255,7 @@ class Scorer:
 
     def _constants_without(self, rows: Array) -> float | Array:
         constants = self.statistic.constant(1, rows)
-        if self.refits_slowly and np.ndim(constants):
+        if self._fits_anew and np.ndim(constants):
             return np.array([self.without(row).statistic.constant(1) for row in rows[:, None]])
         return constants
 

@@ -43,8 +43,9 @@ class Statistic(ABC):
     exact: bool = True
     #: True if it works from ``reference.law`` itself, rather than from draws.
     uses_law: bool = False
-    #: True if preparing is so slow that p-values should leave out folds rather than rows.
-    slow_fit: bool = False
+    #: True if preparing is so slow that p-values should leave out folds rather than rows. With
+    #: None they do so past 30 rows, unless it has a `leave_one_out`.
+    slow_fit: bool | None = None
     #: True if its keys do not drift with the number of rows, as a mean does not but a sum does.
     #: Otherwise ranks and p-values find that out by trial.
     size_free: bool = False

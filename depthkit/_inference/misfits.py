@@ -9,7 +9,7 @@ import numpy as np
 from .._core.reference import Reference
 from .._core.scorer import Scorer
 from .._runtime.types import Array, Computed
-from ..groups import Groupings, places_in_ties
+from ..groups import Groupings, rank_rule
 from ..laws import Law, NormalMixture
 from ..whitening import Whitening
 from . import features
@@ -139,9 +139,7 @@ def _scores(values: Array, below: Array, mass: Array, above: Array, support: Any
     from scipy.special import ndtri
 
     if mass.any():
-        place, tied = places_in_ties(values)
-        lower = mass * (place + 0.5) / tied
-        below, above = below + lower, above + (mass - lower)
+        below, above = rank_rule(below, above, mass, 0)
     else:
         # A fit may put an end of the support on a value, which is no sign of a bad fit.
         slack = 1e-9 * np.ptp(values, axis=-1, keepdims=True)

@@ -8,10 +8,12 @@ import numpy as np
 from .. import options
 from .._core.arguments import name_of
 from .._core.functions import Function, FunctionStatistic
+from .._core.margins import Margin, heights
 from .._core.reference import Reference
 from .._core.statistic import Lift, Statistic
 from .._core.storage import stored_in
 from .._runtime.checks import read_only
+from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
 from ..directions import DEFAULT_COUNT, make_directions
 
@@ -23,15 +25,16 @@ def projected(test: Callable[..., Any], reduce: str = "max") -> Lift:
     Parameters
     ----------
     test : function
-        Takes the projected pattern and reference, and returns a number or a test result.
+        Takes the projected pattern and reference, and returns a number or a test result. If its
+        second parameter is named `cdf`, that gets the projection's distribution function.
     reduce : {"max", "mean"}
         How T is combined over directions.
 
     Returns
     -------
     statistic
-        Its options are `directions` (a count, or an array with one in each row), `use`, and
-        those of `test`.
+        Its options are `directions` (a count, or an array with one in each row), `use`,
+        `vectorized`, and those of `test`.
 
     Examples
     --------
@@ -77,12 +80,17 @@ class ProjectedStatistic(FunctionStatistic):
         self.directions, self.exact = make_directions(directions, reference, axes=False)
 
     def score(self, patterns: Array) -> Computed:
+        reference, function = self.reference, self.function
         totals = np.empty((len(self.directions), len(patterns)))
-        for along, direction in zip(totals, self.directions, strict=True):
-            # A sum in a fixed order, unlike BLAS, gives equal rows equal projections.
-            rows, samples = (
-                read_only((points * direction).sum(axis=-1))
-                for points in (self.reference.rows, patterns)
+        for block in blocks(
+            len(totals), patterns[..., 0].size + reference.size * (not self.uses_law)
+        ):
+            directions = self.directions[block]
+            against = (
+                [Margin(reference, direction) for direction in directions]
+                if function.takes_cdf
+                else read_only(heights(reference.rows, directions))
             )
-            along[:] = [self.function(s, rows, p) for s, p in zip(samples, patterns, strict=True)]
+            samples = heights(patterns, directions)
+            totals[block] = function(samples, against, patterns, self.use_pvalue, None)
         return self.reduce(totals, axis=0)

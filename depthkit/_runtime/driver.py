@@ -65,17 +65,18 @@ class Driver:
         self, task: Task, items: Array, cost: Cost | None, threaded: bool
     ) -> Generator[tuple[int, Array], None, None]:
         """Yield the length and the result of each chunk."""
-        done, size = 0, 1
+        done, size, before = 0, 1, math.inf
         while cost is None and done < len(items):
             started = time.perf_counter()
             result = task(items[done : done + size])
             elapsed = time.perf_counter() - started
             yield min(size, len(items) - done), result
             done += size
-            if elapsed > 0.002 or size >= 64:
+            # A time that hardly grows with the chunk is that of the call, not of its items.
+            if elapsed > min(max(0.002, 2 * before), _CHUNK_SECONDS) or size >= 64:
                 # Nothing is known of its memory, so never go far past what was tried.
                 cost = Cost(elapsed / size, _CHUNK_FLOATS // (8 * size))
-            size *= 4
+            size, before = 4 * size, elapsed
         items = items[done:]
         if cost is None or not len(items):
             return

@@ -10,11 +10,12 @@ from .._runtime.types import Array, Computed
 from ..rounding import Rounding, robust_scale
 from .box import Box, Density
 
-_ON_LINE, _IN_SPACE = 8192, 8192
 _MOST_CENTRES = 5000
 
 
-def nodes(weight: Box | Density, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def nodes(
+    weight: Box | Density, rows: Array, rng: np.random.Generator, count: int = 8192
+) -> tuple[Array, Array]:
     """Points, and fractions with a sum of 1, for means under the weight.
 
     Points from the weight alone would miss the data, so as many again are rows jittered at a range
@@ -24,9 +25,9 @@ def nodes(weight: Box | Density, rows: Array, rng: np.random.Generator) -> tuple
     spreads = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1)
     bulk = min(spreads.max(), 2 * robust_scale(rows, Rounding.of(rows))[1].max())
     if dimension == 1:
-        even = weight.spread(_ON_LINE, rng)
+        even = weight.spread(count, rng)
         if np.diff(even[:, 0]).min() < bulk / 30:
-            return even, np.full(_ON_LINE, 1 / _ON_LINE)
+            return even, np.full(count, 1 / count)
     centres = rng.permutation(rows)[:_MOST_CENTRES]
     # In many dimensions two Gaussians overlap only if their scales are close.
     low, high = bulk / 100, 1.5 * spreads.max()
@@ -34,13 +35,13 @@ def nodes(weight: Box | Density, rows: Array, rng: np.random.Generator) -> tuple
         low, high, min(math.ceil(0.8 * math.log(high / low) * dimension**0.5), 100)
     )
     scales = np.minimum(steps[:, None], 1.5 * spreads)
-    each = 2 * _IN_SPACE // len(scales)
+    each = 2 * count // len(scales)
     picks = centres[np.arange(each * len(scales)) % len(centres)].reshape(len(scales), each, -1)
     jittered = picks + scales[:, None] * rng.standard_normal(picks.shape)
-    points = np.vstack([weight.spread(_IN_SPACE, rng), *jittered])
+    points = np.vstack([weight.spread(count, rng), *jittered])
     points = points[weight.log_density(points) > -np.inf]
     target = weight.log_density(points)
-    proposal = target + math.log(_IN_SPACE)
+    proposal = target + math.log(count)
     for scale in scales:
         proposal = np.logaddexp(proposal, _log_bumps(points, centres, scale) + math.log(each))
     fractions = np.exp(target - proposal)

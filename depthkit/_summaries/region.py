@@ -82,7 +82,12 @@ class Region:
             self._known = self._polytope() if self.exact else self._traced()
         return self._known
 
-    def _traced(self) -> Shape:
+    def _rough_volume(self) -> float:
+        """The volume to within about 1%, for far fewer depths."""
+        self.depth.reference.need_coordinates("The shape of a region")
+        return self.volume if self.exact else self._traced(volume_only=True).volume
+
+    def _traced(self, volume_only: bool = False) -> Shape:
         scorer, region = self.depth.scorer, self
         if self._convex and scorer.exact and self._convex.levels() is None:
             warn(
@@ -90,7 +95,7 @@ class Region:
                 "this shape comes from a search. `contains` is still exact."
             )
             region = Region(self.depth._inexact(), self.level)
-        return trace(region.depth, region.contains)
+        return trace(region.depth, region.contains, volume_only)
 
     def _levels_reached(self, levels: Score) -> Array | None:
         """Which of the statistic's levels are in the region, or None if η splits one of them."""

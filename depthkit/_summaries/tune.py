@@ -23,6 +23,7 @@ from .nodes import nodes
 
 _MOST_CANDIDATES = 100_000
 _CANDIDATES_AT_ONCE = 256
+_SECONDS_FOR_FEWER_NODES = 7e-4
 
 
 @stored_in("depthkit")
@@ -149,7 +150,9 @@ class _Criterion:
     def __init__(self, base: Scorer, prepare: Callable[..., Depth], weight: Box | Density) -> None:
         self.base, self.prepare, reference = base, prepare, base.reference
         law = reference.law
-        self.nodes, self.fractions = nodes(weight, reference.rows, reference.rng("nodes"))
+        cost = base.statistic.cost(1)
+        count = 512 if cost and cost.seconds > _SECONDS_FOR_FEWER_NODES else 8192
+        self.nodes, self.fractions = nodes(weight, reference.rows, reference.rng("nodes"), count)
         # `masses` are ϖ dF at the `rows`. For d = 1 a density gives them at the nodes themselves.
         if law and law.on_line and not law.discrete:
             self.rows, self.masses = self.nodes, self.fractions * law.density(self.nodes)

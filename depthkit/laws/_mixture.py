@@ -120,6 +120,14 @@ class NormalMixture:
         spreads = np.linalg.norm(np.einsum("...i,kij->...kj", directions, self.factors), axis=-1)
         return directions @ self.means.T, spreads
 
+    def tails(self, directions: Array, heights: Array) -> tuple[Array, Array]:
+        """Return the probabilities below and above (K, ...) heights along (K, d) directions."""
+        from scipy.special import ndtr
+
+        means, spreads = self.along(np.expand_dims(directions, [*range(1, heights.ndim)]))
+        standard = (heights[..., None] - means) / spreads
+        return ndtr(standard) @ self.weights, ndtr(-standard) @ self.weights
+
     def _tail(self, values: Any, sign: int) -> Computed:
         from scipy.special import ndtr
 

@@ -10,6 +10,7 @@ from ._bagplot import bag, bagplot
 from ._comparisons import dd_plot, scale_curve, tuning
 from ._fields import contours, curves, scatter, surface
 from ._null import null
+from ._study import study
 
 __all__ = [
     "Bag",
@@ -21,6 +22,7 @@ __all__ = [
     "null",
     "scale_curve",
     "scatter",
+    "study",
     "surface",
     "tuning",
 ]

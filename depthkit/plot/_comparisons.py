@@ -96,7 +96,7 @@ def scale_curve(
     depths = np.asarray(model(model.reference.rows))
     levels = np.unique(np.quantile(depths, np.linspace(0, 1, 16), method="lower"))[::-1]
     fractions = [(depths >= level).mean() for level in levels]
-    volumes, ax = [Region(model, level).volume for level in levels], canvas.axes(ax)
+    volumes, ax = [Region(model, level)._rough_volume() for level in levels], canvas.axes(ax)
     k = len(ax.lines) % 7
     name = None if label is None else canvas.literal(label)
     ax.plot(

@@ -10,9 +10,10 @@ from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._input.containers import is_pandas
-from .._runtime.types import Array, Computed
+from .._runtime.types import Array
 from .._runtime.waits import one_job
 from .._summaries.box import Box, read_weight
+from .._summaries.grid import Known, is_slow, refined
 from ..rounding import robust_scale
 from . import _canvas as canvas
 
@@ -40,7 +41,7 @@ def contours(
     box : (d, 2) array, optional
         Each column's (low, high). By default the padded range.
     resolution : int
-        Grid points along each axis.
+        Grid points along each axis. A slow statistic is measured only near the contours.
     ax : Axes, optional
 
     Examples
@@ -49,7 +50,14 @@ def contours(
     'column 0'
     """
     model = canvas.prepared(X, statistic, options, columns=[1, 2])
-    grid, depths = _field(model, box, resolution)
+    some = model.reference.rows[:: -(-model.reference.size // 2000)]
+    known = Known(some, model.eta(model.scores(some[:, None])))
+    if np.ndim(levels):
+        cuts = np.unique(check.numbers("levels", levels))
+    else:
+        cuts = canvas.quantile_levels(known.values, check.count("levels", levels, most=100))[:-1]
+    sparing = is_slow(model.scorer) and model.reference.dimension == 2
+    grid, depths = _field(model, box, resolution, (cuts, known) if sparing else None)
     rows = model.reference.rows[: 0 if model.reference.law else None]
     if len(grid) == 1:
         ax = canvas.axes(ax)
@@ -64,12 +72,6 @@ def contours(
             ax.set_xlabel(canvas.literal(X.name))
         ax.set_ylabel(canvas.title(model))
         return ax
-    if np.ndim(levels):
-        cuts = np.unique(check.numbers("levels", levels))
-    else:
-        cuts = canvas.quantile_levels(
-            _typical_depths(model), check.count("levels", levels, most=100)
-        )[:-1]
     # The last band ends at the summit, and a band includes its lower end.
     edges = np.append(cuts[cuts < depths.max()], depths.max())
     ax = canvas.axes(ax)
@@ -219,12 +221,10 @@ def _own_depths(model: Depth) -> tuple[Array, Array]:
     return depths, np.lexsort([-np.abs((rows - centre) / scale).sum(axis=1), depths])
 
 
-def _typical_depths(model: Depth) -> Computed:
-    rows = model.reference.rows
-    return model(rows[:: -(-len(rows) // 2000)])
-
-
-def _field(model: Depth, box: Any, resolution: int) -> tuple[list[Array], Array]:
+def _field(
+    model: Depth, box: Any, resolution: int, near: tuple[Array, Known] | None = None
+) -> tuple[list[Array], Array]:
+    """The depths on a grid. With `near`, they are measured only about those cuts."""
     resolution = check.count("resolution", resolution, least=2, most=3000)
     rows = model.reference.rows
     if box is None and (model.reference.law or not np.ptp(rows, axis=0).all()):
@@ -236,8 +236,22 @@ def _field(model: Depth, box: Any, resolution: int) -> tuple[list[Array], Array]
         raise TypeError("box must be each column's (low, high).")
     count = resolution * (4 if rows.shape[1] == 1 else 1)
     grid = list(np.meshgrid(*np.linspace(ends.low, ends.high, count).T))
-    depths = model(np.stack(grid, axis=-1))
+    nodes = np.stack(grid, axis=-1)
+    depths = model(nodes) if near is None or count < 50 else _refined(model, nodes, *near)
     return grid, np.maximum(depths, depths[np.isfinite(depths)].min(initial=np.inf))
+
+
+def _refined(model: Depth, nodes: Array, cuts: Array, known: Known) -> Array:
+    places = ((known.places - nodes[0, 0]) / (nodes[1, 1] - nodes[0, 0]))[:, ::-1]
+    depths = refined(
+        lambda at: np.maximum(model(nodes[tuple(at.T)]), -1e300),
+        nodes.shape[:2],
+        np.append(cuts, known.values.max()),  # The last one finds the summit.
+        known._replace(places=places),
+        stride=8 if len(nodes) > 100 else 4,
+        most=nodes[..., 0].size / 6,
+    )
+    return np.where(depths > -1e290, depths, -np.inf)
 
 
 def _dot_size(count: int) -> float:

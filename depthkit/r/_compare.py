@@ -116,7 +116,11 @@ def compare(
     case = Case(model.coordinates(points), rows, options)
     faults = [f"a known fault of ddalpha: {f.text}" for f in counterpart.faults if f.applies(case)]
     try:
-        theirs = function(case.points, rows, **passed) if len(ours) else ours
+        theirs = (
+            function.on_tables(case.points, rows, against and model.columns, passed)
+            if len(ours)
+            else ours
+        )
     except RError as error:
         raise RError("\nLikely cause: ".join([str(error), *faults])) from None
     if not isinstance(theirs, np.ndarray) or theirs.size != ours.size:

@@ -44,13 +44,15 @@ class RError(RuntimeError):
     __module__ = "depthkit.r"
 
 
-def call(source: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
-    """Call the R function that `source` evaluates to. R runs one call at a time."""
+def call(
+    source: str, arguments: Sequence[Any], keywords: Mapping[str, Any], wrapper: str = "identity"
+) -> Any:
+    """Call what the `wrapper` makes of the R function in `source`. R runs one call at a time."""
     with _starting:
         interface = _interface()
     # This is also the lock under which rpy2 frees R objects, from whichever thread.
     with interface.openrlib.rlock:
-        return _from_r(_guarded(_compiled(source), arguments, keywords))
+        return _from_r(_guarded(_helper(wrapper)(_compiled(source)), arguments, keywords))
 
 
 @cache

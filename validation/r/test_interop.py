@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -35,7 +36,7 @@ def test_a_custom_depth_against_the_users_r_code():
     assert "differ at 5 of 5" in str(wrong)
 
 
-def test_frames_are_matched_by_name_and_names_never_reach_r():
+def test_frames_are_matched_by_name_and_names_are_never_code():
     frame = pd.DataFrame(X * [1, 9], columns=['a"); stop("pasted', "`b`"])
     result = dk.r.compare(frame.iloc[:7, ::-1], frame, "mahalanobis")
     assert result.agrees
@@ -155,6 +156,77 @@ def test_a_missing_part_gives_the_command_that_fixes_it(tmp_path, setup, message
 def test_the_manuals_page(capsys):
     exec(code_of(ROOT / "docs" / "validation.md"), {})
     assert "lens depth and ddalpha" in capsys.readouterr().out
+
+
+def test_the_story_of_a_new_depth():
+    names = {"__name__": "story"}
+    exec(code_of(ROOT / "docs" / "extending.md"), names)
+    report = names["report"]
+    assert (report.invariance, report.multimodal) == ("shift", False)
+    assert report.breakdown > 0.25
+
+
+def test_calling_depthkit_from_r(tmp_path):
+    """`make validate` finds an R whose reticulate is new enough, and notes its path."""
+    rscript = (Path(sys.prefix) / "reticulate").read_text().strip()
+    saving = 'write.csv(cbind(tukey, spatial, own, groups$pvalue, X), "out.csv", row.names = FALSE)'
+    (tmp_path / "page.R").write_text(code_of(ROOT / "docs" / "from_r.md", "r") + saving)
+    # The R inside this process has set variables that are its own.
+    clean = {k: v for k, v in os.environ.items() if not k.startswith(("R_", "LD_LIBRARY_PATH"))}
+    environment = clean | {"RETICULATE_PYTHON": sys.executable}
+    subprocess.run([rscript, "page.R"], cwd=tmp_path, env=environment, check=True)
+    found = pd.read_csv(tmp_path / "out.csv").to_numpy()
+    (tukey, spatial, own, pvalue), rows = found[:, :4].T, found[:, 4:]
+    exact = dk.r.RFunction("ddalpha::depth.halfspace")(rows, rows, exact=True)
+    np.testing.assert_allclose(tukey, exact)
+    np.testing.assert_allclose(spatial, dk.r.RFunction("ddalpha::depth.spatial")(rows, rows))
+    np.testing.assert_allclose(own, 1 / (1 + np.abs(rows - rows.mean(axis=0)).sum(axis=1)))
+    assert pvalue[0] == 0.001
+
+
+def test_column_names_arrive_as_data():
+    name = 'é"); stop("pasted'
+    frame = pd.DataFrame(X, columns=[7, name])
+    gap = dk.r.statistic("function(x, y, name) abs(mean(x[, name]) - mean(y[, name]))")
+    expected = 1 / (1 + np.abs(X - X.mean(axis=0)))
+    np.testing.assert_allclose(dk.depth(frame.iloc[:, ::-1], frame, gap, name=name), expected[:, 1])
+    against = "function(x, data) 1 / (1 + abs(x[, '7'] - mean(data[, '7'])))"
+    assert dk.r.compare(frame, frame, lambda p, r: abs(p - r.mean(0))[0, 0], against=against).agrees
+
+
+def test_a_chunk_goes_to_r_in_one_call(monkeypatch):
+    calls, call = [], dk.r._function.call
+    statistic = dk.r.statistic("function(x, y) abs(mean(x) - mean(y)) + runif(1)")
+    monkeypatch.setattr(dk.r._function, "call", lambda *a: calls.append(1) or call(*a))
+    points = np.linspace(-3, 3, 600)
+    noise = dk.Depth(LINE, statistic).statistic(points) - np.abs(points - LINE.mean())
+    assert len(calls) < 30
+    assert np.ptp(noise) < 1e-12
+
+
+@pytest.mark.parametrize(
+    ("name", "pick"), [("ad.test", "ad[1, 3]"), ("qn.test", "qn[2]"), ("Steel.test", "st[2]")]
+)
+def test_results_of_ksamples(name, pick):
+    expected = dk.r.RFunction(f"function(x, y) kSamples::{name}(x, y)${pick}")(LINE[:9] + 1, LINE)
+    found = dk.Depth(LINE, dk.r.statistic(f"kSamples::{name}")).pattern(LINE[:9] + 1)
+    assert found == pytest.approx(expected.item())
+
+
+def test_goftest_gets_the_distribution():
+    cvm = dk.r.statistic("goftest::cvm.test")
+    expected = dk.r.RFunction("function(x) goftest::cvm.test(x, 'pnorm', mean = 0.2)")(LINE)
+    assert dk.Depth(stats.norm(0.2), cvm).pattern(LINE) == pytest.approx(expected.pvalue.item())
+    ours, theirs = (
+        dk.Depth(LINE, f, eta_options={"resamples": 99}, eta="pvalue").pattern(X[:9, 0] + 0.5)
+        for f in ("cramer_von_mises", cvm)
+    )
+    assert ours == theirs
+
+
+def test_another_result_shows_the_wrapper_to_write():
+    with pytest.raises(dk.StatisticError, match=r'f\(x, y\)\[\["size"\]\].*size, gap'):
+        dk.depth(0, LINE, dk.r.statistic("function(x, y) list(size = 1, gap = 2)"))
 
 
 def test_rs_own_tables():

@@ -9,6 +9,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.groups import rank_rule
 
 from .._shared.projections import RankTest, Splits, Tails, running_integral, values_on
 
@@ -114,7 +115,7 @@ class CramerVonMises(RankTest):
         return 0.0, size / 3 if isinstance(self.weight, _Uniform) else math.inf
 
     def along(self, tails: Tails) -> Computed:
-        u, v = tails.ranks()
+        u, v = rank_rule(*tails)
         size = u.shape[-1]
         with np.errstate(divide="ignore"):
             lower, upper = self.weight(u, v)

@@ -9,6 +9,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.groups import rank_rule
 
 from .._shared.projections import RankTest, Splits, Tails, running_integral, values_on
 
@@ -48,7 +49,7 @@ class Cabana(RankTest):
         return 0.0, math.inf
 
     def along(self, tails: Tails) -> Array:
-        u, v = tails.ranks()
+        u, v = rank_rule(*tails)
         if self.shape is None and u.shape[-1] == 1:
             with np.errstate(divide="ignore"):
                 return -np.log(np.minimum(u, v)[..., 0])

@@ -7,7 +7,6 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
-from depthkit.groups import places_in_ties
 from depthkit.laws import Law
 
 from .. import bisection
@@ -24,29 +23,6 @@ class Tails(NamedTuple):
     equal: Array
     #: The number of rows, or 0 for a distribution.
     rows: int
-
-    def ranks(self) -> tuple[Array, Array]:
-        """Return u and 1 − u by the rank rule, for each pattern's points in rising order.
-
-        Both have full precision near 0. Equal points spread evenly over the weight that they tie
-        with. In one heap at its middle they would look like a bad fit, whatever their number.
-        """
-        below, above, equal, rows = self
-        lower = equal / 2
-        if below.shape[-1] > 1 and not equal.any():
-            below, above = np.sort(below), np.sort(above)[..., ::-1]
-        elif below.shape[-1] > 1:
-            with np.errstate(divide="ignore"):
-                logits = np.log(below + lower) - np.log(above + lower)
-            order = logits.argsort()
-            below, above, equal, logits = (
-                np.take_along_axis(part, order, -1) for part in (below, above, equal, logits)
-            )
-            place, tied = places_in_ties(logits)
-            twice = equal * (2 * place + 1) / tied
-            lower = (np.rint(twice) if rows else twice) / 2
-        half = bool(rows) / 2
-        return (below + lower + half) / (rows + 1), (above + (equal - lower) + half) / (rows + 1)
 
 
 Reduction = Callable[[Iterator[Tails]], Array]
@@ -133,8 +109,6 @@ class LawTails:
         return reduce(self._along(patterns))
 
     def _along(self, patterns: Array) -> Iterator[Tails]:
-        from scipy.special import ndtr
-
         law = self.law
         if law.mixture is None:
             sides = law.below(patterns[None, ..., 0]), law.above(patterns[None, ..., 0])
@@ -142,15 +116,12 @@ class LawTails:
                 below, above = sides if sign > 0 else sides[::-1]
                 yield Tails(below, above, law.mass(patterns[None, ..., 0]), 0)
             return
-        weights = law.mixture.weights
-        for block in dk.blocks(len(self.directions), patterns[..., 0].size * len(weights)):
-            means, spreads = (
-                part[:, None, None] for part in law.mixture.along(self.directions[block])
-            )
+        for block in dk.blocks(
+            len(self.directions), patterns[..., 0].size * len(law.mixture.weights)
+        ):
             heights = np.moveaxis(patterns @ self.directions[block].T, -1, 0)
-            standard = (heights[..., None] - means) / spreads
             yield Tails(
-                ndtr(standard) @ weights, ndtr(-standard) @ weights, np.zeros_like(heights), 0
+                *law.mixture.tails(self.directions[block], heights), np.zeros_like(heights), 0
             )
 
     def cost(self, size: int) -> dk.Cost:
