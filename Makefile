@@ -46,9 +46,11 @@ validate: $(VENV)/rpy2 $(VENV)/reticulate
 bench: $(VENV)/rpy2
 	$(BIN)/python -m validation.benchmarks $(ONLY)
 
+# The outlier tables are those of ADBench: make accuracy DATA=path/to/the/npz/files
 accuracy: $(VENV)/rpy2
+	$(BIN)/python -m pip install -q pyod
 	$(BIN)/python -m validation.accuracy.classification
-	$(BIN)/python -m validation.accuracy.outliers
+	$(BIN)/python -m validation.accuracy.outliers $(DATA)
 	$(BIN)/python -m validation.accuracy.size_and_power
 
 # Section 5 of Dong and Lee needs a table: make reproduce DATA=path/to/countries.csv

@@ -40,7 +40,7 @@ from ._summaries.tune import Tuning, tune
 from .hookspecs import hookimpl
 from .laws import NormalMixture
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0.dev1"
 
 __all__ = [
     "Array",

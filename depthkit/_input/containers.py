@@ -93,3 +93,21 @@ def _from_r(vector: Any) -> Array:
         cells = np.array([*baseenv["as.character"](vector)], dtype=object)
     shape = baseenv["dim"](vector)
     return cells.reshape(tuple(shape), order="F") if shape else cells
+
+
+def labelled_like(data: Any, values: Array, columns: list[Hashable] | None) -> Any:
+    """Give (q, d) values the rows and columns of the user's frame, if that is what the data were.
+
+    `columns` name those of the values. The data's own may be in another order.
+    """
+    if not hasattr(data, "columns"):
+        return values
+    names = contents(data, "X").columns or []
+    if columns and columns != names and set(columns) == set(names):
+        values = values[:, [columns.index(name) for name in names]]
+    if is_pandas(data, "DataFrame"):
+        return sys.modules["pandas"].DataFrame(values, data.index, data.columns)
+    import narwhals
+
+    backend = narwhals.get_native_namespace(narwhals.from_native(data))
+    return narwhals.from_numpy(values, [*map(str, names)], backend=backend).to_native()

@@ -63,4 +63,6 @@ class Lattice:
 def _fit(rows: Array) -> Array:
     columns = np.array(rows.T, order="C")
     columns.sort()
+    if np.isnan(columns[:, -1]).any():  # A gap repeats the largest value.
+        columns = np.nan_to_num(np.fmax.accumulate(columns, axis=1))
     return _lattice_fit.fit(columns)

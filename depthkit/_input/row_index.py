@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from .._runtime.checks import read_only
-from .._runtime.types import Array, Computed
+from .._runtime.chunks import blocks
+from .._runtime.types import Array
 
 
 class RowIndex:
@@ -25,8 +26,12 @@ class RowIndex:
         if points is self._rows or np.array_equal(points, self._rows):
             return self.first_copies
         ordered, firsts, _ = self._table
-        rows = firsts[np.searchsorted(ordered, self._hashes(points)) % len(ordered)]
-        return np.where((self._rows[rows] == points).all(axis=1), rows, -1)
+        hashes = self._hashes(points)
+        places = np.searchsorted(ordered, hashes) % len(ordered)
+        likely, found = np.flatnonzero(ordered[places] == hashes), np.full(len(points), -1)
+        rows = firsts[places[likely]]
+        found[likely] = np.where((self._rows[rows] == points[likely]).all(axis=1), rows, -1)
+        return found
 
     @cached_property
     def first_copies(self) -> Array:
@@ -45,8 +50,11 @@ class RowIndex:
         np.minimum.at(firsts, places, np.arange(len(places)))
         return ordered, firsts, places
 
-    def _hashes(self, rows: Array) -> Computed:
-        # Adding 0 merges −0 with 0. The shift brings down the bits of short numbers.
-        bits = np.add(rows, 0.0, order="C").view("u8")
-        bits ^= bits >> 32
-        return np.einsum("ij,j->i", bits, self._factors)
+    def _hashes(self, rows: Array) -> Array:
+        hashes = np.empty(len(rows), dtype="u8")
+        for block in blocks(*rows.shape):
+            # Adding 0 merges −0 with 0. The shift brings down the bits of short numbers.
+            bits = np.add(rows[block], 0.0, order="C").view("u8")
+            bits ^= bits >> 32
+            hashes[block] = np.einsum("ij,j->i", bits, self._factors)
+        return hashes

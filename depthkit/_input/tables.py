@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.checks import finite_array, place_of
+from .._runtime.checks import finite_array, is_missing, place_of
 from .._runtime.types import Array
 from .containers import Contents, contents
 
@@ -20,20 +20,25 @@ class Table(NamedTuple):
     labels: Any = None
 
 
-def read_table(data: Any, name: str, *, copy: bool = False) -> Table:
-    """Read an array, frame or nested list. The values are C-ordered and read-only."""
+def read_table(data: Any, name: str, *, copy: bool = False, gaps: bool = False) -> Table:
+    """Read an array, frame or nested list. The values are C-ordered and read-only.
+
+    With `gaps`, a missing cell is NaN.
+    """
     if isinstance(data, Table):
-        return data._replace(values=finite_array(data.values, name, copy=copy))
-    return read_contents(contents(data, name), name, copy=copy)
+        return data._replace(values=finite_array(data.values, name, copy=copy, gaps=gaps))
+    return read_contents(contents(data, name), name, copy=copy, gaps=gaps)
 
 
-def read_contents(found: Contents, name: str, *, copy: bool = False) -> Table:
+def read_contents(found: Contents, name: str, *, copy: bool = False, gaps: bool = False) -> Table:
     """The same for a container that is already open."""
     cells, parts, columns, labels = found
-    values = finite_array(cells if parts is None else _joined(parts), name, columns, labels, copy)
+    values = finite_array(
+        cells if parts is None else _joined(parts), name, columns, labels, copy, gaps
+    )
     # Doubles hold every integer up to 2**53.
     rounded = parts or getattr(cells, "dtype", None) != np.float64
-    if rounded and values.ndim in (1, 2) and values.size and np.abs(values).max() >= 2.0**53:
+    if rounded and values.ndim in (1, 2) and values.size and (np.abs(values) >= 2.0**53).any():
         given = np.array(cells, object) if isinstance(cells, list | tuple) else np.asarray(cells)
         for column, part in enumerate(parts or given.reshape(len(values), -1).T):
             if (row := _first_merged(part)) is not None:
@@ -56,10 +61,24 @@ def _joined(parts: list[Array]) -> Array:
 
 def _first_merged(column: Array) -> int | None:
     """A row whose integer, past 2**53, is too near another for doubles to keep them well apart."""
-    if column.dtype.kind not in "iuO":
+    if column.dtype.kind not in "iuO" or (column.dtype == object and any(map(is_missing, column))):
         return None
     distinct, rows = np.unique(column, return_index=True)
     doubles = distinct.astype(float)
     blurred = np.ptp(doubles) < 1e-11 * np.abs(doubles).max() and isinstance(column[0], Integral)
     merged = ((doubles[1:] == doubles[:-1]) | blurred) & (np.abs(doubles[1:]) >= 2.0**53)
     return int(rows[1:][merged][0]) if merged.any() else None
+
+
+def check_not_empty(table: Table, name: str, columns_too: bool) -> None:
+    """Refuse a row, or perhaps a column, that is all gaps."""
+    gaps = np.isnan(table.values)
+    if not gaps.any():
+        return
+    for row in np.flatnonzero(gaps.reshape(len(gaps), -1).all(axis=1))[:1]:
+        raise ValueError(
+            f"{name} has no values{place_of([row], None, table.labels)}. Drop that row."
+        )
+    for column in np.flatnonzero(gaps.all(axis=0))[:1] if columns_too else ():
+        shown = table.columns[column] if table.columns else int(column)
+        raise ValueError(f"{name} has no values in column {shown!r}. Drop it.")

@@ -16,6 +16,7 @@ class Vectors(Kind):
     """Points are rows of d numbers. Frames are matched to the reference by column name."""
 
     has_coordinates = True
+    takes_gaps = False
 
     def __init__(
         self,
@@ -31,7 +32,7 @@ class Vectors(Kind):
     @classmethod
     def read(cls, data: Any) -> tuple[Kind, Array, Table]:
         """Read a reference of shape (m, d) or (m,)."""
-        table = read_table(data, "reference", copy=True)
+        table = read_table(data, "reference", copy=True, gaps=cls.takes_gaps)
         rows = table.values[:, None] if table.values.ndim == 1 else table.values
         if rows.ndim != 2 or not rows.size:
             raise ValueError(
@@ -71,7 +72,7 @@ class Vectors(Kind):
         return super()._lists_patterns(data) or (on_line and any(np.size(p) != 1 for p in data))
 
     def _read(self, data: Any, name: str) -> Table:
-        table = read_table(data, name)
+        table = read_table(data, name, gaps=self.takes_gaps)
         listed = self.columns and table.columns is None and isinstance(data, list | tuple)
         if listed and any(is_pandas(row, "Series") for row in data):
             raise ValueError(f"Each row of {name} must have the labels {self.columns}, or none.")
@@ -95,6 +96,12 @@ class Vectors(Kind):
                 )
         order = [table.columns.index(column) for column in self.columns]
         return table._replace(values=table.values.take(order, axis=-1))
+
+
+class VectorsWithGaps(Vectors):
+    """The same, but a cell may be NaN."""
+
+    takes_gaps = True
 
 
 def _repeated(columns: list[Hashable]) -> list[Hashable]:

@@ -29,8 +29,12 @@ def finite_array(
     columns: list[Hashable] | None = None,
     labels: Any = None,
     copy: bool = False,
+    gaps: bool = False,
 ) -> Array:
-    """Return an array or nested list as read-only, C-ordered doubles, or name a bad cell."""
+    """Return an array or nested list as read-only, C-ordered doubles, or name a bad cell.
+
+    With `gaps`, a cell that is missing or masked becomes NaN.
+    """
     try:
         raw = np.asarray(data)
     except ValueError:
@@ -43,10 +47,12 @@ def finite_array(
         raise TypeError(f"{name} must be an array, a frame or a list, not a {type(data).__name__}.")
 
     mask = _mask(data)
-    if mask.any():
+    if mask.any() and not gaps:
         raise refuse(ValueError, np.argwhere(mask)[0], "a masked entry", "Drop or fill it.")
     if raw.dtype.kind not in "biuf":
         cells = raw if raw.dtype.kind in "OMm" or hasattr(data, "dtype") else np.array(data, object)
+        if gaps and cells.dtype == object:
+            cells = np.where(np.frompyfunc(is_missing, 1, 1)(cells).astype(bool), np.nan, cells)
         if (position := _first_non_number(cells)) is not None:
             error = ValueError if is_missing(cells[position]) else TypeError
             what = f"{_shown(cells[position])} in place of a real number"
@@ -54,10 +60,14 @@ def finite_array(
         raw = cells.real if cells.dtype.kind == "c" else cells
     with np.errstate(over="ignore", invalid="ignore"):
         values = np.array(raw, dtype=np.float64, order="C", copy=copy or None)
+        values = np.where(mask, np.nan, values) if mask.any() else values
         # One pass settles nearly all data, and NaN fails it. BLAS would leave threads spinning.
         moderate = np.einsum("i,i", values.ravel(), values.ravel()) < np.inf
-    if not (moderate or (values.min() >= -LARGEST and values.max() <= LARGEST)):
-        position = tuple(np.argwhere(~(np.abs(values) <= LARGEST))[0])
+    if (
+        not moderate
+        and (odd := np.abs(values) > LARGEST if gaps else ~(np.abs(values) <= LARGEST)).any()
+    ):
+        position = tuple(np.argwhere(odd)[0])
         hint = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
         raise refuse(ValueError, position, _shown(values[position]), hint)
     return read_only(values)

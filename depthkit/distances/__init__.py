@@ -8,7 +8,7 @@ from ._euclid import Euclidean, Whitened
 from ._euclidean import roots, squares
 from ._given import FunctionMetric, Precomputed
 from ._metric import Metric, Targets
-from ._scipy import NORMS, OTHERS, SciPyMetric
+from ._scipy import NORMS, OTHERS, Cityblock, SciPyMetric
 
 __all__ = [
     "METRIC_OPTIONS",
@@ -55,7 +55,8 @@ def make_metric(
     if metric in ("mahalanobis", "seuclidean") and not parameters:
         # Left to cdist, these would be estimated from the queries too.
         return Whitened(rows, epsilon, decorrelate=metric == "mahalanobis")
-    return SciPyMetric(rows, epsilon, metric, parameters)
+    plain_sum = metric == "cityblock" and not parameters
+    return (Cityblock if plain_sum else SciPyMetric)(rows, epsilon, metric, parameters)
 
 
 def silverman(size: float, dimension: float) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 from .. import options
 from .._runtime.chunks import blocks
 from .._runtime.types import Array
-from ._metric import Metric
+from ._metric import Metric, Targets
+from ._targets import Tiles
 
 NORMS = ("chebyshev", "cityblock", "euclidean", "mahalanobis", "minkowski", "seuclidean")
 OTHERS = (
@@ -88,3 +89,16 @@ class SciPyMetric(Metric):
         origin = np.zeros((1, self.rows.shape[1]))
         axes = (np.eye(1, origin.size, axis) for axis in range(origin.size))
         return np.array([self._cdist(axis, origin).item() for axis in axes])
+
+
+class Cityblock(SciPyMetric):
+    """The sum of the gaps, whose sums and order statistics come from a compiled kernel."""
+
+    threaded = True
+
+    @property
+    def seconds(self) -> float:
+        return 1e-10 * (5 + len(self.rows[0]))
+
+    def targets(self, rows: Array, unit: float) -> Targets:
+        return Tiles(self, rows, unit, cityblock=True)

@@ -1,4 +1,4 @@
-"""Rows that are ready for many Euclidean distances."""
+"""Rows that are ready for many Euclidean or city-block distances."""
 
 from functools import cached_property
 
@@ -14,19 +14,22 @@ from ._metric import Metric, Targets
 class Tiles(Targets):
     """Squares by differences, with the rows laid out for the vector units."""
 
-    def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
+    def __init__(self, metric: Metric, rows: Array, unit: float, cityblock: bool = False) -> None:
         super().__init__(metric, rows, unit)
+        self.cityblock = cityblock
         # Only a power of two is applied before the differences, as it rounds nothing.
         self.power = float(power_of_two(unit))
         self.factor = (self.power / unit) ** 2
 
     def __call__(self, points: Array, columns: slice = slice(None)) -> Array:
         start, stop, _ = columns.indices(len(self.rows))
-        return _tiles.squares(self._scaled(points), self._tiles, start, stop, self.factor)
+        return _tiles.squares(
+            self._scaled(points), self._tiles, start, stop, self.factor, self.cityblock
+        )
 
     def smallest(self, points: Array, rank: int) -> Array:
         """Single precision finds the few rows near that rank, and only they are measured well."""
-        if len(self.rows) < 1000:
+        if len(self.rows) < 1000 or self.cityblock:
             return super().smallest(points, rank)
         rows, centre, tiles = self._single
         scaled, squares = self._scaled(points), np.empty(len(points))

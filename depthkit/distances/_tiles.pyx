@@ -3,6 +3,7 @@
 import numpy as np
 
 from cython cimport floating
+from libc.math cimport fabs
 
 from depthkit.dispatch cimport aligned, vectorised
 
@@ -32,6 +33,24 @@ cdef vectorised fill_strip(
         tiles += dimension * lanes
 
 
+cdef vectorised fill_cityblock_strip(
+    const floating* point, Py_ssize_t dimension, const floating* tiles, Py_ssize_t count,
+    floating factor, floating* out,
+) noexcept nogil:
+    """A loop of its own, as GCC would compile a shared one only for the baseline CPU."""
+    cdef Py_ssize_t tile, i, j, lanes = TILE_BYTES // sizeof(floating)
+    cdef floating total[MOST_LANES]
+    for tile in range(count):
+        for i in range(lanes):
+            total[i] = <floating>fabs(tiles[i] - point[0])
+        for j in range(1, dimension):
+            for i in range(lanes):
+                total[i] += <floating>fabs(tiles[j * lanes + i] - point[j])
+        for i in range(lanes):
+            out[tile * lanes + i] = total[i] * total[i] * factor
+        tiles += dimension * lanes
+
+
 def lay_out(rows):
     """Cut rows of either precision into tiles, with a column to each line."""
     lanes, dimension = TILE_BYTES // rows.itemsize, rows.shape[1]
@@ -46,7 +65,7 @@ def lay_out(rows):
 
 def squares(
     const floating[:, ::1] points, const floating[:, :, ::1] tiles, Py_ssize_t start,
-    Py_ssize_t stop, double factor,
+    Py_ssize_t stop, double factor, bint cityblock=False,
 ):
     """`factor` times the squared distances to a range of rows. Each line of it is contiguous."""
     cdef Py_ssize_t strip, at, p, dimension = tiles.shape[1], lanes = tiles.shape[2]
@@ -55,12 +74,18 @@ def squares(
     result = aligned(points.shape[0] * count * TILE_BYTES // 8)
     result = result.view("f4" if floating is float else "f8").reshape(len(points), count * lanes)
     cdef floating[:, ::1] out = result
+    cdef Py_ssize_t used
+    cdef const floating* point
+    cdef const floating* tile
+    cdef floating* line
     with nogil:
         for strip in range((count + width - 1) // width):
             at = strip * width
+            used = min(width, count - at)
             for p in range(points.shape[0]):
-                fill_strip(
-                    &points[p, 0], dimension, &tiles[first + at, 0, 0], min(width, count - at),
-                    <floating>factor, &out[p, at * lanes],
-                )
+                point, tile, line = &points[p, 0], &tiles[first + at, 0, 0], &out[p, at * lanes]
+                if cityblock:
+                    fill_cityblock_strip(point, dimension, tile, used, <floating>factor, line)
+                else:
+                    fill_strip(point, dimension, tile, used, <floating>factor, line)
     return result[:, start - first * lanes : stop - first * lanes]

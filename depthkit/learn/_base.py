@@ -16,8 +16,8 @@ from .._core.registry import EtaLike, StatisticLike, etas, statistics
 from .._input.containers import contents
 from .._input.kind import Kind
 from .._input.kinds import kind_of
-from .._input.tables import Table, read_table
-from .._input.vectors import Vectors
+from .._input.tables import Table, check_not_empty, read_table
+from .._input.vectors import Vectors, VectorsWithGaps
 from .._runtime.types import Array
 from .._runtime.waits import one_job
 from ._auto import Automatic, Choice
@@ -31,6 +31,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     """
 
     _kind: Kind
+    _takes_gaps = False
 
     def __init__(
         self,
@@ -53,6 +54,11 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             self.options = {**(self.options or {}), **chosen}
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._takes_gaps
+        return tags
+
     def __getstate__(self) -> dict[str, Any]:
         fitted = getattr(self, "_fitted", ())
         attributes = {name: value for name, value in vars(self).items() if name not in fitted}
@@ -65,6 +71,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         same_release = storage.is_from_this_release(state, type(self).__name__)
+        # A parameter that is newer than the file takes its default.
+        self.__dict__.update(type(self)().get_params(deep=False))
         if fit := state["fit"]:
             self.__dict__.update(fit["parameters"])
             # Stored scores go with new ones only if the same code gave both.
@@ -88,7 +96,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         try:
             self._parameters = {k: detached(v) for k, v in self.get_params(deep=False).items()}
             self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
-            self._kind, rows, self._given = Vectors.read(self._table(X, fitting=True))
+            kind = VectorsWithGaps if self._takes_gaps else Vectors
+            self._kind, rows, self._given = kind.read(self._table(X, fitting=True))
             self.n_features_in_, columns = rows.shape[1], self._given.columns
             if columns and all(isinstance(column, str) for column in columns):
                 self.feature_names_in_ = np.array(columns, dtype=object)
@@ -122,14 +131,17 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _table(self, X: Any, fitting: bool) -> Table:
         """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""
-        sparse = hasattr(X, "toarray")
+        sparse, gaps = hasattr(X, "toarray"), self._takes_gaps
         if not sparse and (isinstance(X, Table) or (found := contents(X, "X")).columns is not None):
-            table = read_table(X, "X")
-            check_array(table.values, estimator=self)
-            return table._replace(labels=None)
-        cells = X if sparse else found.cells
-        checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
-        return read_table(cells if np.ma.isMaskedArray(cells) else checked, "X")
+            table = read_table(X, "X", gaps=gaps)
+            check_array(table.values, estimator=self, ensure_all_finite=False)
+        else:
+            cells = X if sparse else found.cells
+            checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
+            table = read_table(cells if np.ma.isMaskedArray(cells) else checked, "X", gaps=gaps)
+        if gaps:
+            check_not_empty(table, "X", columns_too=fitting)
+        return table._replace(labels=None)
 
 
 def _storable(parameters: dict[str, Any]) -> dict[str, Any]:

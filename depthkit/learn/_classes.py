@@ -66,23 +66,20 @@ class ClassDepths:
 class Nearness:
     """The mean distance to the three nearest rows of each class, in standardised columns."""
 
-    def __init__(self, rows: Array, classes: Array, strict: bool = False) -> None:
-        self.space = Space(rows, strict)
+    def __init__(self, rows: Array, classes: Array) -> None:
+        self.space = Space(rows)
         self.groups = [self.space(rows[classes == k]) for k in range(classes.max() + 1)]
         self.first_rows = np.unique(classes, return_index=True)[1]
 
-    def __call__(self, patterns: Array, skip: Array | None = None) -> Computed:
-        """Return (q, classes) distances. Where `skip` holds, the nearest row does not count."""
+    def __call__(self, patterns: Array) -> Computed:
+        """Return (q, classes) distances."""
         points = np.ascontiguousarray(self.space(patterns.reshape(-1, patterns.shape[-1])))
         distances = np.empty((len(points), len(self.groups)))
         for k, rows in enumerate(self.groups):
             for block in blocks(len(points), len(rows), 2**18):
                 squares = squared_distances(points[block], rows, 1.0)
-                squares.partition(min(3, len(rows) - 1))
-                nearest = np.sqrt(np.sort(squares[:, :4]))
-                distances[block, k] = nearest[:, :3].mean(axis=1)
-                if skip is not None and len(rows) > 1:
-                    distances[block, k][skip[block]] = nearest[skip[block], 1:].mean(axis=1)
+                squares.partition(min(2, len(rows) - 1))
+                distances[block, k] = np.sqrt(np.sort(squares[:, :3])).mean(axis=1)
         return distances.reshape(*patterns.shape[:2], -1).mean(axis=1)
 
 

@@ -12,41 +12,66 @@ from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
+from .._input.containers import labelled_like
+from .._input.row_index import RowIndex
 from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job
+from ..rounding import lowered
 from ._base import DepthEstimator
-from ._classes import Nearness
-from ._two_scales import TwoScales
+from ._blame import blame
+from ._completion import Completion, imputed
+from ._gaps import GapScores
+from ._outlyingness import CUT, Outlyingness
+from ._ranking import Ranking, cut_at
 
 
 @stored_in("depthkit.learn")
 class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
-    """Flags the least deep rows. A training row is always scored against the others.
+    """Flags the least deep rows, decides how many there are, and says why.
 
-    Rows of equal depth, such as all those outside a hull, are ordered by the distance to their
-    three nearest training rows.
+    A training row is always scored against the others. A row with NaN is judged on the columns
+    that it has, and is as likely to be flagged as a complete one.
 
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-        "auto" is nearest-neighbour depth at two scales, after a robust, partial whitening.
+        "auto" blends the distance to a near row with a robust Mahalanobis distance. It also orders
+        the rows that another statistic ties, such as all those outside a hull.
     eta : optional
         It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
-    contamination : float
-        The fraction of the training rows to flag, as nearly as ties allow. `alpha` overrides it.
+    contamination : "auto" or float
+        The fraction of the training rows to flag, as nearly as ties allow. "auto" flags as many as
+        stand out from the rest, which may be none. `alpha` overrides it.
     alpha : float, optional
         Flag the rows with a p-value of at most this: the rate of false alarms.
     fdr : bool or str
         Adjust the p-values of each call to `predict` for false discoveries, by Benjamini and
         Hochberg's method or the named one of statsmodels' ``multipletests``. It needs `alpha`.
+    max_samples : int or None
+        With more training rows, depths are taken among a seeded subsample of this size, so that
+        the time is linear. Every row is still scored, and counts towards the p-values.
     random_state : int, RandomState or None
-    n_jobs : int, optional
+    n_jobs, progress
+        As for `Depth`.
+
+    Attributes
+    ----------
+    scores_ : array
+        The `score_samples` of the training rows.
+    offset_ : float
+        The score below which a row is an outlier.
 
     Examples
     --------
-    >>> DepthOutlierDetector(contamination=0.2).fit_predict([[1], [2], [3], [4], [30]])
-    array([ 1,  1,  1,  1, -1])
+    >>> X = np.random.default_rng(0).standard_normal((100, 3))
+    >>> X[7, 2], X[9, 0] = 9, np.nan
+    >>> detector = DepthOutlierDetector().fit(X)
+    >>> np.flatnonzero(detector.predict(X) == -1), detector.explain(X[[7]]).argmax(axis=1)
+    (array([7]), array([2]))
     """
+
+    _takes_gaps = True
 
     def __init__(
         self,
@@ -54,16 +79,19 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         *,
         eta: EtaLike = None,
         options: Mapping[str, Any] | None = None,
-        contamination: float = 0.1,
+        contamination: float | str = "auto",
         alpha: float | None = None,
         fdr: bool | str = False,
+        max_samples: int | None = 2000,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> None:
         super().__init__(
             statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
         )
         self.contamination, self.alpha, self.fdr = contamination, alpha, fdr
+        self.max_samples, self.progress = max_samples, progress
 
     def fit(self, X: Any, y: Any = None) -> "DepthOutlierDetector":
         """Prepare the depth, and score each row against the others."""
@@ -77,61 +105,37 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             )
         return self
 
-    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
-        contamination = check.number("contamination", self.contamination, above=0, most=0.5)
-        if self.alpha is not None:
-            check.number("alpha", self.alpha, above=0, most=0.5)
-        elif self.fdr:
-            raise ValueError("fdr needs alpha, the rate of false discoveries to allow.")
-        if isinstance(self.fdr, str):
-            from statsmodels.stats.multitest import multitest_alias
-
-            check.choice("fdr", self.fdr, multitest_alias)
-        if len(rows) < 2:
-            raise ValueError("Outliers need other rows to stand out from, but n_samples = 1.")
-        automatic = self.statistic == "auto"
-        statistic = TwoScales if automatic else self.statistic
-        keywords: dict[str, Any] = self._keywords | (
-            {"wide": 1.5 * contamination} if automatic else {}
-        )
-        self._model = Depth(rows, statistic, **keywords)
-        keywords |= {"eta": "pvalue", "eta_options": {"resamples": min(len(rows), 10**7)}}
-        # Only some calls need p-values, so their depth is prepared on first use.
-        keywords |= {"refit": True} if automatic else {}
-        self._test = cache(partial(Depth, rows, statistic, **keywords))
-        self._nearness = Nearness(rows, np.zeros(len(rows), dtype=int), strict=True)
-        if "scores" in choices:
-            self.scores_, self._gap = choices["scores"], choices["gap"]
-        else:
-            firsts = self._model.reference.find(self._model.reference.rows)
-            keys = self._model.scorer.leave_one_out(folds=True).key[firsts]
-            gaps = np.diff(np.unique(keys[np.isfinite(keys)]))
-            self._gap = float(gaps.min()) if len(gaps) else 1.0
-            self.scores_ = self._scores(keys, rows, own=True)
-        self.offset_ = _cut(self.scores_, self.alpha or contamination)
-
-    def _choices(self) -> dict[str, Any]:
-        return super()._choices() | {"scores": self.scores_, "gap": self._gap}
-
+    @one_job
     def depth(self, X: Any) -> Computed:
-        """Return the depth of each row, after η."""
-        rows = self._read(X)
-        return (self._test() if self.eta == "pvalue" else self._model)(rows)
+        """Return the depth of each row, or of its deepest completion, after η."""
+        if self.eta == "pvalue":
+            return self.pvalues(X)
+        rows = self._completed(self._read(X))
+        return self._model(rows)
 
-    def score_samples(self, X: Any) -> Computed:
+    @one_job
+    def score_samples(self, X: Any) -> Array:
         """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
-        rows = self._read(X)
-        numbers = self._model.reference.find(rows)
-        scores, new = self.scores_[numbers], numbers < 0
-        if new.any():
-            keys = self._model.scores(rows[new, None]).key
-            scores[new] = self._scores(keys, rows[new], own=False)
-        return scores
+        return self._scores(self._read(X))
 
+    @one_job
     def pvalues(self, X: Any) -> Computed:
         """Return the p-value of each row, for the hypothesis that it is like the training rows."""
         rows = self._read(X)
-        return self._test()(rows)
+        complete, size = ~np.isnan(rows).any(axis=1), len(self._sample)
+        if complete.all() and size == len(self._rows):
+            return self._test()(rows)
+        scores, found = self._scores(rows), np.empty(len(rows))
+        own = self._numbers(rows) >= 0
+        among = _at_most(self.scores_, scores[~complete]) - own[~complete]
+        found[~complete] = (1 + among) / (1 + len(self.scores_) - own[~complete])
+        # Rows outside the subsample were scored just as new ones are, and add to its own count.
+        rows, scores, own = rows[complete], scores[complete], own[complete]
+        in_sample = self._model.reference.find(rows) >= 0
+        count = np.rint(self._test()(rows) * (1 + size - in_sample))
+        others = _at_most(np.delete(self.scores_, self._sample), scores) - (own & ~in_sample)
+        found[complete] = (count + others.clip(0)) / (1 + len(self.scores_) - (own | in_sample))
+        return found.clip(None, 1)
 
     def decision_function(self, X: Any) -> Array:
         """Return the score less `offset_`: negative for outliers, before any `fdr`.
@@ -155,7 +159,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
         method = self.fdr if isinstance(self.fdr, str) else "fdr_bh"
         flagged, size = multipletests(pvalues, self.alpha, method)[0], len(self.scores_)
-        if len(pvalues) == size and (self._model.reference.find(self._read(X)) >= 0).all():
+        if len(pvalues) == size and (self._numbers(self._read(X)) >= 0).all():
             warnings.warn(
                 "The training rows' own p-values are ranks, among which fdr finds no discovery. "
                 "Fit on clean rows and predict on new ones, or use contamination.",
@@ -171,17 +175,133 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             )
         return np.where(flagged, -1, 1)
 
-    def _scores(self, keys: Array, rows: Array, own: bool) -> Computed:
-        """Move each key by less than the gap to the next, the more the farther the row."""
-        keys = keys.clip(-1e300, 1e300)
-        far = np.log1p(self._nearness(rows[:, None], np.full(len(rows), own))[:, 0])
-        return -keys - np.maximum(self._gap / 2, 1e-9 * np.abs(keys)) * (far / (1 + far))
+    @one_job
+    def explain(self, X: Any) -> Any:
+        """Return each column's part in each row's outlyingness: (q, d) fractions that sum to 1.
+
+        A frame gives a frame. A gap gets 0. Each row costs 2d scores, so pass the flagged ones.
+        """
+        return labelled_like(X, self._blame(self._read(X)), self._kind.columns)
+
+    def _blame(self, rows: Array) -> Array:
+        ranking = self._ranking
+        typical = Completion(ranking.rows[ranking.outlyingness_of_rows() < CUT])
+        return blame(ranking, self._sample_scores, typical, self._completed(rows), ~np.isnan(rows))
+
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        fraction = self._checked_fraction(len(rows))
+        self._rows, rng = rows, np.random.default_rng([self._keywords["rng"], 1])
+        self._index = cache(partial(_index_of, rows))
+        self._sample = _subsample(rows, self.max_samples, rng)
+        gaps, sample = np.isnan(rows[self._sample]), imputed(rows[self._sample], rng)
+        keywords: dict[str, Any] = {"progress": self.progress, **self._keywords}
+        shared = {key: keywords[key] for key in ("rng", "n_jobs", "progress")}
+        own: dict[str, Any] = {"clump": max(0.25, 1.25 * (fraction or 0))}
+        statistic: Any = self.statistic
+        if statistic == "auto":
+            statistic, keywords = Outlyingness, keywords | own
+        self._model = Depth(sample, statistic, **keywords)
+        default = (
+            self._model
+            if statistic is Outlyingness
+            else Depth(sample, Outlyingness, **shared, **own)
+        )
+        self._ranking = Ranking(default.scorer, self._model.scorer, choices.get("gap", 1.0))
+        # Only some calls need p-values or meet gaps, so those are prepared on first use.
+        keywords |= {"eta": "pvalue", "eta_options": {"resamples": min(len(sample), 10**7)}}
+        self._test = cache(partial(Depth, sample, statistic, **keywords))
+        stored = "scores" in choices and not gaps.any()
+        self._sample_scores = choices["scores"][self._sample] if stored else self._ranking.of_rows()
+        self._gap_scores = cache(partial(GapScores, self._ranking, self._sample_scores, gaps))
+        self.scores_ = choices["scores"] if "scores" in choices else self._training_scores(gaps)
+        if fraction := self.alpha or fraction:
+            self.offset_ = cut_at(self.scores_, fraction)
+        else:
+            self.offset_ = self._ranking.automatic_cut(self._sample_scores)
+
+    def _choices(self) -> dict[str, Any]:
+        return super()._choices() | {"scores": self.scores_, "gap": self._ranking.gap}
+
+    def _checked_fraction(self, size: int) -> float | None:
+        """Check the parameters, and return `contamination` if it is a number."""
+        if self.alpha is not None:
+            check.number("alpha", self.alpha, above=0, most=0.5)
+        elif self.fdr:
+            raise ValueError("fdr needs alpha, the rate of false discoveries to allow.")
+        if isinstance(self.fdr, str):
+            from statsmodels.stats.multitest import multitest_alias
+
+            check.choice("fdr", self.fdr, multitest_alias)
+        if self.max_samples is not None:
+            check.count("max_samples", self.max_samples, least=10, most=10**9)
+        if size < 2:
+            raise ValueError("Outliers need other rows to stand out from, but n_samples = 1.")
+        if isinstance(self.contamination, str):
+            check.choice("contamination", self.contamination, ["auto"])
+            return None
+        return check.number("contamination", self.contamination, above=0, most=0.5)
+
+    def _training_scores(self, gaps: Array) -> Array:
+        rows, scores = self._rows, np.empty(len(self._rows))
+        own, partial = np.array(self._sample_scores), gaps.any(axis=1)
+        if partial.any():
+            gap_scores = self._gap_scores()
+            own[partial] = gap_scores(rows[self._sample[partial]], gap_scores.folds[partial])
+        if len(own) < len(rows):
+            scores = self._new_scores(rows)
+        # All the copies of a row of the subsample get the score of its first.
+        copies = _index_of(rows[self._sample]).find(_identities(rows))
+        return np.where(copies >= 0, own[copies], scores)
+
+    def _scores(self, rows: Array) -> Array:
+        numbers = self._numbers(rows)
+        scores: Array = self.scores_[numbers]
+        if (new := numbers < 0).any():
+            scores[new] = self._new_scores(rows if new.all() else rows[new])
+        return scores
+
+    def _new_scores(self, rows: Array) -> Array:
+        partial = np.isnan(rows).any(axis=1)
+        if not partial.any():
+            return self._ranking(rows)
+        scores = np.empty(len(rows))
+        scores[partial], scores[~partial] = (
+            self._gap_scores()(rows[partial]),
+            self._ranking(rows[~partial]),
+        )
+        return scores
+
+    def _numbers(self, rows: Array) -> Array:
+        """The training row that each row equals, or −1."""
+        if rows.shape == self._rows.shape and np.array_equal(rows, self._rows):
+            return np.arange(len(rows))
+        return self._index().find(_identities(rows))
+
+    def _completed(self, rows: Array) -> Array:
+        if (partial := np.isnan(rows).any(axis=1)).any():
+            rows = np.array(rows)
+            rows[partial] = self._gap_scores().completed(rows[partial])[1]
+        return rows
 
 
-def _cut(scores: Array, fraction: float) -> float:
-    """The quantile, or just past it if flagging the rows that tie there comes nearer the aim."""
-    cut, aim = float(np.quantile(scores, fraction)), fraction * len(scores)
-    below, through = np.count_nonzero(scores < cut), np.count_nonzero(scores <= cut)
-    if through - below > 1 and through - aim < aim - below:
-        return (cut + float(scores[scores > cut].min())) / 2
-    return cut
+def _subsample(rows: Array, most: int | None, rng: np.random.Generator) -> Array:
+    """The numbers of some rows, among which every column has a value."""
+    if most is None or len(rows) <= most:
+        return np.arange(len(rows))
+    chosen = rng.choice(len(rows), most, replace=False)
+    empty = np.isnan(rows[chosen]).all(axis=0)
+    return np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
+
+
+def _identities(rows: Array) -> Array:
+    """NaN equals nothing, and no value is infinite."""
+    gaps = np.isnan(rows)
+    return np.where(gaps, np.inf, rows) if gaps.any() else rows
+
+
+def _index_of(rows: Array) -> RowIndex:
+    return RowIndex(_identities(rows))
+
+
+def _at_most(null: Array, scores: Array) -> Array:
+    return np.searchsorted(np.sort(null), -lowered(-scores), "right")

@@ -10,6 +10,7 @@ from ._bagplot import bag, bagplot
 from ._comparisons import dd_plot, scale_curve, tuning
 from ._fields import contours, curves, scatter, surface
 from ._null import null
+from ._outliers import outliers
 from ._study import study
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "curves",
     "dd_plot",
     "null",
+    "outliers",
     "scale_curve",
     "scatter",
     "study",

@@ -43,6 +43,15 @@ def prepared(
     return model
 
 
+def fitted_detector(X: Any, detector: Any) -> Any:
+    """The user's detector, or the default one for these data."""
+    from ..learn import DepthOutlierDetector
+
+    if not isinstance(detector, DepthOutlierDetector | None):
+        raise TypeError(f"detector must be a fitted DepthOutlierDetector, not {detector!r}.")
+    return detector or DepthOutlierDetector().fit(X)
+
+
 def literal(text: object) -> str:
     """The user's text, with no dollar sign left for Matplotlib to read as mathematics."""
     return str(text).replace("$", r"\$")

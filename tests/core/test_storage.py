@@ -22,6 +22,7 @@ from depthkit.learn import DDClassifier, DepthOutlierDetector, DepthTransformer,
 X, POINTS = np.split(np.random.default_rng(0).standard_normal((70, 2)), [60])
 Y = np.array(["a", "b"])[(X[:, 0] + X[::-1, 1] > 0) * 1]
 FRAME = pd.DataFrame(X, columns=["u", "v"], index=range(100, 160))
+GAPPED = np.where(np.arange(120).reshape(60, 2) % 7, X, np.nan)
 WORDS = ["depth", "deep", "steep", "step", "quiz"]
 
 
@@ -51,6 +52,13 @@ def estimators():
             yield model, lambda model: model.decision_function(FRAME[["v", "u"]] + 0.1)
         model = DepthTransformer(statistic).set_output(transform="pandas").fit(X, Y)
         yield model, lambda model: model.transform(POINTS)["depth_a"]
+        model = DepthOutlierDetector(statistic, max_samples=40).fit(GAPPED)
+        yield (
+            model,
+            lambda model: [
+                f(GAPPED + k) for k in (0, 1) for f in (model.pvalues, model.decision_function)
+            ],
+        )
         model = DepthOutlierDetector(statistic, alpha=0.1, random_state=None).fit(X)
         yield model, lambda model: [model.pvalues(POINTS), model.decision_function(POINTS)]
 
@@ -133,4 +141,10 @@ def test_every_format_still_opens(file):
     points, cases = pickle.loads(file.read_bytes())
     assert len(cases) >= 7
     for model, method, expected in cases:
-        assert_allclose(getattr(model, method)(points), expected, rtol=1e-9)
+        found = getattr(model, method)(points)
+        if isinstance(model, DepthOutlierDetector):
+            # Its scores hold a tie-breaker, which is not part of the format.
+            assert_array_equal([found.argsort(), found < 0], [expected.argsort(), expected < 0])
+            assert_allclose(found, expected, atol=model._ranking.gap)
+        else:
+            assert_allclose(found, expected, rtol=1e-9)

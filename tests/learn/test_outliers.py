@@ -1,6 +1,8 @@
 """The outlier detector."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import stats
@@ -9,6 +11,14 @@ import depthkit as dk
 from depthkit.learn import (
     DepthOutlierDetector,
 )
+from validation.accuracy.outliers import CLEAN, correlated
+
+
+def mean_gap(pattern, reference):
+    return np.linalg.norm(pattern.mean(0) - reference.mean(0))
+
+
+STATISTICS = ["auto", "halfspace", "spatial", mean_gap]
 
 
 @pytest.mark.parametrize("statistic", ["auto", "halfspace", "likelihood", "mahalanobis"])
@@ -16,7 +26,7 @@ from depthkit.learn import (
 def test_planted_outliers_are_found_even_when_depths_tie(statistic, planted, rng):
     rows = rng.standard_normal((60, 4))
     rows[:planted] += 9 * rng.choice([-1, 1], (planted, 4))
-    flags = DepthOutlierDetector(statistic).fit_predict(rows)
+    flags = DepthOutlierDetector(statistic, contamination=0.1).fit_predict(rows)
     assert (flags == -1).sum() == 6
     assert_array_equal(flags[:planted], -1)
 
@@ -87,3 +97,162 @@ def test_copies_of_one_outlier_are_flagged_together(rng, clean):
     rows = np.vstack([rng.standard_normal((clean, 2)), [[999, 999]] * (100 - clean)])
     assert_array_equal(DepthOutlierDetector().fit_predict(rows) < 0, np.arange(100) >= clean)
     assert_array_equal(DepthOutlierDetector().fit_predict(np.ones((30, 2))), 1)
+
+
+@pytest.mark.parametrize("kind", CLEAN)
+def test_few_clean_rows_are_flagged(kind):
+    rngs = (np.random.default_rng(seed) for seed in range(5))
+    rate = np.mean([DepthOutlierDetector().fit_predict(CLEAN[kind](rng)) < 0 for rng in rngs])
+    assert rate <= (0.01 if kind.startswith("normal") else 0.035)
+    assert rate > 0.003 or kind not in ("t₃, 500 × 5", "exponential, 500 × 2")
+
+
+@pytest.mark.parametrize("statistic", STATISTICS)
+@pytest.mark.parametrize("planted", [0, 1, 5])
+def test_it_finds_how_many_with_any_statistic(statistic, planted):
+    rng = np.random.default_rng(1)
+    rows = rng.standard_normal((150, 3))
+    rows[:planted] += (
+        9 * np.array([[1, 1, 1], [-1, 1, 1], [1, -1, 1], [1, 1, -1], [-1, -1, 1]])[:planted]
+    )
+    detector = DepthOutlierDetector(statistic).fit(rows)
+    assert np.flatnonzero(detector.predict(rows) < 0).tolist() == [*range(planted)]
+    assert detector.predict([[0, 0, -9], [0.1, 0, 0]]).tolist() == [-1, 1]
+    assert np.mean(detector.predict(rng.standard_normal((500, 3))) < 0) < 0.02
+
+
+def test_a_row_between_clusters_or_across_a_correlation_is_flagged(rng):
+    clusters = rng.standard_normal((400, 2)) + 14 * (np.arange(400) % 2)[:, None]
+    assert DepthOutlierDetector().fit(clusters).predict([[7, 7]]) == -1
+    assert DepthOutlierDetector().fit(correlated(rng, 400, 2, 0.95)).predict([[1.3, -1.3]]) == -1
+
+
+def test_many_fill_values_are_all_flagged(rng):
+    rows = rng.standard_normal((200, 3))
+    rows[:70, 1] = -99999
+    assert_array_equal(DepthOutlierDetector().fit_predict(rows)[:70], -1)
+
+
+def test_units_and_origins_change_no_flag(rng):
+    rows = rng.standard_t(3, (200, 3))
+    plain, moved = (
+        DepthOutlierDetector().fit(x).scores_ for x in (rows, rows * [1e-9, -1, 1e9] + [0, 50, 0])
+    )
+    np.testing.assert_allclose(moved, plain, rtol=0.05)
+    assert_array_equal(moved < -1, plain < -1)
+
+
+@pytest.mark.parametrize("statistic", STATISTICS)
+def test_a_wild_cell_gets_the_blame(statistic, rng):
+    rows, cells = correlated(rng, 300, 4, 0.5), rng.integers(4, size=40)
+    rows[range(40), cells] += rng.choice([-8, 8], 40)
+    parts = DepthOutlierDetector(statistic).fit(rows[30:]).explain(rows[:40])
+    assert np.mean(parts.argmax(axis=1) == cells) >= 0.95
+    np.testing.assert_allclose(parts.sum(axis=1), 1)
+    assert parts.min() >= 0
+
+
+@pytest.mark.parametrize("statistic", ["auto", "spatial", "mahalanobis", "projection"])
+def test_a_broken_correlation_gets_the_blame(statistic, rng):
+    rows = np.column_stack([correlated(rng, 400, 2, 0.9), rng.standard_normal((400, 4))])
+    odd = np.column_stack(
+        [[1.4, -1.4] * rng.choice([-1, 1], (50, 1)), rng.standard_normal((50, 4))]
+    )
+    assert np.mean(DepthOutlierDetector(statistic).fit(rows).explain(odd).argmax(axis=1) < 2) >= 0.8
+
+
+def test_the_blame_keeps_a_frames_labels(rng):
+    frame = pd.DataFrame(rng.standard_normal((60, 3)), range(100, 160), [*"abc"])
+    frame.loc[105, ["b", "c"]] = 12, np.nan
+    detector = DepthOutlierDetector().fit(frame)
+    parts = detector.explain(frame[[*"cab"]])
+    assert ([*parts], parts.loc[105].idxmax(), parts.loc[105, "c"]) == ([*"cab"], "b", 0)
+    assert detector.explain(pl.from_pandas(frame))["b"].to_list() == parts["b"].to_list()
+    constant = DepthOutlierDetector().fit(np.ones((20, 2)))
+    assert constant.explain([[1, 1], [1, 2]]).round(6).tolist() == [[0.5, 0.5], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    "options", [{"contamination": 0.1}, {"alpha": 0.1}, {"statistic": "spatial", "alpha": 0.1}]
+)
+@pytest.mark.parametrize("skewed", [False, True])
+def test_gaps_neither_raise_nor_lower_the_chance_of_a_flag(options, skewed, rng):
+    rows, new = (correlated(rng, size, 5, 0.5) for size in (1500, 2000))
+    rows, new = (np.exp(x) if skewed else x for x in (rows, new))
+    rows[::2, 1:][rng.random((750, 4)) < 0.5] = np.nan
+    detector = DepthOutlierDetector(**options).fit(rows)
+    flags, partial = detector.predict(rows) < 0, np.isnan(rows).any(axis=1)
+    rates = [flags[partial].mean(), flags[~partial].mean()]
+    rates += [
+        np.mean(detector.predict(np.where(np.arange(5) < k, np.nan, new)) < 0) for k in (0, 1, 4)
+    ]
+    assert 0.065 < min(rates) <= max(rates) < 0.135
+
+
+def test_a_row_with_gaps_is_judged_on_the_rest_whatever_its_company(rng):
+    rows = correlated(rng, 300, 4, 0.9)
+    rows[range(300), rng.integers(4, size=300)] = np.nan  # No row is complete.
+    detector = DepthOutlierDetector().fit(rows)
+    points = np.array([[1, 1, np.nan, 1], [1.6, -1.6, np.nan, np.nan], [np.nan, np.nan, np.nan, 9]])
+    assert detector.predict(points).tolist() == [1, -1, -1]
+    alone = [DepthOutlierDetector().fit(rows).score_samples(point[None])[0] for point in points]
+    np.testing.assert_allclose(detector.score_samples(points), alone)
+    assert_array_equal(detector.score_samples(rows[::-1])[::-1], detector.scores_)
+
+
+def test_outliers_in_one_column_do_not_count_against_rows_that_lack_it(rng):
+    rows, new = rng.standard_normal((2, 500, 3))
+    rows[:60, 0] += 30
+    new[:, 0] = np.nan
+    assert np.mean(DepthOutlierDetector().fit(rows).predict(new) < 0) < 0.02
+
+
+def test_every_kind_of_missing_value(rng):
+    rows = rng.integers(20, size=(50, 3)).astype(float)
+    rows[::7, 1] = np.nan
+    expected = DepthOutlierDetector().fit(rows).scores_
+    nullable = pd.DataFrame(rows).astype("Int64")
+    for same in (
+        nullable,
+        pl.from_pandas(nullable.rename(columns=str)),
+        np.ma.masked_invalid(rows),
+    ):
+        assert_array_equal(DepthOutlierDetector().fit(same).scores_, expected)
+    with pytest.raises(ValueError, match="NaN at row 0, column 1"):
+        dk.depth(rows)
+
+
+def test_a_row_or_column_without_values_is_refused(rng):
+    frame = pd.DataFrame(rng.standard_normal((20, 2)), [*"abcdefghijklmnopqrst"], ["x", "y"])
+    with pytest.raises(ValueError, match="no values in column 'y'"):
+        DepthOutlierDetector().fit(frame.assign(y=np.nan))
+    detector = DepthOutlierDetector().fit(frame)
+    frame.loc["c"] = np.nan
+    with pytest.raises(ValueError, match=r"no values at row 2 \('c'\)"):
+        detector.predict(frame)
+
+
+@pytest.mark.parametrize("statistic", ["auto", "halfspace", "projection"])
+def test_a_subsample_keeps_the_pvalues_fine_and_fair(statistic, rng):
+    rows, new = rng.standard_normal((2, 4000, 2))
+    detector = DepthOutlierDetector(statistic, alpha=0.01, max_samples=200).fit(rows)
+    assert detector.pvalues([[50, 50]]) == 1 / 4001
+    assert 0.005 < np.mean(detector.predict(new) < 0) < 0.016
+    assert 0.47 < np.mean(detector.pvalues(new) <= 0.5) < 0.53
+    assert detector.pvalues(rows).min() == 1 / 4000
+
+
+def test_the_work_is_linear_past_max_samples(rng, capsys):
+    sizes = []
+
+    def gap(patterns, reference):
+        sizes.append((len(patterns), len(reference)))
+        return np.abs(patterns[:, 0] - reference.mean(0)).sum(axis=1)
+
+    rows = rng.standard_normal((20_000, 2))
+    rows[12_345] = 20
+    detector = DepthOutlierDetector(gap, options={"vectorized": True}, progress=True).fit(rows)
+    assert detector.scores_.argmin() == 12_345
+    assert max(size for _, size in sizes) == 2000
+    assert sum(count for count, _ in sizes) < 25_000
+    assert "20000/20000" in capsys.readouterr().err

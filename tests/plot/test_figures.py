@@ -85,3 +85,13 @@ def test_the_null_distribution_shows_every_resample_and_the_data(shift):
     assert any("off the scale" in label for label in labels) == bool(shift)
     with pytest.raises(TypeError, match="result of k_sample_test"):
         dk.plot.null(result.pvalue)
+
+
+def test_the_flagged_rows_and_their_columns():
+    frame = X.set_axis([f"${k}" for k in range(80)])
+    assert dk.plot.outliers(frame).get_title() == "0 of 80 rows flagged"
+    frame.iloc[3], frame.iloc[5, 0] = (np.nan, 9), 30
+    ax = dk.plot.outliers(frame, ax=matplotlib.figure.Figure().add_subplot())
+    assert [label.get_text() for label in ax.get_yticklabels()] == [r"\$5", r"\$3"]
+    assert ax.images[0].get_array().argmax(axis=1).tolist() == [0, 1]
+    ax.figure.draw_without_rendering()

@@ -54,7 +54,7 @@ def test_a_slow_function_is_announced_once(rng, tick, call):
 
 
 def test_a_region_is_announced_from_its_first_points(rng, tick):
-    with pytest.raises(UserWarning, match="will take about 10. seconds"):
+    with pytest.raises(UserWarning, match=r"will take about 10\d seconds"):
         _ = dk.region(rng.standard_normal((100, 2)), 0.5, tick(0.01)).volume
 
 

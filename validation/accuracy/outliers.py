@@ -1,77 +1,119 @@
-"""The outlier detector beside scikit-learn's: area under the ROC curve, on the training rows."""
+"""The outlier detector: its false alarms on clean data, and its ranking beside its peers.
 
+The argument is a folder of labelled tables: .npz files with `X`, and `y` that is 1 for an outlier.
+"""
+
+import sys
+import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
-from sklearn.covariance import EllipticEnvelope
-from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_moons
+from sklearn.datasets import make_blobs
 from sklearn.ensemble import IsolationForest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.preprocessing import scale
 
 from depthkit import Array
 from depthkit.learn import DepthOutlierDetector
 
-DRAWS = 10
-Data = tuple[Array, Array]
+from .size_and_power import normal as correlated
+from .size_and_power import student
 
+#: Past so many rows, exact neighbours take too long, and LOF is fitted to a subsample.
+MOST_ROWS_FOR_LOF = 50_000
 
-def with_noise(rows: Array, rng: np.random.Generator) -> Data:
-    """Add 5% of outliers, uniform over the rows' range."""
-    return rows, rng.uniform(rows.min(axis=0), rows.max(axis=0), (len(rows) // 20, rows.shape[1]))
-
-
-def correlated(rng: np.random.Generator) -> Data:
-    rows = rng.standard_normal((400, 6)) + 2 * rng.standard_normal((400, 1))
-    return rows * np.geomspace(1, 1e4, 6), rng.permuted(rows, axis=0)[:20] * np.geomspace(1, 1e4, 6)
-
-
-def clusters(rng: np.random.Generator) -> Data:
-    which = rng.integers(4, size=400)
-    centres, spreads = rng.uniform(-6, 6, (4, 4)), rng.uniform(0.4, 1.5, (4, 1))
-    return with_noise(centres[which] + spreads[which] * rng.standard_normal((400, 4)), rng)
-
-
-def rare_class(load: Callable[..., Data], rare: int) -> Callable[[np.random.Generator], Data]:
-    X, y = load(return_X_y=True)
-    usual = X[y != rare][:600]
-    return lambda rng: (usual, rng.permutation(X[y == rare])[: len(usual) // 30])
-
-
-SETS: dict[str, Callable[[np.random.Generator], Data]] = {
-    "One mode: correlated, mixed units": correlated,
-    "One mode: skewed": lambda rng: with_noise(rng.gamma(2, size=(400, 3)), rng),
-    "Four clusters": clusters,
-    "Two crescents": lambda rng: with_noise(
-        make_moons(400, noise=0.06, random_state=rng.integers(99))[0], rng
-    ),
-    "Breast cancer, rare malignant": rare_class(load_breast_cancer, 0),
-    "Wine, rare third cultivar": rare_class(load_wine, 2),
-    "Digits, rare zeros": rare_class(load_digits, 0),
+CLEAN: dict[str, Callable[[np.random.Generator], Array]] = {
+    "normal, 500 × 2": lambda r: correlated(r, 500, 2),
+    "normal, 1,000 × 20": lambda r: correlated(r, 1000, 20, 0.5),
+    "normal, 100 × 25": lambda r: correlated(r, 100, 25),
+    "normal, 30 × 3": lambda r: correlated(r, 30, 3),
+    "exponential, 500 × 2": lambda r: r.exponential(size=(500, 2)),
+    "lognormal, 500 × 3": lambda r: r.lognormal(size=(500, 3)),
+    "t₃, 500 × 5": lambda r: student(r, 500, 5),
+    "two clusters, 400 × 2": lambda r: make_blobs(400, 2, centers=2, random_state=r.integers(99))[
+        0
+    ],
+    "three clusters, 400 × 5": lambda r: make_blobs(400, 5, random_state=r.integers(99))[0],
+    "Likert, 300 × 6": lambda r: np.clip(np.round(3.6 + correlated(r, 300, 6, 0.6)), 1, 5),
+    "zero-inflated, 400 × 4": lambda r: r.exponential(size=(400, 4)) * (r.random((400, 4)) < 0.4),
 }
-DETECTORS: dict[str, Callable[[Array], Array]] = {
-    "depthkit": lambda X: DepthOutlierDetector().fit(X).scores_,
-    "with `spatial`": lambda X: DepthOutlierDetector("spatial").fit(X).scores_,
-    "Isolation forest": lambda X: IsolationForest(random_state=0).fit(X).score_samples(X),
-    "LOF, standardised": lambda X: LocalOutlierFactor().fit(scale(X)).negative_outlier_factor_,
-    "Elliptic envelope": lambda X: EllipticEnvelope(random_state=0).fit(X).score_samples(X),
+MANY_CLUSTERS: dict[str, Callable[[np.random.Generator], Array]] = {
+    f"{count} clusters, 400 × 5": lambda r, count=count: make_blobs(
+        400, 5, centers=count, random_state=r.integers(99)
+    )[0]
+    for count in (5, 8)
 }
 
 
-def areas(make: Callable[[np.random.Generator], Data], seed: int) -> list[float]:
-    usual, odd = make(np.random.default_rng(seed))
-    is_usual = np.arange(len(usual) + len(odd)) < len(usual)
-    return [roc_auc_score(is_usual, score(np.vstack([usual, odd]))) for score in DETECTORS.values()]
+def ecod(X: Array) -> Array:
+    from pyod.models.ecod import ECOD
+
+    return ECOD().fit(X).decision_scores_
+
+
+def lof(X: Array) -> Array:
+    X = scale(X)
+    if len(X) <= MOST_ROWS_FOR_LOF:
+        return -LocalOutlierFactor().fit(X).negative_outlier_factor_
+    some = np.random.default_rng(0).permutation(X)[:MOST_ROWS_FOR_LOF]
+    return -LocalOutlierFactor(novelty=True).fit(some).score_samples(X)
+
+
+def ours(X: Array, **options: object) -> Array:
+    return -DepthOutlierDetector(**options).fit(X).scores_
+
+
+#: Each gives the outlyingness of the rows, once for each seed that it is tried with.
+DETECTORS: dict[str, Callable[[Array], list[Array]]] = {
+    "depthkit": lambda X: [ours(X, random_state=seed) for seed in range(3)],
+    "Isolation forest": lambda X: [
+        -IsolationForest(random_state=seed).fit(X).score_samples(X) for seed in range(3)
+    ],
+    "ECOD": lambda X: [ecod(X)],
+    "LOF": lambda X: [lof(X)],
+    "max_samples=250": lambda X: [ours(X, max_samples=250, random_state=seed) for seed in range(3)],
+    "max_samples=None": lambda X: [ours(X, max_samples=None)],
+}
+
+
+def measure(score: Callable[[Array], list[Array]], X: Array, y: Array) -> list[float]:
+    """The area under the ROC curve, the average precision and the seconds, on average."""
+    started = time.perf_counter()
+    found = score(X)
+    seconds = (time.perf_counter() - started) / len(found)
+    return [np.mean([f(y, s) for s in found]) for f in (roc_auc_score, average_precision_score)] + [
+        seconds
+    ]
+
+
+def line(name: str, row: Array) -> str:
+    return (
+        f"| {name} | {' | '.join(f'{area:.3f}, {precision:.3f}' for area, precision, _ in row)} |"
+    )
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", module="sklearn")
-    print("| Data |", " | ".join(DETECTORS), "|\n| --- |" + " --: |" * len(DETECTORS))
-    table = {
-        name: np.mean([areas(make, seed) for seed in range(DRAWS)], 0)
-        for name, make in SETS.items()
-    }
-    for name, row in {**table, "Mean": np.mean(list(table.values()), axis=0)}.items():
-        print(f"| {name} |", " | ".join(f"{area:.3f}" for area in row), "|")
+    warnings.filterwarnings("ignore", module="sklearn|pyod")
+    for name, make in (CLEAN | MANY_CLUSTERS).items():
+        samples = (make(np.random.default_rng(seed)) for seed in range(40))
+        print(
+            f"| {name} | {np.mean([DepthOutlierDetector().fit_predict(X) < 0 for X in samples]):.1%} |"
+        )
+    if len(sys.argv) < 2:
+        sys.exit()
+    print("| Table |", " | ".join(DETECTORS), "|")
+    table = []
+    for file in sorted(
+        Path(sys.argv[1]).glob("*.npz"), key=lambda f: f.stem.partition("_")[2].lower()
+    ):
+        X, y = (np.load(file)[key] for key in "Xy")
+        table.append([measure(score, X.astype(float), y) for score in DETECTORS.values()])
+        print(
+            line(f"{file.stem.partition('_')[2]}, {len(X):,} × {X.shape[1]:,}", table[-1]),
+            flush=True,
+        )
+    print(line("Mean", np.mean(table, axis=0)))
+    print("| Seconds in all |", " | ".join(f"{t:.0f}" for t in np.sum(table, axis=0)[:, 2]), "|")

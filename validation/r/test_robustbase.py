@@ -24,3 +24,22 @@ def test_hawkins_bradu_and_kass(statistic, columns):
 def test_wood(seed):
     assert last(4, table("wood"), "projection", rng=seed) == [4, 6, 8, 19]
     assert last(4, table("wood"), "mahalanobis", estimator="mcd", rng=seed) == [4, 6, 8, 19]
+
+
+@pytest.mark.parametrize(
+    ("table", "known"),
+    [
+        ("hbk", range(1, 15)),
+        ("hbk[, 1:3]", range(1, 15)),
+        ("starsCYG", [11, 20, 30, 34]),
+        ("wood", [4, 6, 8, 19]),
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_detector_finds_the_known_outliers_untold(table, known, seed):
+    rows = dk.r.RFunction(f"function() as.matrix(robustbase::{table})")()
+    flagged = {
+        *np.flatnonzero(dk.learn.DepthOutlierDetector(random_state=seed).fit_predict(rows) < 0) + 1
+    }
+    assert flagged >= {*known}
+    assert len(flagged) <= len(known) + 3

@@ -129,4 +129,4 @@ def _relatives(subject: Subject, report: Study) -> None:
 def _time(subject: Subject, report: Study) -> None:
     report.seconds = behaviour.seconds(subject)
     doublings = np.diff(np.log2([*report.seconds.values()]))
-    report.growth = _noted(report, "growth", Estimate.of(doublings[-2:]))
+    report.growth = _noted(report, "growth", Estimate.of(doublings[-3:]))

@@ -28,6 +28,10 @@ class Projection(BuiltIn):
     planes : bool, optional
         Whether half of those drawn are the normals of planes through d rows. By default they are
         for 3 to 50 columns, with at least three times as many rows.
+    skew : bool
+        Whether each side of the median has a scale of its own: the median deviation of the rows
+        on that side. This follows skewed data, as the directional outlyingness of Rousseeuw,
+        Raymaekers and Hubert does.
 
     Examples
     --------
@@ -39,9 +43,13 @@ class Projection(BuiltIn):
     slow_fit = True
 
     def __init__(
-        self, reference: dk.Reference, directions: Any = DEFAULT_COUNT, planes: bool | None = None
+        self,
+        reference: dk.Reference,
+        directions: Any = DEFAULT_COUNT,
+        planes: bool | None = None,
+        skew: bool = False,
     ) -> None:
-        self.rounding = reference.rounding
+        self.rounding, self.skew = reference.rounding, options.flag("skew", skew)
         self.whitening = None
         self.origin = robust_scale(reference.rows, reference.rounding)[0]
         normals = 0
@@ -66,16 +74,19 @@ class Projection(BuiltIn):
         if law:
             middle, (low, high) = law.quantile(np.array([0.5])), law.quantile(np.array([0.2, 0.8]))
             self.origin, self.medians, self.directions = middle, np.zeros((1, 1)), np.ones((1, 1))
-            self.spreads = least_root(
-                lambda r: law.within(middle, r) >= 0.5, np.array([[high - low]], float)
-            )
+            reach = np.array([[high - low]], float)
+            self.spreads = np.array([least_root(lambda r: law.within(middle, r) >= 0.5, reach)] * 2)
+            if skew:
+                self.spreads = np.abs(law.quantile(np.array([0.25, 0.75])) - middle)[:, None, None]
             return
-        measure = partial(_medians_and_spreads, reference.rows - self.origin)
+        measure = partial(_medians_and_spreads, reference.rows - self.origin, self.skew)
         cost = dk.Cost(reference.size * (4 + reference.dimension / 10) * 1e-9)
         found = reference.map(measure, self.directions, cost)
         # A plane through rows may hold most of them, and would give all the others no depth.
-        kept = (np.arange(len(self.directions)) >= normals) | (found[1] > 1e-3)
-        self.directions, (self.medians, self.spreads) = self.directions[kept], found[:, kept, None]
+        kept = (np.arange(len(self.directions)) >= normals) | (found[1:].min(axis=0) > 1e-3)
+        self.directions, found = self.directions[kept], found[:, kept, None]
+        #: `spreads` are those below the median, and those above.
+        self.medians, self.spreads = found[0], found[1:]
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
@@ -86,13 +97,11 @@ class Projection(BuiltIn):
         slack = np.abs(self.directions) @ (2 * self.rounding(self.origin))[:, None]
         for block in dk.blocks(len(self.directions), len(points), 2**17):
             gaps = self.directions[block] @ columns
-            np.abs(np.subtract(gaps, self.medians[block], out=gaps), out=gaps)
-            # Where most rows tie, the MAD is 0: only a point that ties with them is not far out.
-            level = self.spreads[block, 0] <= slack[block, 0]
-            with np.errstate(all="ignore"):
-                gaps[level] = np.where(gaps[level] > slack[block][level], np.inf, 0)
-                gaps /= np.where(level[:, None], 1, self.spreads[block])
-            np.maximum(worst, gaps.max(axis=0), out=worst)
+            gaps -= self.medians[block]
+            below, above = self.spreads[:, block]
+            if self.skew:
+                _raise_to(worst, -gaps, below, slack[block])
+            _raise_to(worst, gaps if self.skew else np.abs(gaps, out=gaps), above, slack[block])
         return np.where(self.whitening.excludes(points), np.inf, worst) if self.whitening else worst
 
     def cost(self, size: int) -> dk.Cost:
@@ -101,12 +110,29 @@ class Projection(BuiltIn):
         )
 
 
-def _medians_and_spreads(rows: Array, directions: Array) -> Array:
-    medians, spreads = found = np.empty((2, len(directions), 1))
+def _raise_to(worst: Array, gaps: Array, spreads: Array, slack: Array) -> None:
+    """Take in the largest of (K, q) gaps, each over its direction's spread. It spoils the gaps."""
+    # Where most rows tie, the spread is 0: only a point that ties with them is not far out.
+    level = spreads[:, 0] <= slack[:, 0]
+    with np.errstate(all="ignore"):
+        gaps[level] = np.where(gaps[level] > slack[level], np.inf, 0)
+        gaps /= np.where(level[:, None], 1, spreads)
+    np.maximum(worst, gaps.max(axis=0), out=worst)
+
+
+def _medians_and_spreads(rows: Array, skew: bool, directions: Array) -> Array:
+    medians, below, above = found = np.empty((3, len(directions), 1))
+    half = (len(rows) + 1) // 2
     for block, heights in projections(rows, directions):
         medians[block] = _median(heights)
         heights -= medians[block]
-        spreads[block] = _median(np.abs(heights, out=heights))
+        if skew:
+            below[block], above[block] = (
+                -_median(heights[:, :half].copy()),
+                _median(heights[:, -half:]),
+            )
+        else:
+            below[block] = above[block] = _median(np.abs(heights, out=heights))
     return found[..., 0]
 
 

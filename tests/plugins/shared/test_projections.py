@@ -241,3 +241,16 @@ def test_equal_points_spread_over_the_weight_that_they_tie_with():
     """A pattern in the distribution's own proportions fits as well as any can."""
     model = dk.Depth(stats.bernoulli(0.25), "cramer_von_mises")
     assert model.pattern_statistic([0] * 15 + [1] * 5) == pytest.approx(1 / (12 * 20))
+
+
+@pytest.mark.parametrize("size", [59, 60])
+def test_projection_depth_with_a_scale_for_each_side(size):
+    heights, points, half = np.sort(X[:size] @ AXES.T, axis=0), POINTS @ AXES.T, (size + 1) // 2
+    middle, low, high = (
+        np.median(part, axis=0) for part in (heights, heights[:half], heights[-half:])
+    )
+    expected = np.maximum((points - middle) / (high - middle), (middle - points) / (middle - low))
+    model = dk.Depth(X[:size], "projection", directions=AXES, skew=True)
+    assert_allclose(model.statistic(POINTS), expected.max(axis=1))
+    law = stats.expon()
+    assert_allclose(dk.depth(law.ppf([0.25, 0.75]), law, "projection", skew=True), 0.5)

@@ -1,0 +1,109 @@
+"""Scores rows that have gaps, on the scale of complete rows."""
+
+import math
+from collections.abc import Hashable
+from functools import cached_property
+
+import numpy as np
+
+from .._input.row_index import RowIndex
+from .._runtime.chunks import blocks
+from .._runtime.types import Array, Computed
+from ._completion import Completion
+from ._outlyingness import CUT
+from ._ranking import Ranking
+
+_FOLDS = 5
+_MOST_PATTERNS_OF_A_COUNT = 50
+
+
+class GapScores:
+    """A row gets the score of its deepest completion, so it is judged on the cells that it has.
+
+    That flatters it. So the same cells are taken from the reference's rows, and the score moves to
+    the same quantile of their complete scores.
+
+    Parameters
+    ----------
+    ranking : Ranking
+    scores : array
+        Those of its rows, each among the others.
+    gaps : (m, d) array
+        Which cells of its rows were filled in.
+    """
+
+    def __init__(self, ranking: Ranking, scores: Array, gaps: Array) -> None:
+        self.ranking, self.scores, self.gaps = ranking, scores, gaps
+        self.typical = ranking.outlyingness_of_rows() < CUT
+        self.rng = ranking.default.reference.rng
+        self.folds = self.rng("gap folds").permutation(len(scores)) % _FOLDS
+        self._maps: dict[Hashable, tuple[Array, Array]] = {}
+
+    def __call__(self, points: Array, folds: Array | None = None) -> Array:
+        """Score points with gaps. Reference rows must come with their folds."""
+        raw, gaps = self.completed(points, folds)[0], np.isnan(points)
+        counts, width = gaps.sum(axis=1), points.shape[1]
+        # Where a count of gaps has many patterns, those with about as many gaps share one map.
+        few = np.array([math.comb(width, min(g, width - g, 9)) for g in range(width)])
+        own = few[counts] <= _MOST_PATTERNS_OF_A_COUNT
+        kinds = -_band(counts, width)
+        kinds[own] = RowIndex(gaps[own] * 1.0).first_copies
+        order = np.argsort(kinds, kind="stable")
+        for alike in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1):
+            key = gaps[alike[0]].tobytes() if own[alike[0]] else int(-kinds[alike[0]])
+            if key not in self._maps:
+                self._maps[key] = self._map(self._masks(key))
+            partial, complete = self._maps[key]
+            beyond = raw[alike] + min(complete[0] - partial[0], 0)
+            raw[alike] = np.where(
+                raw[alike] < partial[0], beyond, np.interp(raw[alike], partial, complete)
+            )
+        return raw
+
+    def completed(self, points: Array, folds: Array | None = None) -> tuple[Array, Array]:
+        """Return the score of each point's deepest completion, and that completion."""
+        scores, filled = np.empty(len(points)), np.empty(points.shape)
+        folds = np.zeros(len(points), dtype=int) if folds is None else folds
+        for fold in np.unique(folds):
+            ranking, completion = self._fits[fold]
+            chosen = np.flatnonzero(folds == fold)
+            for rows in (chosen[block] for block in blocks(len(chosen), points.shape[1], 2**21)):
+                tried = np.array([*completion.candidates(points[rows])])
+                found = ranking(tried.reshape(-1, points.shape[1])).reshape(len(tried), -1)
+                scores[rows], filled[rows] = found.max(0), tried[found.argmax(0), range(len(rows))]
+        return scores, filled
+
+    @cached_property
+    def _fits(self) -> list[tuple[Ranking, Completion]]:
+        """Without its fold, a row cannot be completed from itself."""
+        rows, fits = self.ranking.rows, []
+        for fold in np.unique(self.folds):
+            donors = (self.folds != fold) & (self.typical | ~self.typical[self.folds != fold].any())
+            fits.append(
+                (self.ranking.without(np.flatnonzero(self.folds == fold)), Completion(rows[donors]))
+            )
+        return fits
+
+    def _masks(self, key: Hashable) -> Computed:
+        """One pattern, or for each reference row one of a band: as they occur, if they do."""
+        (size, width), rng = self.gaps.shape, self.rng("masks")
+        if isinstance(key, bytes):
+            return np.frombuffer(key, dtype=bool)
+        seen = self.gaps[_band(self.gaps.sum(axis=1), width) == key]
+        if len(seen) >= 10:
+            return rng.choice(seen, size)
+        counts = rng.choice(np.flatnonzero(_band(np.arange(width), width) == key), (size, 1))
+        return rng.random((size, width)).argsort(axis=1) < counts
+
+    def _map(self, masks: Array) -> tuple[Array, Array]:
+        """The quantiles of the rows' scores with these gaps, and without."""
+        partial = self.completed(np.where(masks, np.nan, self.ranking.rows), self.folds)[0]
+        # An outlier that the gaps hide says nothing of how often the other rows seem far out.
+        kept = self.typical | (partial <= np.quantile(partial[self.typical], 0.1))
+        distinct, places = np.unique(np.sort(partial[kept]), return_inverse=True)
+        return distinct, np.bincount(places, np.sort(self.scores[kept])) / np.bincount(places)
+
+
+def _band(counts: Array, width: int) -> Computed:
+    """Each count of up to 20 columns, and else each twentieth, has a number of its own."""
+    return -(-counts * 20 // width)

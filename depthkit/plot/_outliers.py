@@ -1,0 +1,65 @@
+"""The figure of a detector's outliers, and of why they are."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import options as check
+from .._input.tables import read_table
+from .._runtime.waits import one_job
+from . import _canvas as canvas
+
+_MOST_COLUMNS = 12
+
+
+@one_job
+def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) -> Any:
+    """Draw the flagged rows, the farthest first, with each cell shaded by its part in the blame.
+
+    Parameters
+    ----------
+    X : array or frame, (q, d)
+    detector : fitted DepthOutlierDetector, optional
+        By default one is fitted to X.
+    most : int
+        The most rows to show. Of many columns, the twelve with the most blame are shown.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).standard_normal((100, 3))
+    >>> X[7, 2] = 9
+    >>> outliers(X).get_title()
+    '1 of 100 rows flagged'
+    """
+    detector, most = canvas.fitted_detector(X, detector), check.count("most", most)
+    flagged = np.flatnonzero(detector.predict(X) == -1)
+    rows = flagged[np.argsort(detector.score_samples(X)[flagged], kind="stable")[:most]]
+    labels, names = read_table(X, "X", gaps=True).labels, detector._kind.columns
+    values, ax = detector._read(X)[rows], canvas.axes(ax)
+    shown = f", the farthest {most} shown" * (len(flagged) > most)
+    ax.set_title(f"{len(flagged):,} of {len(X):,} rows flagged{shown}")
+    if not len(rows):
+        ax.set(xticks=[], yticks=[])
+        return ax
+    blame = detector._blame(values)
+    columns = np.sort(np.argsort(-blame.sum(axis=0))[:_MOST_COLUMNS])
+    image = ax.imshow(blame[:, columns], cmap="Oranges", vmin=0, vmax=1, aspect="auto")
+    ax.figure.colorbar(image, ax=ax, label="part of the blame")
+    size = "small" if len(columns) <= 7 and len(rows) <= 25 else "xx-small"
+    for (row, place), value in np.ndenumerate(values[:, columns]):
+        text = (
+            "–"
+            if np.isnan(value)
+            else f"{value:,.0f}"
+            if 1e3 <= abs(value) < 1e6
+            else f"{value:.3g}"
+        )
+        colour = "white" if blame[row, columns[place]] > 0.6 else "black"
+        ax.text(place, row, text, ha="center", va="center", size=size, color=colour)
+    ax.set_yticks(
+        range(len(rows)), [canvas.literal(k if labels is None else labels[k]) for k in rows]
+    )
+    ticks = [canvas.literal(names[k] if names else f"column {k}") for k in columns]
+    ax.set_xticks(range(len(columns)), ticks, rotation=30, ha="right", rotation_mode="anchor")
+    return ax
