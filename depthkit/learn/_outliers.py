@@ -64,6 +64,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((100, 3))
     >>> X[7, 2], X[9, 0] = 9, np.nan
     >>> detector = DepthOutlierDetector().fit(X)

@@ -19,7 +19,7 @@ from ._space import Space, ridged, scatter
 #: The T from which a row is an outlier.
 CUT = 1.0
 # How many spreads above its median each part must be, on the log scale, to make an outlier.
-_CUT_OF_NEIGHBORS, _CUT_OF_MAHALANOBIS = 6.0, 2.5
+_CUT_OF_NEIGHBORS, _CUT_OF_MAHALANOBIS = 4.5, 2.6
 _MOST_NEIGHBORS = 512
 _MOST_COLUMNS_WHITENED = 300
 _MOST_ROWS_LEFT_OUT_SINGLY = 30
@@ -117,7 +117,9 @@ class Outlyingness(Statistic):
     def _blend(self, distances: Array) -> Computed:
         near, far = (scale(part) for scale, part in zip(self.scales, distances, strict=True))
         # Few distinct distances have little spread, so a gap must also be wide in itself.
-        isolated = near * min(self.scales[0].spread / 0.2, 1) > _CUT_OF_NEIGHBORS
+        near_gap = near * min(self.scales[0].spread / 0.2, 1)
+        # Rows are sparse in the outskirts anyway, where the other part decides.
+        isolated = near_gap - 1.5 * far.clip(0) > _CUT_OF_NEIGHBORS
         blend = np.logaddexp(0, (3 * near + far) / 4)
         return np.where(isolated | (far > _CUT_OF_MAHALANOBIS), CUT + blend, blend / (1 + blend))
 
@@ -131,14 +133,17 @@ class _Fit:
         self.ranges = np.ptp(standard, axis=0).clip(1, 20)
         scaled = standard / self.ranges
         # Without the sparsest tenth, outliers are seldom one another's neighbours.
-        some = scaled[: _MOST_NEIGHBORS * 10 // 9]
-        sparsity = _neighbors(some, 0.08, own=True).score(some[:, None])
-        self.neighbors = _neighbors(some[sparsity <= np.quantile(sparsity, 0.9)], 0.06)
+        some = scaled[:_MOST_NEIGHBORS]
+        sparsity = _neighbors(some, 0.08, own=True).score(scaled[:, None])
+        dense = sparsity <= np.quantile(sparsity, 0.9)
+        self.neighbors = _neighbors(scaled[dense][:_MOST_NEIGHBORS], 0.06)
         remoteness = _neighbors(some[: _MOST_NEIGHBORS // 2], clump, own=True).score(
             scaled[:, None]
         )
         self.noise = np.square(_least_gaps(standard)) / 12
-        central = kept = LogScale.of(remoteness)(remoteness) <= 1.5
+        # If a typical row's own cluster is no larger than a clump, then no cluster is a clump.
+        clustered = np.median(remoteness) > 1.3 * 3 ** (1 / rows.shape[1]) * np.median(sparsity) > 0
+        central = kept = (LogScale.of(remoteness)(remoteness) <= 1.5) | (clustered & dense)
         for _ in range(2):
             self.mahalanobis = self._normal(standard[kept])
             distances = np.sqrt(self.mahalanobis(standard))

@@ -99,9 +99,8 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn|pyod")
     for name, make in (CLEAN | MANY_CLUSTERS).items():
         samples = (make(np.random.default_rng(seed)) for seed in range(40))
-        print(
-            f"| {name} | {np.mean([DepthOutlierDetector().fit_predict(X) < 0 for X in samples]):.1%} |"
-        )
+        flags = [DepthOutlierDetector().fit_predict(X) < 0 for X in samples]
+        print(f"| {name} | {np.mean(flags):.1%} |")
     if len(sys.argv) < 2:
         sys.exit()
     print("| Table |", " | ".join(DETECTORS), "|")

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.figure
 import numpy as np
 from scipy import optimize, spatial
+from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.svm import SVC
 
@@ -116,11 +117,26 @@ def estimators() -> Iterator[Row]:
             yield Row(
                 f"`{kind.__name__}()` d=10, m=q={size:,}", ours, "`SVC()`", svm, check=mostly_alike
             )
-        ours = partial(predicted, DepthOutlierDetector(n_jobs=1), X, y, new)
+        ours = partial(predicted, DepthOutlierDetector(contamination=0.1, n_jobs=1), X, y, new)
         theirs = partial(predicted, LocalOutlierFactor(novelty=True, contamination=0.1), X, y, new)
         yield Row(
             f"`DepthOutlierDetector()` d=10, m=q={size:,}", ours, "LOF", theirs, check=mostly_alike
         )
+    for size, must, aim in ((80_000, None, None), (10**6, 1, 2)):
+        X = normal(size, None, 20)[1]
+        ours, theirs = (
+            partial(scored, d, X) for d in (DepthOutlierDetector(n_jobs=1), IsolationForest())
+        )
+        work = f"`DepthOutlierDetector()` d=20, m={size:,}, self"
+        yield Row(work, ours, "isolation forest", theirs, must, aim, correlated)
+
+
+def scored(detector: Any, X: Array) -> Any:
+    return detector.fit(X).score_samples(X)
+
+
+def correlated(ours: Array, theirs: Array) -> str:
+    return f"correlation {np.corrcoef(ours, theirs)[0, 1]:.2f}"
 
 
 def predicted(estimator: Any, X: Array, y: Array, new: Array) -> Any:
