@@ -51,6 +51,7 @@ accuracy: $(VENV)/rpy2
 	$(BIN)/python -m pip install -q pyod
 	$(BIN)/python -m validation.accuracy.classification
 	$(BIN)/python -m validation.accuracy.outliers $(DATA)
+	$(BIN)/python -m validation.accuracy.curves $(CURVES)
 	$(BIN)/python -m validation.accuracy.size_and_power
 
 # Section 5 of Dong and Lee needs a table: make reproduce DATA=path/to/countries.csv

@@ -29,6 +29,8 @@ from ._inference.k_sample import k_sample_test
 from ._inference.rank_test import rank_test
 from ._inference.result import TestResult
 from ._inference.study import Study, study
+from ._input.curves import Curves
+from ._lifts.integrated import integrated
 from ._lifts.local import local
 from ._lifts.projected import projected
 from ._runtime.chunks import Cost, blocks, checkpoint
@@ -46,6 +48,7 @@ __all__ = [
     "Array",
     "Computed",
     "Cost",
+    "Curves",
     "Depth",
     "Eta",
     "NormalMixture",
@@ -65,6 +68,7 @@ __all__ = [
     "etas",
     "goodness_of_fit",
     "hookimpl",
+    "integrated",
     "k_sample_test",
     "local",
     "median",

@@ -52,7 +52,9 @@ def make_directions(
     """
     dimension = dimension or reference.dimension
     if not isinstance(directions, Number):
-        return unit_vectors(_given(directions, dimension)), True
+        # For curves the inner product is then an integral.
+        stretch = 1.0 if reference.stretch is None else reference.stretch
+        return unit_vectors(_given(directions, dimension) * stretch), True
     count = options.count("directions", directions, most=min(10**6, _MOST_VALUES // dimension))
     if dimension == 1:
         return np.array([[1.0]] if axes else [[1.0], [-1.0]]), True

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._input.kind import Queries
+from .._input.kinds import kind_of
 from .._input.lazy import is_lazy, lazily
 from .._input.tables import Table
 from .._runtime.errors import StatisticError
@@ -29,7 +30,7 @@ from .statistic import Lift, Statistic
 def depth(
     points: Any,
     reference: Any = None,
-    statistic: StatisticLike = "halfspace",
+    statistic: StatisticLike | None = None,
     *,
     eta: EtaLike = None,
     eta_options: Mapping[str, Any] | None = None,
@@ -42,7 +43,7 @@ def depth(
 
     Parameters
     ----------
-    points : array or frame, (..., d)
+    points : array or frame, (..., d), or Curves
         When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
     reference : array or frame, (m, d), or a distribution; optional
         By default the points themselves.
@@ -91,10 +92,11 @@ class Depth:
 
     Parameters
     ----------
-    reference : array or frame, (m, d) or (m,), or a distribution
+    reference : array or frame, (m, d) or (m,), `Curves`, or a distribution
         A sample, a SciPy distribution or a `NormalMixture`.
-    statistic : str, function or Statistic subclass
-        A name from `statistics`, or a function of ``(pattern, reference)``.
+    statistic : str, function or Statistic subclass, optional
+        A name from `statistics`, or a function of ``(pattern, reference)``. By default
+        "halfspace", and for curves "modified_band".
     eta : str, function or Eta subclass, optional
         A name from `etas`, or a decreasing function. By default the statistic's own.
     eta_options : dict, optional
@@ -121,7 +123,7 @@ class Depth:
     def __init__(
         self,
         reference: Any,
-        statistic: StatisticLike = "halfspace",
+        statistic: StatisticLike | None = None,
         *,
         eta: EtaLike = None,
         eta_options: Mapping[str, Any] | None = None,
@@ -136,6 +138,8 @@ class Depth:
             {key: detached(value) for key, value in given.items()}
             for given in (eta_options or {}, options)
         )
+        if statistic is None:
+            statistic = kind_of(reference, None).default_statistic
         target, own = statistics().resolve(statistic)[1], dict(options)
         shared = {"draws": getattr(target, "draws", Statistic.draws)} | {
             key: own.pop(key)

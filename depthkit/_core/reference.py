@@ -8,24 +8,27 @@ from typing import Any
 import numpy as np
 
 from .. import options
+from .._input.curve_kind import CurveKind
 from .._input.kind import Kind
 from .._input.kinds import kind_of
 from .._input.lattice import Lattice
 from .._input.lazy import is_lazy
-from .._input.row_index import RowIndex
+from .._input.row_index import RowIndex, without_nan
 from .._input.tables import Table
 from .._input.vectors import Vectors
+from .._runtime.checks import read_only
 from .._runtime.chunks import Cost, Task
 from .._runtime.driver import Driver
 from .._runtime.types import Array
 from ..distances import Metric
+from ..grid import Grid
 from ..laws import Law, is_distribution
 from ..rounding import TIE_TOLERANCE, Rounding, robust_scale
 from ..whitening import Whitening, bulk
 from .arguments import seed_of
 
 # What a reference of other rows takes over from the one that it is made of.
-_SETTINGS = ("seed", "draws", "metric_options", "_driver", "_kind", "_lattice")
+_SETTINGS = ("seed", "draws", "metric_options", "_driver", "_kind", "_lattice", "stretch")
 
 
 class Reference:
@@ -82,6 +85,8 @@ class Reference:
         self._given: Table | None = None
         self._lattice: Lattice | None = None
         self._kind: Kind
+        #: If the rows are curves that `as_vectors` weighted, the factor on each column.
+        self.stretch: Array | None = None
         kind = kind_of(np.zeros(1) if self.law else data, metric_options.get("metric"))
         if self.law is None:
             self._kind, self.sample, self._given = kind.read(data)
@@ -120,16 +125,25 @@ class Reference:
         return self._kind.columns
 
     @property
+    def has_curves(self) -> bool:
+        """Whether the rows are curves, which may hold NaN."""
+        return self._kind.grid is not None
+
+    @cached_property
+    def grid(self) -> Grid:
+        """How a row holds a curve. The columns of a plain table are even times."""
+        return self._kind.grid or Grid(np.arange(self.dimension, dtype=float), 1)
+
+    @property
     def has_coordinates(self) -> bool:
         """Whether the rows are places in space, rather than objects or precomputed distances."""
         return self._kind.has_coordinates
 
     def need_coordinates(self, purpose: str, hint: str = "") -> None:
-        """Refuse objects and precomputed distances."""
+        """Refuse curves, objects and precomputed distances."""
         if not self.has_coordinates:
-            raise ValueError(
-                f"{purpose} needs coordinates, not objects or precomputed distances. {hint}".strip()
-            )
+            these = "curves" if self.has_curves else "objects or precomputed distances"
+            raise ValueError(f"{purpose} needs coordinates, not {these}. {hint}".strip())
 
     @property
     def has_usual_metric(self) -> bool:
@@ -194,6 +208,27 @@ class Reference:
             return self
         return self._derived(self.centred(self.rows), _lattice=None)
 
+    def vectors(self, curves: Array) -> Array:
+        """Return curves with their gaps bridged, and weighted so that distances are integrals."""
+        assert isinstance(self._kind, CurveKind)
+        return read_only(self.grid.filled(curves) * self._kind.stretch(self.metric_options))
+
+    def as_vectors(self) -> "Reference":
+        """Return the reference of those `vectors`, or this one if it has no curves."""
+        if not isinstance(self._kind, CurveKind):
+            return self
+        stretch = self._kind.stretch(self.metric_options)
+        return self._derived(
+            self.vectors(self.rows), _kind=Vectors(self.rows.shape), stretch=stretch
+        )
+
+    def of_points(self, rows: Array) -> "Reference":
+        """Return a reference of (m, d) coordinates, with the same seed and workers."""
+        kind, rows, _ = Vectors.read(rows)
+        return self._derived(
+            rows, _kind=kind, _lattice=kind.lattice, metric_options={}, stretch=None
+        )
+
     def map(self, task: Task, items: Array, cost: Cost) -> Array:
         """Run a task over chunks of items on the user's workers, or in place if this is one.
 
@@ -208,7 +243,7 @@ class Reference:
     def with_rows(self, rows: Array) -> "Reference":
         """Return a reference of other rows, with the same seed and metric."""
         other = self._derived(rows)
-        if self.metric_options and not self.metric.fitted:
+        if self.metric_options and not self.has_curves and not self.metric.fitted:
             other.metric = self.metric
         return other
 
@@ -231,7 +266,7 @@ class Reference:
 
     def pooled(self, pattern: Array) -> "Reference":
         """Return the reference's rows followed by a pattern's."""
-        if not self.metric_options:
+        if self.has_curves or not self.metric_options:
             return self.with_rows(np.concatenate([self.rows, pattern]))
         rows, metric = self.metric.pool(self.rows, pattern)
         other = self.with_rows(rows)
@@ -243,11 +278,14 @@ class Reference:
         """Return the number of the first row that each point equals, or −1."""
         if self.sample is None:
             return np.full(len(points), -1)
-        return self._index.find(self.metric.identities(points, self.size))
+        return self._index.find(self._identities(points))
 
     @cached_property
     def _index(self) -> RowIndex:
-        return RowIndex(self.metric.identities(self.rows, self.size))
+        return RowIndex(self._identities(self.rows))
+
+    def _identities(self, rows: Array) -> Array:
+        return without_nan(rows) if self.has_curves else self.metric.identities(rows, self.size)
 
     def _derived(self, rows: Array | None, **changes: Any) -> "Reference":
         other = object.__new__(Reference)

@@ -260,11 +260,8 @@ def bind_statistic(
     if isinstance(target, Lift):
         return name, *target.bind(name, given, others)
     if isinstance(target, type):
-        return (
-            name,
-            target,
-            {**check_options(f"Statistic {name!r}", target, 1, given, others), **given},
-        )
+        defaults = check_options(f"Statistic {name!r}", target, 1, given, others)
+        return name, target, {**defaults, **given}
     return name, FunctionStatistic, {"function": Function(name, target, given, others)}
 
 

@@ -48,9 +48,19 @@ class Scorer:
         self, statistic: StatisticLike, reference: Reference, options: Mapping[str, Any] = {}
     ) -> None:
         self.name, self._class, self._options = bind_statistic(statistic, options, reference)
+        self._sees_vectors = reference.has_curves and self._class.takes != "curves"
+        if self._sees_vectors:
+            if self._class.curve_options is None:
+                raise ValueError(
+                    f"Statistic {self.name!r} degenerates on whole curves, which have too many "
+                    f"coordinates. Use dk.integrated({self.name!r}) to take it at each time."
+                )
+            self._options |= (
+                {**self._class.curve_options, **options} if self._class.curve_options else {}
+            )
         #: Whether a shift of all the data leaves T as it is.
         self.ignores_origin = self._class.ignores_origin(self._options) and (
-            not reference.metric_options or reference.metric.ignores_origin
+            not reference.metric_options or reference.as_vectors().metric.ignores_origin
         )
         self._prepare(reference)
 
@@ -59,6 +69,9 @@ class Scorer:
         self._eta: Eta | None = None
         #: The reference as the statistic sees it.
         self._seen = reference.about_origin() if self.ignores_origin else reference
+        if self._sees_vectors:
+            self._need_ends(reference.rows)
+            self._seen = reference.as_vectors()
         self.statistic = self._class.prepare(self._seen, self._options)
         self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
 
@@ -102,7 +115,11 @@ class Scorer:
 
     @property
     def _fits_anew(self) -> bool:
-        fitted_metric = bool(self.reference.metric_options) and self.reference.metric.fitted
+        fitted_metric = (
+            bool(self._seen.metric_options)
+            and not self._seen.has_curves
+            and self._seen.metric.fitted
+        )
         return bool(self.statistic.slow_fit) or fitted_metric
 
     @property
@@ -121,7 +138,10 @@ class Scorer:
         return 0.0 if self._seen is self.reference else self.reference.origin
 
     def placed(self, points: Array) -> Array:
-        """Return points as the statistic sees them: less the `origin`."""
+        """Return points as the statistic sees them: less the `origin`, or curves as vectors."""
+        if self._sees_vectors:
+            self._need_ends(points)
+            return self.reference.vectors(points)
         return points if self._seen is self.reference else self.reference.centred(points)
 
     def score(self, patterns: Array, *, own: bool = False) -> Scores:
@@ -136,7 +156,10 @@ class Scorer:
 
     def depths(self, points: Array, *, own: bool = False) -> Array:
         """Return the depths of (q, d) points, under the statistic's own η."""
-        scores = self.score(points[:, None], own=own)
+        return self.own_eta(self.score(points[:, None], own=own))
+
+    def own_eta(self, scores: Scores) -> Array:
+        """Turn the scores of points into depths, by the statistic's own η."""
         scores.computed()  # A plain function shows its η only by what it returns.
         if self._eta is None:
             self._eta = prepare_eta(*etas().resolve(self.statistic.default_eta(1)), self, {})
@@ -209,6 +232,14 @@ class Scorer:
                 f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} "
                 f"hours for {count:,} queries against {self.reference.size:,} rows, past the limit "
                 f"of {WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
+            )
+
+    def _need_ends(self, curves: Array) -> None:
+        if np.isnan(curves[..., [0, -1]]).any():
+            raise ValueError(
+                f"Statistic {self.name!r} compares whole curves, but some start late or end early, "
+                "and curves are never extrapolated. Cut the grid to the times that all of them "
+                "span, or use 'modified_band' or dk.integrated, which take the times that each has."
             )
 
     def _cost(self, size: int) -> Cost | None:

@@ -33,8 +33,11 @@ class Statistic(ABC):
     """
 
     #: With "distances" the user may choose a `metric`. Rows may then be objects or precomputed
-    #: distances, so look at them only through ``reference.metric``.
-    takes: ClassVar[Literal["coordinates", "distances"]] = "coordinates"
+    #: distances, so look at them only through ``reference.metric``. With "curves" it gets them as
+    #: they are, with NaN in their gaps: see ``reference.grid``. Any other sees them as vectors.
+    takes: ClassVar[Literal["coordinates", "distances", "curves"]] = "coordinates"
+    #: Other defaults of its options for curves as vectors, or None if it degenerates there.
+    curve_options: ClassVar[Mapping[str, Any] | None] = MappingProxyType({})
     #: The default size of the Monte Carlo sample that stands for a distribution.
     draws: ClassVar[int] = 10_000
     #: The least and the greatest number of points in a pattern.
@@ -106,6 +109,13 @@ class Statistic(ABC):
         return False
 
     @classmethod
+    def over_time(
+        cls, reference: Reference, options: dict[str, Any], reduce: str
+    ) -> "Statistic | None":
+        """Return a quicker `integrated` form of this statistic for these curves, if it has one."""
+        return None
+
+    @classmethod
     def prepare(cls, reference: Reference, options: dict[str, Any]) -> "Statistic":
         """Build the statistic from all its options. Override it to hand over to another class."""
         return cls(reference, **options)
@@ -115,6 +125,9 @@ class Lift(ABC):
     """A statistic that is made from another, such as the result of `projected`."""
 
     __name__: str
+
+    def __repr__(self) -> str:
+        return self.__name__
 
     @abstractmethod
     def bind(

@@ -55,4 +55,4 @@ def packed(table: Table) -> dict[str, Any]:
         if np.array_equal(narrow, values):
             values = narrow
             break
-    return {"values": values, "columns": table.columns, "labels": table.labels}
+    return table._replace(values=values)._asdict()

@@ -43,7 +43,7 @@ def k_sample_test(
 
     Parameters
     ----------
-    *samples : arrays or frames, (n, d) or (n,)
+    *samples : arrays or frames, (n, d) or (n,), or Curves
         Two or more, of any sizes. With `by`, one table.
     by : column name, list of them, or one label for each row; optional
     statistic : "auto", any statistic, or a list of them to combine
@@ -100,11 +100,14 @@ def k_sample_test(
 
 def _default(reference: Reference, groups: Array) -> _Judge:
     explaining: list[features.Features] = []
+    # Gaps in curves are filled without regard to the groups, so the test stays exact.
+    rows = reference._kind.completed(reference.rows)
     if "metric" in reference.metric_options:
-        deciding = features.of_distances(reference.rows, reference.metric)
+        vectors = reference.with_rows(rows).as_vectors()
+        deciding = features.of_distances(vectors.rows, vectors.metric)
     else:
-        deciding = features.of_columns(reference.rows)
-        explaining = features.aligned(reference.centred(reference.rows), groups)
+        deciding = features.of_columns(rows)
+        explaining = features.aligned(reference.centred(rows), groups)
     every, replaced = deciding + explaining, {each.part for each in explaining}
     width = np.mean([each.width for each in every])
 

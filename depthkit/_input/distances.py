@@ -33,7 +33,7 @@ class Distances(Kind):
 
     def points(self, data: Any) -> Queries:
         by_name = Vectors((self.size,), self.columns)
-        values, _, labels = by_name.aligned(_read_distances(data, "points"), "points")
+        values, _, labels, _ = by_name.aligned(_read_distances(data, "points"), "points")
         if values.shape[-1:] != (self.size,):
             raise ValueError(
                 f"points has shape {values.shape}, but the reference has shape "

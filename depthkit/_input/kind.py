@@ -13,6 +13,7 @@ import numpy as np
 
 from .._runtime.types import Array
 from ..distances import Metric, make_metric
+from ..grid import Grid
 from ..rounding import DOUBLE
 from .containers import is_frame
 from .lattice import Lattice
@@ -32,6 +33,9 @@ class Kind(ABC):
 
     #: Whether a row is a place in space, as medians, regions and plots need.
     has_coordinates = False
+    default_statistic = "halfspace"
+    #: How a row holds a curve, if it does.
+    grid: Grid | None = None
     columns: list[Hashable] | None = None
     lattice: Lattice | None = None
 
@@ -47,6 +51,14 @@ class Kind(ABC):
     @abstractmethod
     def stack(self, data: Any, name: str) -> Queries:
         """Read one pattern, or an array of patterns of one size."""
+
+    def decoded(self, rows: Array) -> Any:
+        """Return encoded rows as data that this kind reads."""
+        return rows
+
+    def completed(self, rows: Array) -> Array:
+        """Return rows with likely values in any gaps."""
+        return rows
 
     def metric(self, rows: Array, options: Mapping[str, Any]) -> Metric:
         """Return the metric that the options name, by default the Euclidean one."""

@@ -58,3 +58,9 @@ class RowIndex:
             bits ^= bits >> 32
             hashes[block] = np.einsum("ij,j->i", bits, self._factors)
         return hashes
+
+
+def without_nan(rows: Array) -> Array:
+    """Mark gaps by infinity, which no value is, as NaN equals nothing."""
+    gaps = np.isnan(rows)
+    return np.where(gaps, np.inf, rows) if gaps.any() else rows

@@ -10,6 +10,8 @@ import numpy as np
 from .._runtime.checks import is_missing, place_of
 from .._runtime.types import Array
 from .containers import Contents, contents, is_frame, is_pandas
+from .curve_kind import CurveKind
+from .curves import Curves
 from .distances import Distances
 from .kinds import kind_of
 from .objects import Objects
@@ -46,6 +48,8 @@ def _stacked(samples: Sequence[Any], metric: Any) -> tuple[Table, Array]:
     if isinstance(samples[-1], str) or callable(samples[-1]):
         raise TypeError("The last sample is no data. Name the argument: statistic= or by=.")
     kinds = {kind_of(sample, metric) for sample in samples}
+    if CurveKind in kinds:
+        return _stacked_curves(samples)
     if Distances in kinds:
         raise ValueError("With precomputed distances, pass one matrix of all the rows, and by=.")
     names = [f"sample {number}" for number in range(1, len(samples) + 1)]
@@ -63,9 +67,28 @@ def _stacked(samples: Sequence[Any], metric: Any) -> tuple[Table, Array]:
     return Table(np.concatenate(parts), columns), groups
 
 
+def _stacked_curves(samples: Sequence[Any]) -> tuple[Table, Array]:
+    """On all their times, whichever sample comes first."""
+    for number, sample in enumerate(samples, 1):
+        if not (isinstance(sample, Curves) and len(sample)):
+            raise ValueError(f"sample {number} is empty or no dk.Curves, as the others are.")
+    same_kind = [s.grid for s in samples if s.grid.dtype.kind == samples[0].grid.dtype.kind]
+    grid, like = np.unique(np.concatenate(same_kind)), samples[0].table()
+    values = np.zeros((1, len(grid), *like.values.shape[2:]))
+    kind = CurveKind(
+        Curves.of_table(like._replace(values=values, times=like.times | {"grid": grid}))
+    )
+    parts = [kind.stack(sample, f"sample {k}").patterns[0] for k, sample in enumerate(samples, 1)]
+    return kind.decoded(np.concatenate(parts)).table(), np.arange(len(parts)).repeat(
+        [*map(len, parts)]
+    )
+
+
 def _read(data: Any, name: str, objects: bool) -> Table:
     if hasattr(data, "__len__") and not len(data):
         raise ValueError(f"{name} is empty. Each group needs at least one row.")
+    if isinstance(data, Curves):
+        return data.table()
     return Objects.read(data)[2] if objects else as_rows(read_table(data, name), name)
 
 
@@ -90,7 +113,9 @@ def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
             "a frame, or one label for each row."
         )
     else:
-        keys = [_labels(by, data.index if is_pandas(data, "Series") else found.labels)]
+        index = data.index if is_pandas(data, "Series") else found.labels
+        index = data.labels if isinstance(data, Curves) else index
+        keys = [_labels(by, index)]
         # With by=frame["group"], that column is no measurement.
         is_label = [len(parts) > 1 and _are_equal(part, keys[0]) for part in parts]
     if any(is_label):

@@ -18,6 +18,8 @@ class Table(NamedTuple):
     columns: list[Hashable] | None = None
     #: The labels of the rows, if the data came from pandas.
     labels: Any = None
+    #: For curves, their "grid" and the "names" of its times. The columns are then the channels.
+    times: Any = None
 
 
 def read_table(data: Any, name: str, *, copy: bool = False, gaps: bool = False) -> Table:

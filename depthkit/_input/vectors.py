@@ -48,7 +48,7 @@ class Vectors(Kind):
                 read_table(data, "points")._replace(columns=list(data.index)), "points"
             )
             return Queries(self._snapped(row.values, "points").reshape(1, 1, -1), ())
-        values, _, labels = self._read(data, "points")
+        values, _, labels, _ = self._read(data, "points")
         if values.shape == (0,):
             values = values.reshape(0, self.dimension)
         values = self._snapped(values, "points")

@@ -16,6 +16,7 @@ class DepthGap(Statistic):
     That is how far the pattern's DD-plot strays from the diagonal.
     """
 
+    takes = "curves"
     threaded = False
 
     def __init__(self, reference: Reference, of: Scorer) -> None:

@@ -1,6 +1,5 @@
 """Makes any depth follow the modes, by measuring each point in its own neighbourhood."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +14,7 @@ from .._core.storage import stored_in
 from .._runtime.chunks import Cost, checkpoint
 from .._runtime.types import Array, Computed
 from ..rounding import lowered
+from .of_depths import LiftOfDepth, OneMinusDepth
 
 _SECONDS_TO_PREPARE = 4e-4
 
@@ -35,7 +35,7 @@ def local(statistic: StatisticLike, beta: float = 0.3) -> Lift:
     Returns
     -------
     statistic
-        Its T is minus that depth. Its options are `beta`, which `tune` searches, and those of
+        Its options are `beta`, which `tune` searches, and those of
         `statistic`.
 
     References
@@ -52,13 +52,13 @@ def local(statistic: StatisticLike, beta: float = 0.3) -> Lift:
     return _Local(statistic, check.number("beta", beta, above=0, most=1))
 
 
-class _Local(Lift):
+class _Local(LiftOfDepth):
     #: Each point needs a pass over all the draws from a distribution.
     draws = 1000
 
     def __init__(self, statistic: StatisticLike, beta: float) -> None:
-        name, self.target = statistics().resolve(statistic)
-        self.statistic, self.beta, self.__name__ = statistic, beta, f"local({name})"
+        super().__init__("local", statistic)
+        self.beta = beta
 
     def __reduce__(self) -> tuple[Any, ...]:
         return local, (statistics().storable(self.statistic), self.beta)
@@ -77,10 +77,9 @@ class _Local(Lift):
         return [name for name in names if name == "beta" or options_of(self.target, [name])]
 
 
-class LocalStatistic(Statistic):
-    """Minus a point's depth among its neighbours."""
+class LocalStatistic(OneMinusDepth):
+    """A point's depth among its neighbours."""
 
-    sizes = (1, 1)
     threaded = slow_fit = False
     candidate_option = "beta"
 
@@ -90,9 +89,8 @@ class LocalStatistic(Statistic):
         self.reference, self.beta = reference, beta
         self._count(beta, reference.size)
         self.scorer = Scorer(of, reference.with_rows(reference.rows), own)
-        if self.scorer.statistic.sizes[0] > 1:
-            raise ValueError(f"dk.local needs a depth of points, not {self.scorer.name!r}.")
-        self.exact, self.remedy = self.scorer.exact, self.scorer.statistic.remedy
+        super().__init__(self.scorer)
+        self.exact = self.scorer.exact
 
     def score(self, patterns: Array) -> Computed:
         return self.score_candidates([self.beta], patterns[:, 0], None)[0]
@@ -122,9 +120,6 @@ class LocalStatistic(Statistic):
     def search_space(self) -> dict[str, Sequence[Any]]:
         return {"beta": [0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0]}
 
-    def bounds(self, size: int) -> tuple[float, float]:
-        return -math.inf, math.inf
-
     def cost(self, size: int) -> Cost | None:
         each = self.scorer.statistic.cost(1)
         return each and Cost(2 * (self.reference.size * each.seconds + _SECONDS_TO_PREPARE))
@@ -134,4 +129,11 @@ class LocalStatistic(Statistic):
 
     def _count(self, beta: float, rows: int) -> int:
         wanted = check.share_of(check.number("beta", beta, above=0, most=1), rows)
-        return min(max(wanted, self.reference.dimension + 2), rows)
+        reference = self.reference
+        return min(
+            max(
+                wanted,
+                2 + (reference.grid.channels if reference.has_curves else reference.dimension),
+            ),
+            rows,
+        )

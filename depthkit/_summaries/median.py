@@ -15,21 +15,23 @@ from ..search import minimise
 
 
 @one_job
-def median(X: Any, statistic: StatisticLike = "halfspace", **options: Any) -> Any:
+def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> Any:
     """Return the deepest location, which need not be a row.
 
     For halfspace depth in up to five dimensions it is the exact Tukey median, the centroid of
-    the deepest region. Most other depths are searched from their deepest rows.
+    the deepest region. Most other depths are searched from their deepest rows. For curves it
+    is the deepest of those that have at most a tenth fewer values than any.
 
     Parameters
     ----------
-    X : array or frame, (m, d), or a distribution
+    X : array or frame, (m, d), `Curves`, or a distribution
     statistic, **options
         As for `Depth`.
 
     Returns
     -------
     (d,) array, or a Series by column for a frame
+        For labelled curves of one channel, a Series by time that is named after the curve.
 
     Examples
     --------
@@ -38,8 +40,21 @@ def median(X: Any, statistic: StatisticLike = "halfspace", **options: Any) -> An
     array([1.333333, 1.333333])
     """
     model = Depth(X, statistic, **options)
+    if model.reference.has_curves:
+        curve = X[deepest_curve(model)]
+        if curve.labels is None or curve.values.ndim > 2:
+            return np.array(curve.values[0])
+        return shaped(np.array(curve.values[0]), curve.names or curve.grid).rename(curve.labels[0])
     point = deepest(model.scorer)
     return shaped(point, None if model.labels is None else model.columns)
+
+
+def deepest_curve(model: Depth) -> int:
+    """The number of the deepest curve, among those with nearly as many values as any."""
+    rows = model.reference.rows
+    seen = np.count_nonzero(~np.isnan(rows), axis=1)
+    keys = model.scorer.score(rows[:, None], own=True).key
+    return int(np.where(seen >= 0.9 * seen.max(), keys, np.inf).argmin())
 
 
 def deepest(scorer: Scorer) -> Computed:

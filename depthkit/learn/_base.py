@@ -14,6 +14,7 @@ from .._core.arguments import detached
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike, etas, statistics
 from .._input.containers import contents
+from .._input.curve_kind import CurveKind
 from .._input.kind import Kind
 from .._input.kinds import kind_of
 from .._input.tables import Table, check_not_empty, read_table
@@ -96,9 +97,12 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         try:
             self._parameters = {k: detached(v) for k, v in self.get_params(deep=False).items()}
             self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
-            kind = VectorsWithGaps if self._takes_gaps else Vectors
-            self._kind, rows, self._given = kind.read(self._table(X, fitting=True))
-            self.n_features_in_, columns = rows.shape[1], self._given.columns
+            if kind_of(X, None) is CurveKind:
+                self._kind, rows, self._given = CurveKind.read(X)
+            else:
+                kind = VectorsWithGaps if self._takes_gaps else Vectors
+                self._kind, rows, self._given = kind.read(self._table(X, fitting=True))
+            self.n_features_in_, columns = rows.shape[1], self._kind.columns
             if columns and all(isinstance(column, str) for column in columns):
                 self.feature_names_in_ = np.array(columns, dtype=object)
             self._prepare(rows, y, choices)
@@ -127,6 +131,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     def _read(self, X: Any) -> Array:
         """Return new rows as the fitted depths take them."""
         check_is_fitted(self)
+        if self._kind.grid:
+            return self._kind.points(X).patterns[:, 0]
         return self._kind.stack(self._table(X, fitting=False), "X").patterns[0, ...]
 
     def _table(self, X: Any, fitting: bool) -> Table:
@@ -168,18 +174,18 @@ class SupervisedEstimator(DepthEstimator):
         if choices:
             self.classes_, self._classes = choices["classes"], choices["class_of_row"].astype(int)
         else:
-            labels = check_X_y(rows, y, estimator=self)[1]
+            labels = check_X_y(rows[:, :1] > 0, y, estimator=self)[1]
             check_classification_targets(labels)
             self.classes_, self._classes = np.unique(labels, return_inverse=True)
         self._automatic: Automatic | None = None
         if self.statistic == "auto":
-            self._automatic = Automatic(rows, self._classes, self._keywords)
+            self._automatic = Automatic(self._kind.completed(rows), self._classes, self._keywords)
             self.choice_ = (
                 Choice(**choices["choice"])
                 if choices
                 else self._automatic.best(self._offsets, self._densities)
             )
-            self._depths = self._automatic.depths(self.choice_)
+            self._depths = self._automatic.depths(self.choice_).after(self._kind.completed)
         else:
             # The automatic depths work in coordinates of their own, so only these are shown.
             self.depths_ = [self._class_depth(rows, k) for k in range(len(self.classes_))]
@@ -195,7 +201,7 @@ class SupervisedEstimator(DepthEstimator):
     def _class_depth(self, rows: Array, number: int) -> Depth:
         members = rows[self._classes == number]
         try:
-            return Depth(members, self.statistic, **self._keywords)
+            return Depth(self._kind.decoded(members), self.statistic, **self._keywords)
         except ValueError as error:
             error.add_note(
                 f"The reference was class {self.classes_[number]}, with n_samples = {len(members)}."

@@ -29,6 +29,10 @@ class ClassDepths:
     def __init__(self, models: list[Depth], place: Callable[[Array], Array] | None = None) -> None:
         self.models, self.place = models, place
 
+    def after(self, first: Callable[[Array], Array]) -> "ClassDepths":
+        """Return the same depths, of points that go through another map first."""
+        return ClassDepths(self.models, lambda points: (self.place or np.asarray)(first(points)))
+
     @property
     def tie_tolerance(self) -> float:
         """The relative gap within which the depths in two classes tie."""

@@ -25,7 +25,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         super()._prepare(rows, y, choices)
-        self._nearness = Nearness(rows, self._classes)
+        self._nearness = Nearness(self._kind.completed(rows), self._classes)
 
     @abstractmethod
     def _leaders(self, reading: Reading) -> Array:
@@ -64,7 +64,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         return self.classes_[self._choose(self._depths(patterns), patterns)]
 
     def _choose(self, reading: Reading, patterns: Array) -> Array:
-        among = self._leaders(reading)
+        among, patterns = self._leaders(reading), self._kind.completed(patterns)
         return settle(among, reading.keys, self._depths.tie_tolerance, patterns, self._nearness)
 
     def _inconclusive(self, patterns: Array) -> Computed:

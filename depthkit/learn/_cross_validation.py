@@ -1,7 +1,7 @@
 """The leave-n-out error of the maximum-depth rule, and the choice of options by it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from .._core import resampling
 from .._core.arguments import seed_of
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike
-from .._input.vectors import Vectors
+from .._input.kinds import kind_of
 from .._runtime.chunks import checkpoint
 from .._runtime.types import Array
 from .._runtime.waits import one_job
@@ -52,10 +52,10 @@ def leave_n_out_error(
     0.3333333333333333
     """
     n, subsets, seed = check.count("n", n), check.count("subsets", subsets), seed_of(rng)
-    groups = _by_class(X, y, n)
+    decoded, groups = _by_class(X, y, n)
     totals = [math.comb(len(group), n) for group in groups]
     keywords = {"eta": eta, "rng": seed, **options}
-    models = [Depth(group, statistic, **keywords) for group in groups]
+    models = [Depth(decoded(group), statistic, **keywords) for group in groups]
     tolerance = ClassDepths(models).tie_tolerance
     error, draw = 0.0, np.random.default_rng(seed)
     for k, (group, total) in enumerate(zip(groups, totals, strict=True)):
@@ -67,9 +67,9 @@ def leave_n_out_error(
             depths[:, other] = models[other].pattern(group[sets])
         for row, chosen in enumerate(sets):
             checkpoint()
-            depths[row, k] = Depth(np.delete(group, chosen, axis=0), statistic, **keywords).pattern(
-                group[chosen]
-            )
+            depths[row, k] = Depth(
+                decoded(np.delete(group, chosen, axis=0)), statistic, **keywords
+            ).pattern(group[chosen])
         best = leaders(depths, tolerance)
         error += fraction * (1 - best[:, k] / best.sum(axis=1)).mean()
     return float(error)
@@ -99,7 +99,8 @@ def choose_options(
     {'bandwidth': 1}
     """
     if grid is None:
-        space = search_space(Depth(_by_class(X, y, n)[0], statistic, **options).scorer, options)
+        decoded, groups = _by_class(X, y, n)
+        space = search_space(Depth(decoded(groups[0]), statistic, **options).scorer, options)
         grid = {option: values[:: -(-len(values) // 20)] for option, values in space.items()}
     candidates = candidates_of(grid)
     check_apart(candidates[0], options)
@@ -108,10 +109,11 @@ def choose_options(
     return Tuning.of(candidates, errors, options, sign=-1)
 
 
-def _by_class(X: Any, y: Any, n: int) -> list[Array]:
+def _by_class(X: Any, y: Any, n: int) -> tuple[Callable[[Array], Any], list[Array]]:
+    """What makes data of encoded rows, and the rows of each class."""
     from sklearn.utils.multiclass import check_classification_targets
 
-    rows, labels = Vectors.read(X)[1], np.asarray(y)
+    (kind, rows, _), labels = kind_of(X, None).read(X), np.asarray(y)
     if labels.shape != rows.shape[:1]:
         raise ValueError(f"X has {len(rows)} rows, but y has shape {labels.shape}.")
     check_classification_targets(labels)
@@ -120,4 +122,4 @@ def _by_class(X: Any, y: Any, n: int) -> list[Array]:
         raise ValueError(
             f"y needs two or more classes of over n = {n} rows each, but has sizes {counts}."
         )
-    return [rows[labels == name] for name in names]
+    return kind.decoded, [rows[labels == name] for name in names]

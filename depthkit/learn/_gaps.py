@@ -10,7 +10,7 @@ from .._input.row_index import RowIndex
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
 from ._completion import Completion
-from ._outlyingness import CUT
+from ._cross_fitted import CUT
 from ._ranking import Ranking
 
 _FOLDS = 5

@@ -13,15 +13,17 @@ from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
 from .._input.containers import labelled_like
-from .._input.row_index import RowIndex
+from .._input.row_index import RowIndex, without_nan
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
 from ..rounding import lowered
 from ._base import DepthEstimator
 from ._blame import blame
 from ._completion import Completion, imputed
+from ._cross_fitted import CUT
+from ._curve_outlyingness import KINDS, CurveOutlyingness
 from ._gaps import GapScores
-from ._outlyingness import CUT, Outlyingness
+from ._outlyingness import Outlyingness
 from ._ranking import Ranking, cut_at
 
 
@@ -35,8 +37,9 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-        "auto" blends the distance to a near row with a robust Mahalanobis distance. It also orders
-        the rows that another statistic ties, such as all those outside a hull.
+        "auto" blends the distance to a near row with a robust Mahalanobis distance. For `Curves`
+        it measures magnitude, shape and spikes. It also orders the rows that another statistic
+        ties, such as all those outside a hull.
     eta : optional
         It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
@@ -123,7 +126,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     def pvalues(self, X: Any) -> Computed:
         """Return the p-value of each row, for the hypothesis that it is like the training rows."""
         rows = self._read(X)
-        complete, size = ~np.isnan(rows).any(axis=1), len(self._sample)
+        complete, size = ~self._has_gaps(rows), len(self._sample)
         if complete.all() and size == len(self._rows):
             return self._test()(rows)
         scores, found = self._scores(rows), np.empty(len(rows))
@@ -181,8 +184,14 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         """Return each column's part in each row's outlyingness: (q, d) fractions that sum to 1.
 
         A frame gives a frame. A gap gets 0. Each row costs 2d scores, so pass the flagged ones.
+        Curves give a frame with the columns "magnitude", "shape" and "spike".
         """
-        return labelled_like(X, self._blame(self._read(X)), self._kind.columns)
+        rows, default = self._read(X), self._ranking.default.statistic
+        if isinstance(default, CurveOutlyingness):
+            import pandas
+
+            return pandas.DataFrame(default.blame(rows), self._kind.points(X).labels, KINDS)
+        return labelled_like(X, self._blame(rows), self._kind.columns)
 
     def _blame(self, rows: Array) -> Array:
         ranking = self._ranking
@@ -194,19 +203,18 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         self._rows, rng = rows, np.random.default_rng([self._keywords["rng"], 1])
         self._index = cache(partial(_index_of, rows))
         self._sample = _subsample(rows, self.max_samples, rng)
-        gaps, sample = np.isnan(rows[self._sample]), imputed(rows[self._sample], rng)
+        sample: Any = rows[self._sample]
+        gaps = np.isnan(sample) & (not self._kind.grid)
+        sample = self._kind.decoded(sample) if self._kind.grid else imputed(sample, rng)
+        usual = CurveOutlyingness if self._kind.grid else Outlyingness
         keywords: dict[str, Any] = {"progress": self.progress, **self._keywords}
         shared = {key: keywords[key] for key in ("rng", "n_jobs", "progress")}
         own: dict[str, Any] = {"clump": max(0.25, 1.25 * (fraction or 0))}
         statistic: Any = self.statistic
         if statistic == "auto":
-            statistic, keywords = Outlyingness, keywords | own
+            statistic, keywords = usual, keywords | own
         self._model = Depth(sample, statistic, **keywords)
-        default = (
-            self._model
-            if statistic is Outlyingness
-            else Depth(sample, Outlyingness, **shared, **own)
-        )
+        default = self._model if statistic is usual else Depth(sample, usual, **shared, **own)
         self._ranking = Ranking(default.scorer, self._model.scorer, choices.get("gap", 1.0))
         # Only some calls need p-values or meet gaps, so those are prepared on first use.
         keywords |= {"eta": "pvalue", "eta_options": {"resamples": min(len(sample), 10**7)}}
@@ -251,7 +259,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         if len(own) < len(rows):
             scores = self._new_scores(rows)
         # All the copies of a row of the subsample get the score of its first.
-        copies = _index_of(rows[self._sample]).find(_identities(rows))
+        copies = _index_of(rows[self._sample]).find(without_nan(rows))
         return np.where(copies >= 0, own[copies], scores)
 
     def _scores(self, rows: Array) -> Array:
@@ -262,7 +270,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         return scores
 
     def _new_scores(self, rows: Array) -> Array:
-        partial = np.isnan(rows).any(axis=1)
+        partial = self._has_gaps(rows)
         if not partial.any():
             return self._ranking(rows)
         scores = np.empty(len(rows))
@@ -276,10 +284,14 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         """The training row that each row equals, or −1."""
         if rows.shape == self._rows.shape and np.array_equal(rows, self._rows):
             return np.arange(len(rows))
-        return self._index().find(_identities(rows))
+        return self._index().find(without_nan(rows))
+
+    def _has_gaps(self, rows: Array) -> Computed:
+        """Whether each row must be completed. Curves go to their statistic as they are."""
+        return np.isnan(rows).any(axis=1) & (not self._kind.grid)
 
     def _completed(self, rows: Array) -> Array:
-        if (partial := np.isnan(rows).any(axis=1)).any():
+        if (partial := self._has_gaps(rows)).any():
             rows = np.array(rows)
             rows[partial] = self._gap_scores().completed(rows[partial])[1]
         return rows
@@ -294,14 +306,8 @@ def _subsample(rows: Array, most: int | None, rng: np.random.Generator) -> Array
     return np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
 
 
-def _identities(rows: Array) -> Array:
-    """NaN equals nothing, and no value is infinite."""
-    gaps = np.isnan(rows)
-    return np.where(gaps, np.inf, rows) if gaps.any() else rows
-
-
 def _index_of(rows: Array) -> RowIndex:
-    return RowIndex(_identities(rows))
+    return RowIndex(without_nan(rows))
 
 
 def _at_most(null: Array, scores: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The outlier detector's default statistic, which also decides how many rows are outliers."""
+"""The detector's default statistic for tables, which also decides how many rows are outliers."""
 
 import math
 from collections.abc import Mapping
@@ -7,22 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.reference import Reference
-from .._core.resampling import folds
 from .._core.scorer import Scorer
-from .._core.statistic import Statistic
-from .._runtime.chunks import Cost, blocks
+from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from ..laws import NormalMixture
 from ..rounding import robust_scale
+from ._cross_fitted import CUT, CrossFitted
 from ._space import Space, ridged, scatter
 
-#: The T from which a row is an outlier.
-CUT = 1.0
 # How many spreads above its median each part must be, on the log scale, to make an outlier.
 _CUT_OF_NEIGHBORS, _CUT_OF_MAHALANOBIS = 4.5, 2.6
 _MOST_NEIGHBORS = 512
 _MOST_COLUMNS_WHITENED = 300
-_MOST_ROWS_LEFT_OUT_SINGLY = 30
 _ABSURD_CELL = 1000
 
 
@@ -48,80 +44,42 @@ class LogScale(NamedTuple):
         return (np.log(distances + self.offset) - self.centre) / self.spread
 
 
-class Outlyingness(Statistic):
+class Outlyingness(CrossFitted):
     """Blends the distance to a near row with a robust Mahalanobis distance.
 
     The first follows the shape of the data. The second sees a broken correlation, and past a clump
     of outliers. A row that either part finds far out has T above `CUT`, and the others below.
-
-    Parameters
-    ----------
-    clump : float
-        The largest fraction of the rows that is a clump of outliers, rather than a cluster.
-    scales : two LogScale, optional
-        By default each row is scored without its fold, and they come from those scores. New points
-        get the last of those fits, so that neither rows nor points are favoured.
     """
-
-    sizes = (1, 1)
-    size_free = True
-
-    def __init__(self, reference: Reference, clump: float = 0.25, scales: Any = None) -> None:
-        self.reference, rows = reference, reference.rows
-        centre, scale = robust_scale(rows, reference.rounding)
-        with np.errstate(over="ignore"):
-            wildness = (np.abs(rows - centre) / scale).max(axis=1)
-        tame = wildness <= max(_ABSURD_CELL, np.median(wildness))
-        self.clump, self.order = clump, reference.rng("neighbors").permutation(np.flatnonzero(tame))
-        self.left_out: Array | None = None
-        self.fit = self._without(self.order[:0]) if scales else self._cross_fitted()
-        if not scales:
-            assert self.left_out is not None
-            scales = [LogScale.of(part[tame]) for part in self.left_out]
-        self.scales, self.settled = scales, {"scales": scales}
 
     @classmethod
     def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
         return True
 
-    def bounds(self, size: int) -> tuple[float, float]:
-        return 0.0, math.inf
+    def tame_rows(self) -> Array:
+        rows = self.reference.rows
+        centre, scale = robust_scale(rows, self.reference.rounding)
+        with np.errstate(over="ignore"):
+            wildness = (np.abs(rows - centre) / scale).max(axis=1)
+        return np.flatnonzero(wildness <= max(_ABSURD_CELL, np.median(wildness)))
 
-    def score(self, patterns: Array) -> Array:
-        points = patterns[:, 0]
-        return self._blend(np.hstack([self.fit(points[b]) for b in blocks(*points.shape)]))
+    def fitted(self, rows: Array) -> "_Fit":
+        return _Fit(rows, self.clump)
 
-    def leave_one_out(self, rows: Array) -> Array:
-        if self.left_out is None:
-            self._cross_fitted()
-        assert self.left_out is not None
-        return self._blend(self.left_out[:, rows])
+    def scale_of(self, values: Array) -> LogScale:
+        return LogScale.of(values)
 
-    def cost(self, size: int) -> Cost:
-        width = self.reference.dimension
-        return Cost(len(self.order[:_MOST_NEIGHBORS]) * (width + 20) * 5e-11, 4 * width)
-
-    def _cross_fitted(self) -> "_Fit":
-        reference, self.left_out = self.reference, np.empty((2, self.reference.size))
-        singly = reference.size <= _MOST_ROWS_LEFT_OUT_SINGLY
-        every = np.arange(reference.size)[:, None]
-        for fold, left_out in zip(every, every, strict=True) if singly else folds(reference):
-            fit = self._without(left_out)
-            self.left_out[:, fold] = fit(reference.rows[fold])
-        return self._without(every[:0]) if singly else fit
-
-    def _without(self, rows: Array) -> "_Fit":
-        kept = self.order[~np.isin(self.order, rows)]
-        return _Fit(self.reference.rows[kept if len(kept) else self.order], self.clump)
-
-    def _blend(self, distances: Array) -> Computed:
-        near, far = (scale(part) for scale, part in zip(self.scales, distances, strict=True))
+    def blend(self, deviations: Array) -> Computed:
+        near, far = deviations
         # Few distinct distances have little spread, so a gap must also be wide in itself.
         near_gap = near * min(self.scales[0].spread / 0.2, 1)
         # Rows are sparse in the outskirts anyway, where the other part decides.
         isolated = near_gap - 1.5 * far.clip(0) > _CUT_OF_NEIGHBORS
         blend = np.logaddexp(0, (3 * near + far) / 4)
         return np.where(isolated | (far > _CUT_OF_MAHALANOBIS), CUT + blend, blend / (1 + blend))
+
+    def cost(self, size: int) -> Cost:
+        width = self.reference.dimension
+        return Cost(len(self.order[:_MOST_NEIGHBORS]) * (width + 20) * 5e-11, 4 * width)
 
 
 class _Fit:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._core.scorer import Scorer
 from .._runtime.types import Array, Computed
-from ._outlyingness import CUT
+from ._cross_fitted import CUT
 
 _STEPS_OUTWARD = 1.15 ** np.arange(1, 41)
 
@@ -58,7 +58,10 @@ class Ranking:
         """
         if self.chosen is self.default:
             return -CUT
-        outlyingness, centre = self.outlyingness_of_rows(), np.median(self.rows, axis=0)
+        outlyingness, centre = (
+            self.outlyingness_of_rows(),
+            np.median(self.default.reference._kind.completed(self.rows), axis=0),
+        )
         inner = np.flatnonzero(outlyingness < CUT)
         outer = self.rows[inner[np.argsort(-outlyingness[inner])[:15]]]
         moved = centre + _STEPS_OUTWARD[:, None, None] * (outer - centre)

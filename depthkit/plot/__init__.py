@@ -8,7 +8,8 @@ if find_spec("matplotlib") is None:
 from .._summaries.bag import Bag
 from ._bagplot import bag, bagplot
 from ._comparisons import dd_plot, scale_curve, tuning
-from ._fields import contours, curves, scatter, surface
+from ._curves import boxplot, curves, magnitude_shape
+from ._fields import contours, scatter, surface
 from ._null import null
 from ._outliers import outliers
 from ._study import study
@@ -17,9 +18,11 @@ __all__ = [
     "Bag",
     "bag",
     "bagplot",
+    "boxplot",
     "contours",
     "curves",
     "dd_plot",
+    "magnitude_shape",
     "null",
     "outliers",
     "scale_curve",

@@ -49,7 +49,10 @@ def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:
         -np.abs((rows - parts.median) / (np.ptp(parts.loop, axis=0) + 1e-300)).max(axis=1)
     )
     canvas.name_points(
-        ax, model, rows, farthest[parts.outliers[farthest]][: check.count("name", name, least=0)]
+        ax,
+        model.labels,
+        rows,
+        farthest[parts.outliers[farthest]][: check.count("name", name, least=0)],
     )
     canvas.label_axes(ax, model)
     ax.legend()

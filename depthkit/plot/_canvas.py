@@ -23,17 +23,18 @@ def axes(ax: Any, projection: str | None = None) -> Any:
     return plt.figure(layout="constrained").add_subplot(projection=projection) if ax is None else ax
 
 
-def prepared(
-    X: Any,
-    statistic: StatisticLike | None,
-    options: dict[str, Any],
-    default: str = "halfspace",
-    columns: Sequence[int] = (),
-) -> Depth:
-    """The user's `Depth`, or one of their data, if it has one of these numbers of columns."""
+def depth_of(X: Any, statistic: StatisticLike | None, options: dict[str, Any]) -> Depth:
+    """The user's `Depth`, or one of their data."""
     if isinstance(X, Depth) and (statistic is not None or options):
         raise TypeError("A Depth has its statistic and options already. Pass it alone.")
-    model = X if isinstance(X, Depth) else Depth(X, statistic or default, **options)
+    return X if isinstance(X, Depth) else Depth(X, statistic, **options)
+
+
+def prepared(
+    X: Any, statistic: StatisticLike | None, options: dict[str, Any], columns: Sequence[int] = ()
+) -> Depth:
+    """The same, if the data are coordinates with one of these numbers of columns."""
+    model = depth_of(X, statistic, options)
     model.reference.need_coordinates("A figure")
     if columns and model.reference.dimension not in columns:
         raise ValueError(
@@ -88,10 +89,12 @@ def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -
     """Add a bar whose ticks have just enough digits to differ."""
     digits = next((d for d in range(2, 12) if len({f"{t:.{d}g}" for t in ticks}) == len(ticks)), 12)
     formatter = FuncFormatter(lambda value, _: f"{value:.{digits}g}")
-    ax.figure.colorbar(artist, ax=ax, label=title(model), ticks=ticks, format=formatter, **style)
+    np.ravel(ax)[0].figure.colorbar(
+        artist, ax=ax, label=title(model), ticks=ticks, format=formatter, **style
+    )
 
 
-def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
+def name_points(ax: Any, labels: Any, points: Array, rows: Array) -> None:
     """Label some rows by the frame's index or their numbers, clear of one another."""
     low, high = np.array([ax.get_xlim(), ax.get_ylim()]).T
     places = (points - low) / (high - low)
@@ -103,7 +106,7 @@ def name_points(ax: Any, model: Depth, points: Array, rows: Array) -> None:
             place = place + way * [0, 0.025]
         taken.append(place)
         ax.annotate(
-            literal(row if model.labels is None else model.labels[row]),
+            literal(row if labels is None else labels[row]),
             points[row],
             low + place * (high - low),
             ha="left" if way[0] > 0 else "right",

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 
 from .. import options as check
@@ -166,51 +165,8 @@ def scatter(
         *points[order].T, c=depths[order], edgecolors="black", linewidths=0.3, **style
     )
     canvas.colour_bar(ax, dots, model, canvas.quantile_levels(depths, 4))
-    canvas.name_points(ax, model, points, order[: check.count("name", name, least=0)])
+    canvas.name_points(ax, model.labels, points, order[: check.count("name", name, least=0)])
     canvas.label_axes(ax, model, shown)
-    return ax
-
-
-@one_job
-def curves(
-    X: Any, statistic: StatisticLike | None = None, *, name: int = 0, ax: Any = None, **options: Any
-) -> Any:
-    """Draw each row as a curve, coloured by its depth: by default "random_projection".
-
-    The option `times` also places the columns. `name` labels that many of the least deep curves.
-
-    Examples
-    --------
-    >>> curves([[0, 1, 2], [1, 2, 3], [2, 3, 5]], times=[0, 1, 4]).get_xlabel()
-    'time'
-    """
-    model = canvas.prepared(X, statistic, options, default="random_projection")
-    rows, (depths, order) = model.reference.rows, _own_depths(model)
-    times = model.options.get("times")
-    places = np.arange(rows.shape[1]) if times is None else np.asarray(times, float)
-    paths, ax = np.stack(np.broadcast_arrays(places, rows), axis=-1), canvas.axes(ax)
-    lines = LineCollection(
-        list(paths[order]),
-        array=depths[order],
-        cmap=canvas.COLORMAP,
-        norm=canvas.quantile_norm(depths),
-    )
-    ax.add_collection(lines)
-    ax.autoscale_view()
-    canvas.colour_bar(ax, lines, model, canvas.quantile_levels(depths, 4))
-    farthest = np.abs(rows - np.median(rows, axis=0)).argmax(axis=1)
-    canvas.name_points(
-        ax,
-        model,
-        paths[np.arange(len(rows)), farthest],
-        order[: check.count("name", name, least=0)],
-    )
-    if model.columns:
-        names = [canvas.literal(f"{c:g}" if isinstance(c, float) else c) for c in model.columns]
-        room = np.clip(60 // (max(map(len, names)) + 2), 2, 12)
-        shown = slice(None, None, -(-len(places) // room))
-        ax.set_xticks(places[shown], names[shown])
-    ax.set_xlabel(canvas.literal((X.columns.name if is_pandas(X, "DataFrame") else None) or "time"))
     return ax
 
 

@@ -34,6 +34,8 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
     """
     detector, most = canvas.fitted_detector(X, detector), check.count("most", most)
     flagged = np.flatnonzero(detector.predict(X) == -1)
+    if detector._kind.grid:
+        raise ValueError("For the outliers among curves, use dk.plot.magnitude_shape.")
     rows = flagged[np.argsort(detector.score_samples(X)[flagged], kind="stable")[:most]]
     labels, names = read_table(X, "X", gaps=True).labels, detector._kind.columns
     values, ax = detector._read(X)[rows], canvas.axes(ax)

@@ -1,12 +1,15 @@
 """El Niño years as curves: monthly sea temperatures off Peru, 1950 to 2010, from NOAA."""
 
+import matplotlib.pyplot as plt
 from statsmodels.datasets import elnino
 
 import depthkit as dk
 
-X = elnino.load_pandas().data.astype({"YEAR": int}).set_index("YEAR")
-print("Least typical years:", *dk.depth(X, statistic="energy").nsmallest(3).index)
+years = dk.Curves(elnino.load_pandas().data.astype({"YEAR": int}).set_index("YEAR"))
+print("Least typical years:", *dk.depth(years).nsmallest(3).index)
 
-ax = dk.plot.curves(X, "energy", name=3)
-ax.set(xlabel="month", ylabel="°C")
-ax.figure.savefig("el_nino.png", dpi=90)
+figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
+dk.plot.curves(years, name=3, ax=left).set(xlabel="month", ylabel="°C")
+dk.plot.boxplot(years, ax=middle).set(xlabel="month", ylabel="°C")
+dk.plot.magnitude_shape(years, ax=right)
+figure.savefig("el_nino.png", dpi=80)

@@ -95,3 +95,54 @@ def test_the_flagged_rows_and_their_columns():
     assert [label.get_text() for label in ax.get_yticklabels()] == [r"\$5", r"\$3"]
     assert ax.images[0].get_array().argmax(axis=1).tolist() == [0, 1]
     ax.figure.draw_without_rendering()
+
+
+def names(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+def test_a_picture_of_curves_names_those_of_the_table_and_the_detector():
+    from statsmodels.datasets import elnino
+
+    frame = elnino.load_pandas().data.astype({"YEAR": int}).set_index("YEAR")
+    curves = dk.Curves(frame)
+    assert names(dk.plot.curves(frame, name=4)) == [*map(str, dk.depth(curves).nsmallest(4).index)]
+    with pytest.warns(UserWarning, match="share the least depth"):
+        tied = dk.depth(frame, statistic="random_projection").nsmallest(4).index
+    assert names(dk.plot.curves(frame, "random_projection", name=4)) == [*map(str, tied)]
+    flagged = frame.index[dk.learn.DepthOutlierDetector().fit_predict(curves) < 0]
+    assert {*names(dk.plot.magnitude_shape(curves))} == {*map(str, flagged)}
+
+
+def test_the_functional_boxplot_is_that_of_statsmodels():
+    from statsmodels.graphics.functional import fboxplot
+
+    values = np.random.default_rng(0).standard_normal((40, 12)).cumsum(axis=1)
+    values[7] += 25
+    ax = dk.plot.boxplot(dk.Curves(values))
+    order = fboxplot(values)[2]
+    assert names(ax) == ["7"]
+    band = ax.collections[0].get_paths()[0].vertices
+    assert {*band[:, 1]} == {*values[order[:20]].min(0), *values[order[:20]].max(0)}
+    assert_array_equal(ax.lines[2].get_ydata(), values[order[0]])
+
+
+@pytest.mark.parametrize("name", ["curves", "boxplot", "magnitude_shape"])
+def test_channels_dates_and_gaps(name):
+    values = np.random.default_rng(0).standard_normal((30, 6, 2))
+    values[0] += 9
+    values[1, 2:] = np.nan
+    curves = dk.Curves(
+        values, pd.to_datetime("2020-01-01") + pd.to_timedelta([0, 9, 40, 99, 200, 500], "D")
+    )
+    axes = getattr(dk.plot, name)(curves)
+    axes[0].figure.draw_without_rendering()
+    assert len(axes) == 2
+    assert name == "magnitude_shape" or "2021" in [t.get_text() for t in axes[1].get_xticklabels()]
+    with pytest.raises(ValueError, match="ax must be 2 Axes"):
+        getattr(dk.plot, name)(curves, ax=axes[0])
+
+
+def test_numeric_columns_place_the_curves():
+    frame = pd.DataFrame(np.arange(12).reshape(4, 3), columns=[1, 2, 10])
+    assert dk.plot.curves(frame).collections[0].get_segments()[0][:, 0].tolist() == [1, 2, 10]

@@ -123,6 +123,8 @@ def refusal(name, options, kind):
     """What the error must say, in the only cases that may be refused."""
     if "simplicial" in name and kind in ("one row", "two rows", "wide"):
         return r"A simplex in \d+ dimensions needs \d+ reference rows"
+    if "band" in name and (kind == "one row" or (kind, name) == ("two rows", "modified_band")):
+        return "needs 2"
     if name in ("lens", "spherical") and kind in ("one row", "two rows"):
         return "needs a pair of reference rows"
     if options.get("kernel") in ("log", "power") and kind in ("one row", "all equal", "all zero"):

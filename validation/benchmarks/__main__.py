@@ -12,7 +12,7 @@ from importlib import import_module
 from . import grids
 from .harness import HEADER
 
-PEERS = ("ddalpha", "tukey", "data_depth", "baselines", "tools", "inference")
+PEERS = ("ddalpha", "tukey", "data_depth", "baselines", "tools", "inference", "curves")
 GRIDS = (grids.interfaces, grids.shapes, grids.scaling, grids.few, grids.large)
 
 

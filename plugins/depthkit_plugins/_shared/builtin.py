@@ -1,11 +1,15 @@
 """What the built-in statistics declare alike."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import depthkit as dk
 from depthkit.options import count as whole_number
 from depthkit.options import flag
+
+#: Whitening would put each curve off the hull of the others.
+UNWHITENED = MappingProxyType({"whiten": False})
 
 
 class BuiltIn(dk.Statistic):

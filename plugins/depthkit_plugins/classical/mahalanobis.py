@@ -30,6 +30,7 @@ class Mahalanobis(BuiltIn):
     array([1. , 0.2])
     """
 
+    curve_options = None
     remedy = FEW_ROWS
 
     def __init__(self, reference: dk.Reference, estimator: str = "moment") -> None:

@@ -31,6 +31,7 @@ class Oja(BuiltIn):
     array([0.6 , 0.25])
     """
 
+    curve_options = None
     sizes = (1, 1)
     remedy = f"exact=False samples simplices instead. {WIDE_TABLES}"
 

@@ -37,6 +37,7 @@ class Peeling(OneMinusFraction):
     array([0.2, 0.4, 0. ])
     """
 
+    curve_options = None
     sizes = (1, 1)
     remedy = WIDE_TABLES
     draws = 2000

@@ -13,7 +13,7 @@ from depthkit.rounding import robust_scale
 from depthkit.search import least_root
 from depthkit.whitening import Whitening
 
-from .._shared.builtin import BuiltIn
+from .._shared.builtin import UNWHITENED, BuiltIn
 from .._shared.projections import projections
 from .invariant_directions import invariant_directions
 
@@ -32,6 +32,8 @@ class Projection(BuiltIn):
         Whether each side of the median has a scale of its own: the median deviation of the rows
         on that side. This follows skewed data, as the directional outlyingness of Rousseeuw,
         Raymaekers and Hubert does.
+    whiten : bool
+        With False the directions are drawn in the columns as they are, which suits wide tables.
 
     Examples
     --------
@@ -39,6 +41,7 @@ class Projection(BuiltIn):
     array([1.  , 0.25])
     """
 
+    curve_options = UNWHITENED
     sizes = (1, 1)
     slow_fit = True
 
@@ -48,14 +51,17 @@ class Projection(BuiltIn):
         directions: Any = DEFAULT_COUNT,
         planes: bool | None = None,
         skew: bool = False,
+        whiten: bool = True,
     ) -> None:
         self.rounding, self.skew = reference.rounding, options.flag("skew", skew)
         self.whitening = None
         self.origin = robust_scale(reference.rows, reference.rounding)[0]
         normals = 0
-        if np.ndim(directions):
+        if np.ndim(directions) or not options.flag("whiten", whiten):
             if planes is not None:
-                raise ValueError("planes has no effect on directions that are given.")
+                raise ValueError(
+                    "planes has no effect on directions that are given, or not whitened."
+                )
             self.directions, self.exact = make_directions(directions, reference)
         else:
             bulk = reference.rows[reference.bulk]

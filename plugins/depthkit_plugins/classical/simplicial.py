@@ -15,6 +15,7 @@ from .._shared.builtin import check_sampling
 from .._shared.fill_values import FIRST_ORDER, refuse_fill_values
 from .._shared.fractions import OneMinusFraction, counted
 from .._shared.geometry import Frame
+from .._shared.pointwise import OverTime
 from .._shared.remedies import WIDE_TABLES
 from . import _simplices, _simplicial
 from .binomials import Binomials
@@ -28,6 +29,7 @@ class SimplexCounts(OneMinusFraction):
     """The base of depths that count among all simplices on the rows, or among drawn ones."""
 
     sizes = (1, 1)
+    curve_options = None
 
     def __init__(self, reference: dk.Reference, exact: bool, simplices: int) -> None:
         self.reference, self.corners = reference, reference.dimension + 1
@@ -118,6 +120,14 @@ class Simplicial(SimplexCounts):
             return SimplicialOnLine(reference.law_on_line)
         return super().prepare(reference, options)
 
+    @classmethod
+    def over_time(cls, reference: dk.Reference, options: dict[str, Any], reduce: str) -> Any:
+        exact = check_sampling(
+            options["exact"], "simplices", options["simplices"], DEFAULT_SIMPLICES
+        )
+        quick = exact and reference.grid.channels == 1 and reference.size > 2
+        return OverTime(reference, _from_sides, reduce) if quick else None
+
     def score(self, patterns: Array) -> dk.Score:
         points = patterns[:, 0]
         counts = self.sweep(points) if self.sweeps else self.test(points, self.simplices())
@@ -161,6 +171,12 @@ class Simplicial(SimplexCounts):
         # Each row takes longer as the sweep's arrays outgrow the caches.
         one_sweep = (rows + 20) * 5e-9 * (1 + min(1.2 * (rows / 1e6) ** 0.7, 3))
         return math.prod(max(1, (rows - j) / 4) for j in range(rank - 2)) * one_sweep
+
+
+def _from_sides(below: Array, above: Array, total: Array) -> Computed:
+    """A pair misses a value if both are below it, or both above."""
+    pairs = total * (total - 1)
+    return (pairs - below * (below - 1) - above * (above - 1)) / pairs
 
 
 def draw_subsets(rng: np.random.Generator, size: int, count: int, corners: int) -> Array:

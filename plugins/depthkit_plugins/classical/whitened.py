@@ -10,7 +10,7 @@ from depthkit import Array, Computed, options
 from depthkit.distances import Euclidean
 from depthkit.rounding import rough_median
 
-from .._shared.builtin import BuiltIn
+from .._shared.builtin import UNWHITENED, BuiltIn
 from .._shared.fractions import OneMinusFraction
 from .._shared.remedies import FEW_ROWS
 from ._whitened import to_lengths
@@ -21,6 +21,7 @@ from .leverage import fraction_left, in_fit, refit_where
 class _Whitened(BuiltIn):
     sizes = (1, 1)
     remedy = FEW_ROWS
+    curve_options = UNWHITENED
     #: The score of a point off the reference's hull.
     worst: float
     #: Whether the means are of the inverses of the lengths.

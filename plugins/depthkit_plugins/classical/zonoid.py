@@ -20,6 +20,7 @@ class Zonoid(OneMinusFraction):
     array([1.   , 0.667, 0.333, 0.   ])
     """
 
+    curve_options = None
     sizes = (1, 1)
     remedy = WIDE_TABLES
 

@@ -46,6 +46,8 @@ class CressieRead(BuiltIn):
     array([0.75, 0.25, 0.  ])
     """
 
+    curve_options = None
+
     def __init__(
         self, reference: dk.Reference, lambda_: float | str = 1, bins: Any = None, width: Any = None
     ) -> None:

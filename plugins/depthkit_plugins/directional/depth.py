@@ -10,6 +10,7 @@ from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.whitening import Whitening
 
+from .._shared.builtin import UNWHITENED
 from .._shared.fractions import OneMinusFraction
 from .._shared.projections import RankStatistic, Tails, has_projections
 from .._shared.remedies import FEW_ROWS
@@ -41,6 +42,7 @@ class Directional(OneMinusFraction):
     array([1.    , 0.3173])
     """
 
+    curve_options = UNWHITENED
     sizes = (1, 1)
     slow_fit = True
     remedy = FEW_ROWS

@@ -62,7 +62,7 @@ class Scaled(dk.Eta):
     def __init__(self, scorer: dk.Scorer, q: float = 0.5) -> None:
         self.scorer = scorer
         q = options.number("q", q, above=0, most=1)
-        reference = scorer.reference
+        reference = scorer.reference.as_vectors()
         law = reference.law_on_line
         self.exact = bool(law) or (reference.law is None and reference.size <= _MOST_ROWS_PAIRED)
         self.scale = _spacing_of_law(law, q) if law else _spacing_of_sample(reference, q)

@@ -12,6 +12,9 @@ from .._shared.builtin import BuiltIn
 
 def tie_breakers(reference: dk.Reference) -> Iterator[dk.Scorer]:
     """Yield candidates, the most invariant first. The last is finite for every row."""
+    if reference.has_curves:
+        yield dk.Scorer(CurveDistance, reference)
+        return
     if not reference.has_usual_metric:
         if not reference.metric.fitted:
             yield dk.Scorer("energy", reference)
@@ -38,3 +41,16 @@ class StandardisedDistance(BuiltIn):
         # A lone departure from a constant is m deviations out. One that no row made is farther.
         unseen = 2 * self.size * (self.is_constant & (gaps > self.slack))
         return np.linalg.norm(gaps / self.scale + unseen, axis=1)
+
+
+class CurveDistance(StandardisedDistance):
+    """The same for curves, with their gaps bridged."""
+
+    takes = "curves"
+
+    def __init__(self, reference: dk.Reference) -> None:
+        super().__init__(reference.as_vectors())
+        self.reference = reference
+
+    def score(self, patterns: Array) -> Computed:
+        return super().score(self.reference.vectors(patterns))

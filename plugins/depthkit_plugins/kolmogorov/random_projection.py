@@ -38,6 +38,8 @@ class RandomProjection(RankTest, OneMinusFraction):
     ) -> None:
         vectors, self.exact = make_directions(directions, reference)
         if times is not None:
+            if reference.stretch is not None:
+                raise ValueError("times is for a plain table. Curves have their own grid.")
             steps = _steps(options.numbers("times", times), reference.dimension)
             if isinstance(directions, Number):
                 vectors = (vectors * np.sqrt(np.concatenate([[1], steps]))).cumsum(axis=1)

@@ -13,6 +13,7 @@ from ..._shared.builtin import check_sampling
 from ..._shared.fill_values import FIRST_ORDER, refuse_fill_values
 from ..._shared.fractions import OneMinusFraction, counted
 from ..._shared.geometry import Frame
+from ..._shared.pointwise import OverTime
 from ..._shared.remedies import WIDE_TABLES
 from ..line import closeness
 from . import planar
@@ -43,6 +44,7 @@ class Halfspace(OneMinusFraction):
     0.5
     """
 
+    curve_options = None
     symmetric = True
     needs_guess = False
 
@@ -64,6 +66,11 @@ class Halfspace(OneMinusFraction):
         if reference.law and reference.law.mixture:
             return HalfspaceOfMixture(reference, reference.law.mixture)
         return super().prepare(reference, options)
+
+    @classmethod
+    def over_time(cls, reference: dk.Reference, options: dict[str, Any], reduce: str) -> Any:
+        check_sampling(options["exact"], "directions", options["directions"], DEFAULT_COUNT)
+        return OverTime(reference, _from_sides, reduce) if reference.grid.channels == 1 else None
 
     def score(self, patterns: Array) -> Computed:
         count, size, _ = patterns.shape
@@ -135,3 +142,7 @@ class Halfspace(OneMinusFraction):
         if self.exact and self.frame.has_far_rows:
             refuse_fill_values(self.reference, FIRST_ORDER)
         return self.counts(points)
+
+
+def _from_sides(below: Array, above: Array, total: Array) -> Computed:
+    return (total - np.maximum(below, above)) / total

@@ -1,0 +1,154 @@
+"""Points that are curves. A row holds one, time after time, with NaN in its gaps."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._runtime.checks import read_only
+from .._runtime.types import Array, Computed
+from ..grid import Grid, interpolated
+from .containers import is_frame, is_pandas
+from .curves import Curves, share_times
+from .kind import Kind, Queries, as_stack, nesting
+from .lattice import Lattice
+from .tables import Table, read_table
+from .times import as_numbers
+from .vectors import Vectors
+
+
+class CurveKind(Kind):
+    """Reads `Curves`. Arrays are taken to be on the reference's grid."""
+
+    default_statistic = "modified_band"
+    grid: Grid
+
+    def __init__(self, curves: Curves) -> None:
+        self.like, self.shape = (
+            curves.table()._replace(values=np.empty(0), labels=None),
+            curves.shape[1:],
+        )
+        self.grid = Grid(as_numbers(curves.grid), int(np.prod(self.shape[1:])))
+        values = self.grid.unfold(curves.values.reshape(len(curves), -1))
+        seen = ~np.isnan(values[..., 0]) if np.isnan(values).any() else None
+        # Where each curve has times of its own, it has no others to be compared with there.
+        self.bridges = seen is not None and not share_times(
+            seen.sum(), seen.argmax(axis=1), seen.shape[1] - 1 - seen[:, ::-1].argmax(axis=1)
+        )
+        rows = self._encoded(values, None, "reference", curves.labels)
+        # A channel is measured in the same steps at every time.
+        self._lattice, snapped = Lattice.recover(rows.reshape(-1, self.grid.channels))
+        self.rows = snapped.reshape(rows.shape)
+
+    @classmethod
+    def read(cls, data: Any) -> tuple[Kind, Array, Table]:
+        curves = Curves.of_table(data) if isinstance(data, Table) else data
+        if not len(curves):
+            raise ValueError("reference has no curves.")
+        kind = cls(curves)
+        return kind, kind.rows, curves.table()
+
+    def points(self, data: Any) -> Queries:
+        rows, labels = self._read(data, "points")
+        return Queries(rows.reshape(-1, 1, rows.shape[-1]), rows.shape[:-1], labels)
+
+    def stack(self, data: Any, name: str) -> Queries:
+        return as_stack(self._read(data, name)[0], name)
+
+    def decoded(self, rows: Array) -> Curves:
+        return Curves.of_table(self.like._replace(values=rows.reshape(len(rows), *self.shape)))
+
+    def completed(self, rows: Array) -> Computed:
+        """In a gap a curve runs parallel to the mean curve, or else from one end to the other."""
+        gaps = np.isnan(rows)
+        return (
+            np.where(gaps, self.grid.filled(rows - self._mean) + self._mean, rows)
+            if gaps.any()
+            else rows
+        )
+
+    def stretch(self, metric_options: Mapping[str, Any]) -> Computed:
+        """The factor on each cell that makes a distance between rows an integral."""
+        metric = metric_options.get("metric", "euclidean")
+        powers = {"cityblock": 1, "minkowski": metric_options.get("p", 2), "chebyshev": np.inf}
+        power = np.inf if callable(metric) else powers.get(metric, 2)
+        return np.repeat(self.grid.weights ** (1 / power), self.grid.channels)
+
+    @cached_property
+    def _mean(self) -> Computed:
+        seen = np.count_nonzero(~np.isnan(self.rows), axis=0)
+        return self.grid.filled(np.nansum(self.rows, axis=0)[None] / np.where(seen, seen, np.nan))[
+            0
+        ]
+
+    def _lists_patterns(self, data: Sequence[Any]) -> bool:
+        return isinstance(data[0], Curves) or nesting(data[0]) > len(self.shape)
+
+    def _read(self, data: Any, name: str) -> tuple[Array, Any]:
+        """Return rows of shape (..., Td), and their labels."""
+        if is_frame(data) or is_pandas(data, "Series"):
+            positional = is_frame(data) and [*data.columns] == [*range(self.shape[0])]
+            data = Curves(data, self.like.times["grid"] if positional else None)
+        if isinstance(data, Curves):
+            values, times = self._matched(data, name)
+            rows = self._encoded(values, times, name, data.labels)
+            return self._snapped(rows), data.labels
+        values, width = read_table(data, name, gaps=True).values, self.rows.shape[1]
+        if values.shape[-len(self.shape) :] == self.shape:
+            values = values.reshape(*values.shape[: -len(self.shape)], width)
+        if values.shape[-1:] != (width,):
+            raise ValueError(
+                f"{name} has shape {values.shape}, but each of the reference's curves has shape "
+                f"{self.shape}. For curves on another grid, pass dk.Curves(values, grid)."
+            )
+        rows = self._encoded(self.grid.unfold(values.reshape(-1, width)), None, name, None)
+        return self._snapped(rows).reshape(values.shape), None
+
+    def _snapped(self, rows: Array) -> Array:
+        return self._lattice.snap(self.grid.unfold(rows)).reshape(rows.shape)
+
+    def _matched(self, curves: Curves, name: str) -> tuple[Array, Array | None]:
+        """The (q, T, d) values in the reference's order, and their times if those are others."""
+        ours, channels = self.like.times, int(np.prod(curves.shape[2:]))
+        values = curves.values.reshape(len(curves), len(curves.grid), channels)
+        if channels != self.grid.channels:
+            raise ValueError(
+                f"{name} has {channels} channel(s), but the reference has {self.grid.channels}."
+            )
+        if channels > 1:
+            like = Vectors(self.shape, self.like.columns)
+            values = like.aligned(Table(values, curves.channels), name).values
+        if curves.names and ours["names"]:
+            by_name = Vectors(self.shape, ours["names"]).aligned(
+                Table(values.mT, curves.names), name
+            )
+            return by_name.values.mT, None
+        if curves.grid.dtype.kind != ours["grid"].dtype.kind or (
+            curves.names and len(curves.grid) != self.shape[0]
+        ):
+            raise ValueError(
+                f"The grid of {name} starts at {(curves.names or curves.grid)[0]}, and the "
+                f"reference's at {ours['grid'][0]}. Give both as numbers, or as dates."
+            )
+        times = as_numbers(curves.grid)
+        return values, None if curves.names or np.array_equal(times, self.grid.times) else times
+
+    def _encoded(self, values: Array, times: Array | None, name: str, labels: Any) -> Array:
+        """Rows on the reference's grid. A time counts only if it has every channel."""
+        if len(values) and (times is not None or self.bridges):
+            values = interpolated(
+                values, self.grid.times if times is None else times, self.grid.times
+            )
+        if np.isnan(values).any():
+            gaps: Any = np.isnan(values).any(axis=2)
+            for row in np.flatnonzero(gaps.all(axis=1))[:1]:
+                first, last = self.like.times["grid"][[0, -1]]
+                raise ValueError(
+                    f"Curve {row if labels is None else labels[row]} of {name} has no values at "
+                    f"the reference's times, from {first} to {last}. Curves are never extrapolated."
+                )
+            values = np.where(gaps[..., None], np.nan, values)
+        return read_only(
+            np.ascontiguousarray(values).reshape(len(values), int(np.prod(self.shape)))
+        )

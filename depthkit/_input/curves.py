@@ -1,0 +1,231 @@
+"""Curves, as users hold them."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._runtime.checks import finite_array, is_missing, read_only
+from .._runtime.types import Array
+from .containers import contents
+from .tables import Table, check_not_empty, read_table
+from .times import as_numbers, read_times, times_in
+
+# Curves that are observed at less than this fraction of the times in their spans share no grid.
+_LEAST_SHARED = 0.25
+_MOST_TIMES_OF_THEIR_OWN = 500
+
+
+class Curves:
+    """Curves on one grid of times, which every depth, test, estimator and plot takes.
+
+    Parameters
+    ----------
+    values : array or frame, (m, T), or (m, T, d) for d channels
+        NaN is a value that was not observed.
+    grid : (T,) numbers or dates, optional
+        By default a frame's columns, if they are numbers or dates, and else 0, 1, 2 and so on.
+        The values are put in its order.
+
+    Attributes
+    ----------
+    values, grid : arrays
+    labels : pandas Index or None
+        Those of the curves. Depths then come as a Series.
+    channels : list or None
+        Their names.
+    names : list or None
+        The names of a frame's columns, if they are no times.
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> curves = dk.Curves([[0, 1, 4], [1, 2, 5], [2, 3, 9]], grid=[0, 1, 4])
+    >>> curves, dk.depth(curves).round(2)
+    (<3 curves at 3 times>, array([0.67, 1.  , 0.67]))
+    """
+
+    __module__ = "depthkit"
+
+    def __init__(self, values: Any, grid: Any = None) -> None:
+        if isinstance(values, Curves):
+            raise TypeError("These are Curves already. For another grid pass curves.values.")
+        table = read_table(values, "values", copy=True, gaps=True)
+        cells, columns = table.values, table.columns
+        if cells.ndim == 1:  # One curve, and perhaps a Series by time.
+            cells, columns = cells[None], None if table.labels is None else list(table.labels)
+            table = Table(cells)
+        if cells.ndim not in (2, 3) or not cells.size:
+            raise ValueError(f"values has shape {cells.shape}, but must be (m, T) or (m, T, d).")
+        times = read_times(grid, "grid") if grid is not None else columns and times_in(columns)
+        self.names: list[Hashable] | None = columns if times is None else None
+        times = np.arange(cells.shape[1], dtype=float) if times is None else np.asarray(times)
+        if len(times) != cells.shape[1]:
+            raise ValueError(
+                f"grid has {len(times)} times, but each curve has {cells.shape[1]}. A curve is a "
+                "row: transpose a table whose rows are times."
+            )
+        order = np.argsort(times)
+        for repeat in times[order][1:][np.diff(times[order]).astype(float) == 0][:1]:
+            raise ValueError(
+                f"The grid has the time {repeat} twice. Average or drop those columns."
+            )
+        check_not_empty(table, "values", columns_too=False)
+        self.values = cells if (np.diff(order) > 0).all() else read_only(cells[:, order])
+        self.grid, self.labels = read_only(times[order]), table.labels
+        self.channels: list[Hashable] | None = None
+
+    @classmethod
+    def from_long(cls, frame: Any, id: Hashable, time: Hashable, value: Any) -> "Curves":
+        """Make curves from a frame with one row for each observation.
+
+        If the curves mostly share their times, one that a curve lacks is a gap. If each has times
+        of its own, it is interpolated within its span, onto all the times or 500 of them.
+
+        Parameters
+        ----------
+        frame : frame
+        id, time : column names
+        value : column name, or a list of them for several channels
+
+        Examples
+        --------
+        >>> import pandas
+        >>> rows = [("a", 2, 86), ("a", 1, 75), ("b", 1, 71), ("b", 2, 83)]
+        >>> visits = pandas.DataFrame(rows, columns=["child", "age", "cm"])
+        >>> Curves.from_long(visits, id="child", time="age", value="cm").values
+        array([[75., 86.],
+               [71., 83.]])
+        """
+        import pandas
+
+        channels = value if isinstance(value, list) else [value]
+        ids, times, *parts = _columns(frame, [id, time, *channels])
+        for row in np.flatnonzero([*map(is_missing, ids)])[:1]:
+            raise ValueError(f"Column {id!r} has a missing label at row {row}. Drop that row.")
+        owners, labels = pandas.factorize(ids)
+        grid, places = np.unique(read_times(times, f"Column {time!r}"), return_inverse=True)
+        pairs = zip(parts, channels, strict=True)
+        cells = np.column_stack([finite_array(x, f"Column {c!r}", gaps=True) for x, c in pairs])
+        order = np.lexsort([places, owners])
+        owners, places, cells = owners[order], places[order], cells[order]
+        for row in np.flatnonzero((np.diff(owners) == 0) & (np.diff(places) == 0))[:1]:
+            raise ValueError(
+                f"Curve {labels[owners[row]]!s} has the time {grid[places[row]]} twice. Average or "
+                "drop such rows."
+            )
+        values, grid = on_one_grid(owners, places, cells, grid, len(labels))
+        table = Table(values, None, pandas.Index(labels, name=id))
+        curves = cls(
+            table if isinstance(value, list) else table._replace(values=values[..., 0]), grid
+        )
+        curves.channels = channels
+        return curves
+
+    @classmethod
+    def of_table(cls, table: Table) -> "Curves":
+        """Return the curves that `table` describes."""
+        curves = object.__new__(cls)
+        vars(curves).update(
+            table.times, values=np.asarray(table.values, float), labels=table.labels
+        )
+        curves.channels = table.columns
+        return curves
+
+    def table(self) -> Table:
+        """Return the curves as plain data."""
+        return Table(
+            self.values, self.channels, self.labels, {"grid": self.grid, "names": self.names}
+        )
+
+    def derivative(self) -> "Curves":
+        """Return the slopes at the observed times, by central differences. Dates count in days.
+
+        >>> Curves([[0, 1, 9]], grid=[0, 1, 3]).derivative().values
+        array([[1., 2., 4.]])
+        """
+        times = as_numbers(self.grid)
+        values = self.values.reshape(len(self), len(times), -1)
+        if len(times) < 2:
+            raise ValueError("A derivative needs at least two times.")
+        slopes = np.array(np.gradient(values, times, axis=1))
+        for curve, channel in np.argwhere(np.isnan(values).any(axis=1)):
+            seen = ~np.isnan(values[curve, :, channel])
+            if seen.sum() < 2:
+                raise ValueError(f"Curve {self._name(curve)} has one value, and so no derivative.")
+            slopes[curve, :, channel] = np.nan
+            slopes[curve, seen, channel] = np.gradient(values[curve, seen, channel], times[seen])
+        return self.of_table(self.table()._replace(values=read_only(slopes.reshape(self.shape))))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the values."""
+        return self.values.shape
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> "Curves":
+        """Select curves by position, slice or mask. One number gives `Curves` with one curve."""
+        if isinstance(rows, tuple):
+            if rows[1:] != (Ellipsis,):  # That is how scikit-learn selects rows.
+                raise IndexError("Select only curves here. For times, index curves.values.")
+            rows = rows[0]
+        numbers = np.atleast_1d(np.arange(len(self))[rows])
+        labels = None if self.labels is None else self.labels[numbers]
+        return self.of_table(
+            self.table()._replace(values=read_only(self.values[numbers]), labels=labels)
+        )
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        channels = f", with {self.shape[2]} channels" if len(self.shape) > 2 else ""
+        return (
+            f"<{len(self):,} curve{'s' * (len(self) != 1)} at {len(self.grid):,} times{channels}>"
+        )
+
+    def _name(self, curve: int) -> str:
+        return str(curve if self.labels is None else self.labels[curve])
+
+
+def _columns(frame: Any, names: Sequence[Hashable]) -> list[Array]:
+    found = contents(frame, "frame")
+    columns = found.columns or []
+    for name in names:
+        if name not in columns:
+            raise ValueError(f"frame has no column {name!r}. Its columns are {columns}.")
+    parts = found.parts or found.cells.T
+    if not len(parts[0]):
+        raise ValueError("frame has no rows.")
+    return [parts[columns.index(name)] for name in names]
+
+
+def on_one_grid(
+    owners: Array, places: Array, cells: Array, grid: Array, count: int
+) -> tuple[Array, Array]:
+    """Return (m, T, d) values and their times, from observations sorted by curve and then time."""
+    starts = np.searchsorted(owners, np.arange(count + 1))
+    if share_times(len(owners), places[starts[:-1]], places[starts[1:] - 1]):
+        values = np.full((count, len(grid), cells.shape[1]), np.nan)
+        values[owners, places] = cells
+        return values, grid
+    times = as_numbers(grid)
+    kept = np.unique(np.linspace(0, len(grid) - 1, _MOST_TIMES_OF_THEIR_OWN).round().astype(int))
+    values = np.full((count, len(kept), cells.shape[1]), np.nan)
+    for curve, channel in np.ndindex(count, cells.shape[1]):
+        own = np.arange(*starts[curve : curve + 2])
+        if len(own := own[~np.isnan(cells[own, channel])]):
+            line = np.interp(times[kept], times[places[own]], cells[own, channel], np.nan, np.nan)
+            if np.isnan(line).all():  # It lies between two of the times, and goes to the nearer.
+                line[np.abs(times[kept] - times[places[own]].mean()).argmin()] = cells[
+                    own, channel
+                ].mean()
+            values[curve, :, channel] = line
+    return values, grid[kept]
+
+
+def share_times(observed: int, firsts: Array, lasts: Array) -> bool:
+    """Whether curves with so many values in all, between these places, have a grid in common."""
+    return bool(observed >= _LEAST_SHARED * (lasts - firsts + 1).sum())

@@ -1,0 +1,220 @@
+"""Figures of curves."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib.dates
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.collections import LineCollection
+
+from .. import options as check
+from .._core.depth import Depth
+from .._core.registry import StatisticLike
+from .._input.containers import is_pandas
+from .._input.curves import Curves
+from .._input.tables import Table
+from .._input.times import as_numbers
+from .._runtime.types import Array
+from .._runtime.waits import one_job
+from .._summaries.functional_box import functional_box
+from . import _canvas as canvas
+
+_MOST_NAMES = 12
+
+
+@one_job
+def curves(
+    X: Any, statistic: StatisticLike | None = None, *, name: int = 0, ax: Any = None, **options: Any
+) -> Any:
+    """Draw each curve, coloured by its depth.
+
+    Parameters
+    ----------
+    X : Curves, array, frame or Depth
+        A frame's columns are its grid, if they are numbers or dates. So is the option `times`.
+    statistic, **options
+        As for `Depth`. By default the rows are taken for curves, with "modified_band".
+    name : int
+        How many of the least deep curves to label.
+    ax : Axes, or one for each channel; optional
+
+    Examples
+    --------
+    >>> curves([[0, 1, 2], [1, 2, 3], [2, 3, 5]], times=[0, 1, 4]).get_xlabel()
+    'time'
+    """
+    model, drawn = _prepared(X, statistic, options)
+    depths = model.eta(model.scorer.score(model.reference.rows[:, None], own=True))
+    order, panels = np.argsort(depths, kind="stable"), _Panels(drawn, X, ax)
+    for panel, values in panels:
+        paths = np.stack(np.broadcast_arrays(panels.times, values[order]), axis=-1)
+        style: dict[str, Any] = {"cmap": canvas.COLORMAP, "norm": canvas.quantile_norm(depths)}
+        lines = LineCollection(list(paths), array=depths[order], **style)
+        panel.add_collection(lines)
+        panel.autoscale_view()
+        panels.name(panel, values, order[: check.count("name", name, least=0)])
+    canvas.colour_bar(panels.result, lines, model, canvas.quantile_levels(depths, 4))
+    return panels.result
+
+
+@one_job
+def boxplot(
+    X: Any,
+    statistic: StatisticLike | None = None,
+    *,
+    factor: float = 1.5,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw Sun and Genton's functional boxplot, and name the curves that pass its fences.
+
+    It shows the median curve, the envelope of the deepest half, and that of the curves that stay
+    within `factor` times its height of it. The other arguments are those of `curves`.
+
+    Examples
+    --------
+    >>> [text.get_text() for text in boxplot([[1, 1], [2, 2], [3, 3], [4, 4], [30, 5]]).texts]
+    ['4']
+    """
+    model, drawn = _prepared(X, statistic, options)
+    box = functional_box(
+        model, drawn.values.reshape(len(drawn), -1), check.number("factor", factor, above=0)
+    )
+    panels, blue = _Panels(drawn, X, ax), canvas.COLOURS[0]
+    for channel, (panel, values) in enumerate(panels):
+        inner, outer = (
+            part.reshape(2, len(panels.times), -1)[..., channel] for part in (box.inner, box.outer)
+        )
+        panel.fill_between(
+            panels.times, *inner, color=canvas.COLOURS[4], alpha=0.5, label="deepest half"
+        )
+        panel.plot(panels.times, outer.T, color=blue, linewidth=1)[0].set_label(
+            "all but the outliers"
+        )
+        label = canvas.literal(f"median: {drawn._name(box.median)}")
+        panel.plot(panels.times, values[box.median], color="black", linewidth=2, label=label)
+        panel.plot(panels.times, values[box.outliers].T, "--", color=canvas.COLOURS[5], linewidth=1)
+        panels.name(panel, values, box.outliers[:_MOST_NAMES])
+    panels.axes[0].legend(loc="best", fontsize="small")
+    return panels.result
+
+
+@one_job
+def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
+    """Draw Dai and Genton's plot: the mean and the variance over time of each standardised curve.
+
+    Parameters
+    ----------
+    X : Curves, array or frame
+    detector : DepthOutlierDetector that was fitted to curves, optional
+        By default one is fitted to X. Its outliers are named, and marked by their kind.
+    ax : Axes, or one for each channel; optional
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).standard_normal((60, 20))
+    >>> X[7] += 5
+    >>> [text.get_text() for text in magnitude_shape(X).texts]
+    ['7']
+    """
+    from ..learn._curve_outlyingness import KINDS, Pointwise, magnitude_and_shape
+
+    drawn = X if isinstance(X, Curves) else Curves(X)
+    detector = canvas.fitted_detector(drawn, detector)
+    flagged = np.flatnonzero(detector.predict(drawn) == -1)
+    if not (grid := detector._kind.grid):
+        raise ValueError("The detector was fitted to a table. Fit it to dk.Curves(X).")
+    flagged = flagged[np.argsort(detector.score_samples(drawn)[flagged], kind="stable")]
+    kinds = detector.explain(drawn).to_numpy()[flagged].argmax(axis=1)
+    standard = Pointwise(grid.unfold(detector._ranking.rows), decorrelate=False)
+    places = np.stack(
+        magnitude_and_shape(standard(grid.unfold(detector._read(drawn))), grid.weights), -1
+    )
+    axes = _axes(ax, grid.channels, share=False)
+    for panel, points, channel in zip(
+        axes, places.transpose(1, 0, 2), _channels(drawn), strict=True
+    ):
+        panel.scatter(*np.delete(points, flagged, axis=0).T, s=14, color="grey", alpha=0.6)
+        for kind in np.unique(kinds):
+            style = {"color": canvas.COLOURS[(5, 0, 2)[kind]], "marker": canvas.MARKERS[kind]}
+            panel.scatter(*points[flagged[kinds == kind]].T, label=KINDS[kind], **style)
+        panel.set(xlabel="magnitude", ylabel="shape", title=channel)
+        canvas.name_points(panel, drawn.labels, points, flagged[:_MOST_NAMES])
+    if len(flagged):
+        axes[0].legend(title="outliers", fontsize="small")
+    return axes if len(axes) > 1 else axes[0]
+
+
+def _prepared(
+    X: Any, statistic: StatisticLike | None, options: dict[str, Any]
+) -> tuple[Depth, Curves]:
+    """The depth, and its rows as curves to draw. With a statistic, a table stays a table."""
+    if statistic is None and not isinstance(X, Curves | Depth):
+        X = Curves(X, options.pop("times", None))
+    model = canvas.depth_of(X, statistic, options)
+    reference = model.reference
+    if reference.has_curves:
+        drawn = reference._kind.decoded(reference.rows)
+        drawn.labels = model.labels
+        return model, drawn
+    reference.need_coordinates("A figure")
+    return model, Curves(
+        Table(reference.rows, model.columns, model.labels), model.options.get("times")
+    )
+
+
+def _axes(ax: Any, count: int, share: bool) -> Array:
+    if ax is None:
+        figure = plt.figure(figsize=(6.4, 2.2 + 2.6 * min(count, 3) ** 0.8), layout="constrained")
+        return figure.subplots(count, sharex=share, squeeze=False)[:, 0]
+    if np.size(ax) != count:
+        raise ValueError(f"The curves have {count} channel(s), so ax must be {count} Axes.")
+    return np.ravel(ax)
+
+
+def _channels(drawn: Curves) -> list[str]:
+    count = int(np.prod(drawn.shape[2:]))
+    names = drawn.channels or [f"channel {k}" if count > 1 else "" for k in range(count)]
+    return [*map(canvas.literal, names)]
+
+
+class _Panels:
+    """One Axes for each channel, with a readable axis of time."""
+
+    def __init__(self, drawn: Curves, given: Any, ax: Any) -> None:
+        self.drawn, channels = drawn, _channels(drawn)
+        self.axes = _axes(ax, len(channels), share=True)
+        self.result = self.axes if len(channels) > 1 else self.axes[0]
+        dates: Any = matplotlib.dates
+        dated = drawn.grid.dtype.kind == "M"
+        self.times = dates.date2num(drawn.grid) if dated else as_numbers(drawn.grid)
+        for panel, channel in zip(self.axes, channels, strict=True):
+            panel.set_ylabel(channel)
+            if dated:
+                locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+                panel.xaxis.set(
+                    major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator)
+                )
+            elif drawn.names:
+                names = [*map(canvas.literal, drawn.names)]
+                room = np.clip(40 // (max(map(len, names)) + 2), 2, 12)
+                shown = slice(None, None, -(-len(names) // room))
+                panel.set_xticks(self.times[shown], names[shown])
+            else:
+                panel.locator_params("x", nbins=6, integer=bool((self.times % 1 == 0).all()))
+        unit = "days" if drawn.grid.dtype.kind == "m" else "time"
+        self.axes[-1].set_xlabel(
+            canvas.literal((is_pandas(given, "DataFrame") and given.columns.name) or unit)
+        )
+
+    def __iter__(self) -> Iterator[tuple[Any, Array]]:
+        values = self.drawn.values.reshape(len(self.drawn), len(self.times), -1)
+        return zip(self.axes, values.transpose(2, 0, 1), strict=True)
+
+    def name(self, panel: Any, values: Array, rows: Array) -> None:
+        """Label some curves where they are farthest from the others."""
+        middle = np.nanmedian(np.where(np.isnan(values).all(axis=0), 0, values), axis=0)
+        farthest = np.nan_to_num(np.abs(values - middle), nan=-1).argmax(axis=1)
+        points = np.column_stack([self.times[farthest], values[np.arange(len(values)), farthest]])
+        canvas.name_points(panel, self.drawn.labels, points, rows)

@@ -1,0 +1,3 @@
+from depthkit import Array
+
+def place(columns: Array, unit: float, table: Array) -> tuple[Array, Array, Array]: ...

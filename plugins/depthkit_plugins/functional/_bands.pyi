@@ -1,0 +1,3 @@
+from depthkit import Array
+
+def count_pairs(ranks: Array, below: Array, first_above: Array) -> Array: ...

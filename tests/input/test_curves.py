@@ -1,0 +1,231 @@
+"""`Curves`, and everything that takes them."""
+
+import pickle
+
+import joblib
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+import depthkit as dk
+from depthkit.learn import DDClassifier, DepthOutlierDetector, DepthTransformer, MaxDepthClassifier
+
+RNG = np.random.default_rng(0)
+GRID = np.array([0, 1, 2, 4, 7, 8, 10.0])
+VALUES = RNG.standard_normal((40, 7)).cumsum(axis=1)
+GAPPED = np.where((RNG.random((40, 7)) < 0.2) & (GRID > 0), np.nan, VALUES)
+CURVES = dk.Curves(VALUES, GRID)
+FRAME = pd.DataFrame(VALUES, [f"c{k}" for k in range(40)], GRID)
+LONG = FRAME.rename_axis("id").reset_index().melt("id", var_name="t", value_name="x")
+DATES = pd.Timestamp("2020-01-01") + pd.to_timedelta(GRID, "D")
+Y = np.arange(40) % 2
+APART = dk.Curves(GAPPED + 12 * Y[:, None] * np.cos(GRID), GRID)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: dk.Curves(FRAME),
+        lambda: dk.Curves(FRAME.iloc[:, ::-1]),
+        lambda: dk.Curves(VALUES.tolist(), GRID * 1e-9 + 5),
+        lambda: dk.Curves(VALUES[..., None], DATES),
+        lambda: dk.Curves(FRAME.set_axis(DATES.tz_localize("UTC"), axis=1)),
+        lambda: dk.Curves(FRAME.set_axis(DATES.to_period("D"), axis=1)),
+        lambda: dk.Curves(FRAME.set_axis(DATES.date, axis=1)),
+        lambda: dk.Curves(FRAME.set_axis(DATES - DATES[0], axis=1)),
+        lambda: dk.Curves(FRAME.set_axis(DATES.strftime("%Y-%m-%d"), axis=1)),
+        lambda: dk.Curves(pl.from_pandas(FRAME.rename(columns=str))),
+        lambda: dk.Curves.from_long(LONG, id="id", time="t", value="x"),
+        lambda: dk.Curves.from_long(pl.from_pandas(LONG.astype({"t": float})), "id", "t", ["x"]),
+        lambda: pickle.loads(pickle.dumps(CURVES)),
+    ],
+)
+def test_every_form_gives_one_depth(make):
+    assert_allclose(dk.depth(make()), dk.depth(CURVES), rtol=1e-6)
+
+
+def test_labels_survive():
+    shuffled = LONG.sample(frac=1, random_state=0)
+    curves = dk.Curves.from_long(shuffled.assign(y=-shuffled.x), "id", "t", ["x", "y"])
+    assert (curves.shape, curves.channels) == ((40, 7, 2), ["x", "y"])
+    assert_array_equal(curves.values[..., 0], FRAME.loc[curves.labels])
+    assert [*dk.depth(curves[[3, 1]], curves, "extremal").index] == [*curves.labels[[3, 1]]]
+    assert [*curves.derivative()[2].labels] == [curves.labels[2]]
+    median = dk.median(dk.Curves(FRAME))
+    assert median.name == dk.depth(dk.Curves(FRAME)).idxmax()
+    assert median.to_dict() == FRAME.loc[median.name].to_dict()
+
+
+def test_a_time_that_a_curve_lacks_is_a_gap():
+    assert_array_equal(
+        dk.Curves.from_long(LONG[~np.isnan(GAPPED.T.ravel())], "id", "t", "x").values, GAPPED
+    )
+
+
+@pytest.mark.parametrize("count", [30, 400])
+def test_curves_on_their_own_times_are_interpolated_within_their_spans(count):
+    levels, times = np.arange(count), np.random.default_rng(0).random((count, 6))
+    rows = {"id": levels.repeat(6), "t": times.ravel(), "x": (levels[:, None] + times).ravel()}
+    curves = dk.Curves.from_long(pd.DataFrame(rows), "id", "t", "x")
+    inside = (curves.grid >= times.min(1)[:, None]) & (curves.grid <= times.max(1)[:, None])
+    assert len(curves.grid) == min(6 * count, 500)
+    assert_allclose(curves.values, np.where(inside, levels[:, None] + curves.grid, np.nan))
+    assert abs(dk.depth(curves).idxmax() - count / 2) < count / 6
+    if count == 30:
+        wide = dk.Curves(pd.DataFrame(rows).pivot(index="id", columns="t", values="x"))
+        assert_allclose(dk.depth(wide), dk.depth(curves))
+
+
+def test_another_grid_is_interpolated_and_never_extrapolated():
+    other, values = np.array([0.5, 3, 7, 9, 30]), VALUES[:5, :5]
+    expected = [np.interp(GRID, other, row, np.nan, np.nan) for row in values]
+    assert_allclose(dk.depth(dk.Curves(values, other), CURVES), dk.depth(expected, CURVES))
+    with pytest.raises(ValueError, match="never extrapolated"):
+        dk.depth(dk.Curves(values, other + 11), CURVES)
+    with pytest.raises(ValueError, match="both as numbers, or as dates"):
+        dk.depth(dk.Curves(VALUES, DATES), CURVES)
+
+
+def test_the_derivative():
+    square = dk.Curves([GRID**2, np.where(GRID == 4, np.nan, GRID**2)], DATES).derivative()
+    assert_allclose(square.values[:, 1:-1], [2 * GRID[1:-1], [2, 4, np.nan, 14, 16]])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: dk.Curves(VALUES, [0, 1, 2, 2, 3, 4, 5]), "the time 2.0 twice"),
+        (lambda: dk.Curves(VALUES, GRID[:3]), "grid has 3 times, but each curve has 7"),
+        (lambda: dk.Curves(VALUES, [*"abcdefg"]), "grid has 'a'"),
+        (lambda: dk.Curves(VALUES, [*GRID[:6], np.nan]), "grid has NaN"),
+        (
+            lambda: dk.Curves(FRAME.mul(np.where(Y, np.nan, 1), axis=0)),
+            r"no values at row 1 \('c1'\)",
+        ),
+        (lambda: dk.Curves(VALUES * np.inf), "must be finite"),
+        (
+            lambda: dk.Curves.from_long(pd.concat([LONG, LONG[:1]]), "id", "t", "x"),
+            "c0 has the time 0.0 twice",
+        ),
+        (lambda: dk.Curves.from_long(LONG, "id", "time", "x"), "no column 'time'"),
+        (lambda: dk.Curves.from_long(LONG.assign(id=None), "id", "t", "x"), "missing label"),
+        (lambda: dk.depth(VALUES[:, :3], CURVES), "For curves on another grid"),
+        (lambda: dk.depth(dk.Curves(np.ones((2, 7, 2)), GRID), CURVES), r"2 channel\(s\)"),
+        (lambda: dk.depth(CURVES, statistic="halfspace"), r"dk.integrated\('halfspace'\)"),
+        (lambda: dk.depth(CURVES, statistic="mahalanobis"), r"dk.integrated\('mahalanobis'\)"),
+        (lambda: dk.depth(dk.Curves(GAPPED), statistic="energy"), "start late or end early"),
+        (lambda: dk.depth(CURVES, statistic="random_projection", times=GRID), "their own grid"),
+        (lambda: dk.tune(CURVES, "neighbors"), "not curves"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("energy", {}),
+        ("neighbors", {}),
+        ("lens", {}),
+        ("spatial", {"whiten": False}),
+        ("projection", {"whiten": False}),
+    ],
+)
+def test_other_statistics_see_the_integral(name, options):
+    weights = np.gradient(GRID) / np.gradient(GRID).sum()
+    bridged = np.where(GRID == 4, (3 * VALUES[:, [2]] + 2 * VALUES[:, [4]]) / 5, VALUES)
+    found = dk.depth(dk.Curves(np.where(GRID == 4, np.nan, VALUES), GRID), statistic=name)
+    assert_allclose(found, dk.depth(bridged * weights**0.5, statistic=name, **options))
+
+
+def test_given_directions_and_other_metrics_are_integrals_too():
+    weights = np.gradient(GRID) / np.gradient(GRID).sum()
+    found = dk.depth(CURVES, statistic="random_projection", directions=[GRID])
+    assert_array_equal(found, dk.depth(VALUES @ (GRID * weights)))
+    found = dk.depth(CURVES, statistic="energy", metric="cityblock")
+    assert_allclose(found, dk.depth(VALUES * weights, statistic="energy", metric="cityblock"))
+
+
+@pytest.mark.parametrize("eta", sorted(dk.etas()))
+@pytest.mark.parametrize(
+    "statistic", [None, "extremal", dk.integrated("spatial"), dk.local("modified_band", 0.8)]
+)
+def test_every_eta(eta, statistic):
+    points = [np.nanmedian(GAPPED, axis=0) + 1e-3, GAPPED[0] + 50]
+    middle, far = dk.depth(points, dk.Curves(GAPPED, GRID), statistic, eta=eta)
+    assert middle > far
+    assert eta != "pvalue" or far == 1 / 41
+
+
+@pytest.mark.parametrize(
+    "statistic", [None, "band", "extremal", "energy", dk.integrated("halfspace", "min")]
+)
+def test_pvalues_hold_their_size(statistic):
+    samples = np.random.default_rng(0).standard_normal((40, 99, 8)).cumsum(axis=2)
+    found = [dk.depth(x[59:], dk.Curves(x[:59]), statistic, eta="pvalue") for x in samples]
+    assert 0.06 < np.mean(np.less_equal(found, 0.1)) < 0.13
+
+
+@pytest.mark.parametrize("statistic", ["auto", "modified_band"])
+def test_groups(statistic):
+    options = {"statistic": statistic, "resamples": 99}
+    assert dk.k_sample_test(APART, by=Y, **options).pvalue == 0.01
+    assert dk.k_sample_test(APART[Y == 0][:10], APART[Y == 0][10:], **options).pvalue > 0.05
+
+
+def test_groups_on_different_grids():
+    finer = np.linspace(0, 10, 14)
+    other = dk.Curves([np.interp(finer, GRID, row) + 4 for row in VALUES[20:]], finer)
+    first, second = (
+        dk.k_sample_test(*pair, statistic="energy")
+        for pair in ((CURVES[:20], other), (other, CURVES[:20]))
+    )
+    assert first.statistic == pytest.approx(second.statistic)
+    assert first.pvalue == 0.001
+    assert dk.rank_test(CURVES[:20], other, resamples=99).pvalue == 0.01
+
+
+@pytest.mark.parametrize("kind", [DDClassifier, MaxDepthClassifier])
+@pytest.mark.parametrize("statistic", ["auto", "modified_band", dk.integrated("mahalanobis")])
+def test_classifiers_inside_cross_validation(kind, statistic):
+    assert cross_val_score(kind(statistic), APART, Y, cv=3, error_score="raise").mean() > 0.85
+
+
+def test_searches_transformers_and_storing():
+    two = dk.Curves(np.stack([APART.values, VALUES], axis=-1), DATES)
+    search = GridSearchCV(DDClassifier(), {"statistic": ["auto", "modified_band"]}, cv=2).fit(
+        two, Y
+    )
+    assert search.best_score_ > 0.8
+    assert dk.learn.leave_n_out_error(APART, Y, "modified_band", eta=None) < 0.1
+    for model, ask in [
+        (search.best_estimator_, "decision_function"),
+        (DepthTransformer("extremal").fit(two, Y), "transform"),
+        (DepthOutlierDetector().fit(two), "score_samples"),
+        (dk.Depth(two, dk.integrated("spatial", "min")), "__call__"),
+    ]:
+        loaded = pickle.loads(pickle.dumps(model))
+        assert_array_equal(getattr(loaded, ask)(two[:9]), getattr(model, ask)(two[:9]))
+
+
+def test_dask_as_a_joblib_backend():
+    from dask.distributed import Client
+
+    def gap(pattern, reference):
+        return abs(pattern.mean() - reference.mean())
+
+    curves = dk.Curves(np.random.default_rng(0).standard_normal((300, 30)))
+    expected = dk.depth(curves[:200], curves, dk.integrated(gap), n_jobs=1)
+    settings = {
+        "processes": False,
+        "dashboard_address": None,
+        "n_workers": 1,
+        "threads_per_worker": 2,
+    }
+    with Client(**settings), joblib.parallel_config(backend="dask"):
+        assert_allclose(dk.depth(curves[:200], curves, dk.integrated(gap)), expected)
