@@ -39,7 +39,7 @@ class CurveKind(Kind):
         rows = self._encoded(values, None, "reference", curves.labels)
         # A channel is measured in the same steps at every time.
         self._lattice, snapped = Lattice.recover(rows.reshape(-1, self.grid.channels))
-        self.rows = snapped.reshape(rows.shape)
+        self.rows: Array = snapped.reshape(rows.shape)
 
     @classmethod
     def read(cls, data: Any) -> tuple[Kind, Array, Table]:

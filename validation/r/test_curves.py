@@ -43,11 +43,11 @@ def test_modified_band_depth_of_one_channel(tied):
     assert_allclose(ours, [float(modified_band(x, rows, [1] * 9)) for x in points])
     equal = (rows == points[:, None]).sum(axis=1)
     excess = (equal * (equal + 1) / 2).mean(axis=1) / (30 * 29 / 2)
-    assert np.allclose(theirs, ours + excess) or np.allclose(theirs, ours)
+    assert_allclose(theirs, ours + excess)
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("halfspace", brute.halfspace), ("simplicial", brute.simplicial)]
+    ("name", "count"), [("halfspace", brute.tukey_count), ("simplicial", brute.simplicial_count)]
 )
 def test_tied_curves_of_two_channels(name, count):
     """ddalpha's angles do not see that three points are on a line, so brute force decides."""

@@ -8,12 +8,13 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array
 
+from .._shared.builtin import BuiltIn
 from .._shared.fractions import OneMinusFraction, counted
 from .._shared.pointwise import SortedCells
 from . import _bands
 
 
-class ModifiedBand(dk.Statistic):
+class ModifiedBand(BuiltIn):
     """The mean fraction of the time for which a curve is in the closed band of two others.
 
     It is simplicial depth, integrated over time. With d channels a band is a simplex on d + 1
@@ -82,10 +83,10 @@ class Band(OneMinusFraction):
         return dk.Cost(rows * (cells + 2 * rows) * 1e-10 + self.cells.cost().seconds, 3 * cells)
 
     def _holding(self, points: Array) -> Array:
-        sides = np.concatenate([[part.below, part.above] for part in self.cells.of(points)], axis=1)
-        sides = np.nan_to_num(sides, copy=False)
+        counts = [[part.below, part.above] for part in self.cells.of(points)]
+        sides: Array = np.nan_to_num(np.concatenate(counts, axis=1), copy=False)
         sides[1] = self.cells.total - sides[1]
-        below, first_above = (np.array(side[self.order].T, np.int32, order="C") for side in sides)
+        below, first_above = (np.array(sides[k, self.order].T, np.int32, order="C") for k in (0, 1))
         parts = dk.blocks(len(points), self.ranks.size + self.reference.size**2, 2**28)
         return np.concatenate(
             [_bands.count_pairs(self.ranks, below[b], first_above[b]) for b in parts]
