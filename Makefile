@@ -53,6 +53,8 @@ accuracy: $(VENV)/rpy2
 	$(BIN)/python -m validation.accuracy.outliers $(DATA)
 	$(BIN)/python -m validation.accuracy.curves $(CURVES)
 	$(BIN)/python -m validation.accuracy.size_and_power
+	$(BIN)/python -m validation.accuracy.coverage
+	$(BIN)/python -m validation.accuracy.covariance
 
 # Section 5 of Dong and Lee needs a table: make reproduce DATA=path/to/countries.csv
 reproduce: $(VENV)/installed

@@ -36,6 +36,7 @@ from ._lifts.projected import projected
 from ._runtime.chunks import Cost, blocks, checkpoint
 from ._runtime.errors import StatisticError
 from ._runtime.types import Array, Computed
+from ._summaries.band import Band
 from ._summaries.median import median
 from ._summaries.region import Region, region
 from ._summaries.tune import Tuning, tune
@@ -46,6 +47,7 @@ __version__ = "0.3.0.dev1"
 
 __all__ = [
     "Array",
+    "Band",
     "Computed",
     "Cost",
     "Curves",

@@ -98,3 +98,11 @@ class ConvexRegions(Protocol):
 
     def region(self, level: int) -> Array:
         """Return points whose convex hull is the region at that place in `levels`."""
+
+
+@runtime_checkable
+class WeightedRegions(Protocol):
+    """With weights its `levels` are too many to list, so it gives just the worst and the best."""
+
+    def region_within(self, score: float) -> Array:
+        """Return points whose convex hull is the set that scores no worse than this."""

@@ -15,6 +15,7 @@ from ..options import suggest
 _SLIPS = {
     **dict.fromkeys(("seed", "random_state"), "The seed is rng=."),
     **dict.fromkeys(("method", "notion"), "Choose the depth with statistic=."),
+    "sample_weight": "Only depth, Depth, median and region take weights.",
     "data": "The data go in as reference=.",
     "resamples": "For eta='rank' or 'pvalue', pass eta_options={'resamples': ...}.",
 }

@@ -32,6 +32,7 @@ def depth(
     reference: Any = None,
     statistic: StatisticLike | None = None,
     *,
+    sample_weight: Any = None,
     eta: EtaLike = None,
     eta_options: Mapping[str, Any] | None = None,
     rng: Any = 0,
@@ -47,7 +48,7 @@ def depth(
         When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
     reference : array or frame, (m, d), or a distribution; optional
         By default the points themselves.
-    statistic, eta, eta_options, rng, n_jobs, progress, **options
+    statistic, sample_weight, eta, eta_options, rng, n_jobs, progress, **options
         As for `Depth`.
 
     Returns
@@ -72,6 +73,7 @@ def depth(
     model = Depth(
         points if reference is None else reference,
         statistic,
+        sample_weight=sample_weight,
         eta=eta,
         eta_options=eta_options,
         rng=rng,
@@ -81,7 +83,8 @@ def depth(
     )
     if reference is None and model.reference.law:
         raise TypeError("points must be data. Call dk.depth(points, distribution).")
-    return model._points(points, own=reference is None or reference is points)
+    own = sample_weight is None and (reference is None or reference is points)
+    return model._points(points, own=own)
 
 
 @storage.stored_in("depthkit")
@@ -97,6 +100,9 @@ class Depth:
     statistic : str, function or Statistic subclass, optional
         A name from `statistics`, or a function of ``(pattern, reference)``. By default
         "halfspace", and for curves "modified_band".
+    sample_weight : (m,) array or Series, optional
+        How many rows each stands for, which need not be a whole number. A statistic or η that
+        cannot honour weights refuses them.
     eta : str, function or Eta subclass, optional
         A name from `etas`, or a decreasing function. By default the statistic's own.
     eta_options : dict, optional
@@ -125,6 +131,7 @@ class Depth:
         reference: Any,
         statistic: StatisticLike | None = None,
         *,
+        sample_weight: Any = None,
         eta: EtaLike = None,
         eta_options: Mapping[str, Any] | None = None,
         rng: Any = 0,
@@ -146,7 +153,14 @@ class Depth:
             for key in reference_options(target, is_distribution(reference))
             if key in own
         }
-        sample = Reference(reference, rng=rng, n_jobs=n_jobs, progress=progress, **shared)
+        sample = Reference(
+            reference,
+            sample_weight=sample_weight,
+            rng=rng,
+            n_jobs=n_jobs,
+            progress=progress,
+            **shared,
+        )
         self._arguments = Arguments(
             statistic, eta, eta_options, sample.seed, n_jobs, progress, options
         )
@@ -245,7 +259,8 @@ class Depth:
         return self._scorer
 
     def __repr__(self) -> str:
-        against = "a distribution" if self.reference.law else f"{self.reference.size:,} rows"
+        rows = "rows" if self.reference.weights is None else "weighted rows"
+        against = "a distribution" if self.reference.law else f"{self.reference.size:,} {rows}"
         return f"<Depth {self.scorer.name!r} against {against}>"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -256,6 +271,7 @@ class Depth:
         return storage.stamped(
             arguments=arguments,
             sample=given and storage.packed(given),
+            sample_weight=self.reference._given_weights,
             distribution=law and law.source,
             name=self.scorer.name,
             settled=self.settled,
@@ -264,7 +280,7 @@ class Depth:
     def __setstate__(self, state: dict[str, Any]) -> None:
         same_release = storage.is_from_this_release(state, "Depth")
         data = Table(**state["sample"]) if state["sample"] else state["distribution"]
-        arguments = dict(state["arguments"])
+        arguments = state["arguments"] | {"sample_weight": state.get("sample_weight")}
         options = arguments.pop("options")
         Depth.__init__(self, data, **arguments, **options)
         if not same_release and self.settled != state["settled"]:
@@ -327,9 +343,10 @@ class Depth:
         rows = reference.find(points)
         # Copies of a few rows tie rightly.
         if (rows >= 0).all() and len(np.unique(rows[last])) >= 5:
+            hint = "eta='rank' orders them. " * (reference.weights is None)
             warn(
                 f"{last.sum()} of the {len(depths)} rows share the least depth, so it cannot rank "
-                f"them. eta='rank' orders them. {self.scorer.statistic.remedy}".strip()
+                f"them. {hint}{self.scorer.statistic.remedy}".strip()
             )
 
 

@@ -40,6 +40,8 @@ class Eta(ABC):
     exact: bool = True
     #: True if it scores some patterns again in its own way. T is then computed only if it asks.
     rescores: bool = False
+    #: True if it honours ``reference.weights``, as any formula in T alone does.
+    takes_weights: bool = False
 
     def __init__(self, scorer: "Scorer") -> None:
         self.scorer = scorer
@@ -76,4 +78,6 @@ class FunctionEta(Eta):
 def prepare_eta(name: str, target: Any, scorer: "Scorer", given: Mapping[str, Any]) -> Eta:
     """Build an η from its class or its function."""
     check_options(f"eta {name!r}", target, 1, given)
+    if isinstance(target, type) and not vars(target).get("takes_weights"):
+        scorer.reference.refuse_weights(f"eta {name!r}")
     return target(scorer, **given) if isinstance(target, type) else FunctionEta(name, target, given)

@@ -30,10 +30,19 @@ class Function:
         function: Callable[..., Any],
         given: Mapping[str, Any],
         others: Collection[str],
+        weights: Array | None = None,
     ) -> None:
         self.name, self.function, self.options = name, function, dict(given)
         self.use = options.choice("use", self.options.pop("use", "pvalue"), ("pvalue", "statistic"))
         vectorized = self.options.pop("vectorized", getattr(function, "vectorized", False))
+        # A function that swallows any keyword may well ignore this one.
+        if weights is not None and "sample_weight" in parameters_of(function):
+            self.options["sample_weight"] = weights
+        elif weights is not None:
+            raise ValueError(
+                f"Statistic {name!r} cannot honour sample_weight, as it has no parameter of that "
+                "name."
+            )
         check_options(f"Statistic {name!r}", function, 2, self.options, [*others, *_OWN_OPTIONS])
         self.read = ResultReader(name)
         inner = getattr(function, "func", function)  # That of a partial.
@@ -154,9 +163,12 @@ class FunctionStatistic(Statistic):
     """A function of a pattern, and of the reference's rows or its distribution function."""
 
     threaded = False
+    takes_weights = True
 
     def __init__(self, reference: Reference, function: Function) -> None:
         self.reference, self.function = reference, function
+        if function.takes_cdf:
+            reference.refuse_weights("A test of a distribution function")
         # There is nothing to prepare, so only a function that takes batches gains from folds.
         self.slow_fit = None if function.vectorized else False
         self.uses_law = function.takes_cdf and has_exact_margins(reference)

@@ -14,6 +14,7 @@ from .._input.kinds import kind_of
 from .._input.lattice import Lattice
 from .._input.lazy import is_lazy
 from .._input.row_index import RowIndex, without_nan
+from .._input.sample_weight import read_weights
 from .._input.tables import Table
 from .._input.vectors import Vectors
 from .._runtime.checks import read_only
@@ -29,6 +30,7 @@ from .arguments import seed_of
 
 # What a reference of other rows takes over from the one that it is made of.
 _SETTINGS = ("seed", "draws", "metric_options", "_driver", "_kind", "_lattice", "stretch")
+_MOST_REPEATED_CELLS = 2**20
 
 
 class Reference:
@@ -36,7 +38,7 @@ class Reference:
 
     Parameters
     ----------
-    data, rng, n_jobs, progress
+    data, sample_weight, rng, n_jobs, progress
         As for `Depth`.
     draws : int
         The size of the sample that stands for a distribution.
@@ -47,6 +49,8 @@ class Reference:
     ----------
     rows : (m, d) array
         The read-only sample. For a distribution it is a Monte Carlo sample, drawn on first use.
+    weights : (m,) array or None
+        The rows' weights, all positive: a row of weight 0 is not among the `rows`.
     law : Law or None
         The distribution, if the reference is one.
     metric : Metric
@@ -62,10 +66,14 @@ class Reference:
     (3, 2, 2)
     """
 
+    weights: Array | None = None
+    _given_weights: Array | None = None
+
     def __init__(
         self,
         data: Any,
         *,
+        sample_weight: Any = None,
         rng: Any = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
@@ -97,6 +105,61 @@ class Reference:
             self._kind = Vectors((self.law.dimension,), None, lattice)
         else:
             raise ValueError("Precomputed distances need a matrix as the reference.")
+        if sample_weight is not None:
+            self._weigh(sample_weight)
+
+    def _weigh(self, sample_weight: Any) -> None:
+        given = self._given
+        if given is None or self.sample is None or self.has_curves:
+            these = "curves" if self.has_curves else "a distribution"
+            raise ValueError(f"sample_weight is for the rows of a table, not for {these}.")
+        weights = self._given_weights = read_weights(sample_weight, self.size, given.labels)
+        kept = weights > 0
+        self.weights, self.sample = read_only(weights[kept]), self.sample[kept]
+        if self.has_coordinates and not kept.all():  # A dropped row has no say in the ties.
+            self._kind, self.sample, _ = self._kind.read(given.among(kept))
+            self._lattice = self._kind.lattice
+        if self.metric_options and self.metric.fitted:
+            self.refuse_weights("A metric that is fitted to the rows")
+
+    def refuse_weights(self, subject: str) -> None:
+        """Raise an error, if the rows have weights, that says what cannot honour them."""
+        if self.weights is not None:
+            raise ValueError(
+                f"{subject} cannot honour sample_weight. If the weights count copies, repeat the "
+                "rows instead."
+            )
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """How many rows each stands for: the weights, scaled up to a sum of m if they have less."""
+        weights = self.weights
+        if weights is None or weights.sum() >= len(weights):
+            return weights
+        return np.asarray(weights / weights.mean())
+
+    @property
+    def total(self) -> float:
+        """The sum of the `copies`, or m."""
+        return self.size if self.copies is None else float(self.copies.sum())
+
+    @cached_property
+    def repeated(self) -> "Reference":
+        """The rows without weights, but repeated: for choices such as a bandwidth or a guess.
+
+        Weights that are not small whole numbers are rounded to a few copies, and at least one.
+        """
+        if self.weights is None:
+            return self
+        return self._derived(np.repeat(self.rows, self._repeats, axis=0), weights=None)
+
+    @cached_property
+    def _repeats(self) -> Array:
+        assert self.weights is not None
+        few = self.total <= max(_MOST_REPEATED_CELLS / self.dimension, 4 * self.size)
+        exact = few and not (self.weights % 1).any()
+        rounded = self.weights if exact else (self.weights / self.weights.mean()).round()
+        return np.maximum(rounded, 1).astype(np.intp)
 
     def __getstate__(self) -> dict[str, Any]:
         # Workers need the rows, but not the data that those came from.
@@ -180,7 +243,9 @@ class Reference:
     @cached_property
     def bulk(self) -> Array:
         """Marks the rows that are not gross outliers."""
-        return bulk(self.rows, self.rounding)
+        if self.weights is None:
+            return bulk(self.rows, self.rounding)
+        return np.logical_or.reduceat(self.repeated.bulk, self._repeats.cumsum() - self._repeats)
 
     def whitening(self, robust: bool = False) -> Whitening:
         """Return the whitening by the distribution's own moments, or else by the sample's.
@@ -190,8 +255,9 @@ class Reference:
         moments = self.law.moments() if self.law else None
         if moments and (not robust or np.isfinite(moments[1]).all()):
             return Whitening.of_moments(*moments)
-        whole = not robust or self.bulk.all()
-        return Whitening(self.rows if whole else self.rows[self.bulk], self.rounding)
+        kept = self.bulk if robust and not self.bulk.all() else slice(None)
+        copies = None if self.copies is None else self.copies[kept]
+        return Whitening(self.rows[kept], self.rounding, copies=copies)
 
     @property
     def origin(self) -> Array | float:
@@ -206,7 +272,7 @@ class Reference:
         """Return the reference of the `centred` rows."""
         if not (self._lattice and self._lattice.is_far):
             return self
-        return self._derived(self.centred(self.rows), _lattice=None)
+        return self._derived(self.centred(self.rows), _lattice=None, weights=self.weights)
 
     def vectors(self, curves: Array) -> Array:
         """Return curves with their gaps bridged, and weighted so that distances are integrals."""
@@ -246,6 +312,10 @@ class Reference:
         if self.metric_options and not self.has_curves and not self.metric.fitted:
             other.metric = self.metric
         return other
+
+    def unweighted(self, rows: Array) -> "Reference":
+        """Return a reference of these rows with no weights, for a caller that has its own."""
+        return self._derived(rows, weights=None)
 
     def of(self, distribution: Any) -> "Reference":
         """Return the reference of another distribution, with the same seed, metric and draws."""
@@ -288,6 +358,8 @@ class Reference:
         return without_nan(rows) if self.has_curves else self.metric.identities(rows, self.size)
 
     def _derived(self, rows: Array | None, **changes: Any) -> "Reference":
+        if "weights" not in changes:
+            self.refuse_weights("Resampling the rows")
         other = object.__new__(Reference)
         settings = {name: getattr(self, name) for name in _SETTINGS}
         vars(other).update(settings | {"sample": rows, "law": None, "_given": None} | changes)

@@ -262,7 +262,8 @@ def bind_statistic(
     if isinstance(target, type):
         defaults = check_options(f"Statistic {name!r}", target, 1, given, others)
         return name, target, {**defaults, **given}
-    return name, FunctionStatistic, {"function": Function(name, target, given, others)}
+    function = Function(name, target, given, others, reference.weights)
+    return name, FunctionStatistic, {"function": function}
 
 
 def options_of(target: Any, names: Iterable[str]) -> list[str]:

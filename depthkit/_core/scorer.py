@@ -16,7 +16,7 @@ from ..groups import Groupings
 from . import resampling
 from .eta import Eta, prepare_eta
 from .reference import Reference
-from .registry import StatisticLike, bind_statistic, etas
+from .registry import StatisticLike, bind_statistic, etas, statistics
 from .scores import Scores, checked, describe, scored
 
 P = TypeVar("P")
@@ -48,6 +48,7 @@ class Scorer:
         self, statistic: StatisticLike, reference: Reference, options: Mapping[str, Any] = {}
     ) -> None:
         self.name, self._class, self._options = bind_statistic(statistic, options, reference)
+        self._check_weights(self._class, reference)
         self._sees_vectors = reference.has_curves and self._class.takes != "curves"
         if self._sees_vectors:
             if self._class.curve_options is None:
@@ -73,7 +74,15 @@ class Scorer:
             self._need_ends(reference.rows)
             self._seen = reference.as_vectors()
         self.statistic = self._class.prepare(self._seen, self._options)
+        self._check_weights(type(self.statistic), reference)
         self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
+
+    def _check_weights(self, statistic: type, reference: Reference) -> None:
+        if reference.weights is not None and not vars(statistic).get("takes_weights"):
+            able = [
+                name for name, known in statistics().items() if getattr(known, "takes_weights", 0)
+            ]
+            reference.refuse_weights(f"Statistic {self.name!r}, unlike {', '.join(able)},")
 
     def on(self, reference: Reference, settled: Mapping[str, Any] = {}) -> "Scorer":
         """Return the same statistic, prepared afresh on another reference but for `settled`."""
@@ -172,6 +181,7 @@ class Scorer:
         """
         if self.reference.law or self.reference.size < 2:
             raise ValueError("Leaving a row out needs a reference sample of at least two rows.")
+        self.reference.refuse_weights("Leaving a row out")
         cost = self._cost(1)
         rows = np.arange(self.reference.size) if rows is None else rows
         points = self.reference.rows.take(rows, axis=0)[:, None]

@@ -38,6 +38,8 @@ class Statistic(ABC):
     takes: ClassVar[Literal["coordinates", "distances", "curves"]] = "coordinates"
     #: Other defaults of its options for curves as vectors, or None if it degenerates there.
     curve_options: ClassVar[Mapping[str, Any] | None] = MappingProxyType({})
+    #: True if it honours ``reference.weights``. A subclass must say so again, as it may not.
+    takes_weights: ClassVar[bool] = False
     #: The default size of the Monte Carlo sample that stands for a distribution.
     draws: ClassVar[int] = 10_000
     #: The least and the greatest number of points in a pattern.

@@ -65,6 +65,7 @@ def rank_test(
 
     check.choice("alternative", alternative, ("two-sided", "less", "greater"))
     model = Depth(X, statistic, **options)
+    model.reference.refuse_weights("rank_test")
     if model.reference.law:
         raise TypeError("X must be a sample. To test Y against a distribution, use eta='pvalue'.")
     if kind_of(X, options.get("metric")) is Distances:

@@ -172,10 +172,8 @@ class Curves:
                 raise IndexError("Select only curves here. For times, index curves.values.")
             rows = rows[0]
         numbers = np.atleast_1d(np.arange(len(self))[rows])
-        labels = None if self.labels is None else self.labels[numbers]
-        return self.of_table(
-            self.table()._replace(values=read_only(self.values[numbers]), labels=labels)
-        )
+        table = self.table().among(numbers)
+        return self.of_table(table._replace(values=read_only(table.values)))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype, copy=copy)

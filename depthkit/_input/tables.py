@@ -21,6 +21,11 @@ class Table(NamedTuple):
     #: For curves, their "grid" and the "names" of its times. The columns are then the channels.
     times: Any = None
 
+    def among(self, rows: Array) -> "Table":
+        """Return the table of some rows."""
+        labels = None if self.labels is None else self.labels[rows]
+        return self._replace(values=self.values[rows], labels=labels)
+
 
 def read_table(data: Any, name: str, *, copy: bool = False, gaps: bool = False) -> Table:
     """Read an array, frame or nested list. The values are C-ordered and read-only.

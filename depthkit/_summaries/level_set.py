@@ -50,7 +50,7 @@ def trace(depth: Depth, contains: _Test, volume_only: bool = False) -> Shape:
     """Work in coordinates that fit the rows inside, and widen a box until it holds the set."""
     reference, slow = depth.reference, is_slow(depth.scorer)
     efforts = _FOR_A_VOLUME if volume_only else _SPARING if slow else _FULL
-    rows = thinned(reference.rows)
+    rows = thinned(reference.repeated.rows)
     started = time.monotonic()
     inner = rows[contains(rows)]
     if len(rows) >= 100:  # With fewer, the time is mostly that of the call.

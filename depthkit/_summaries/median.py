@@ -26,7 +26,7 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
     ----------
     X : array or frame, (m, d), `Curves`, or a distribution
     statistic, **options
-        As for `Depth`.
+        As for `Depth`, with `sample_weight`.
 
     Returns
     -------
@@ -61,7 +61,8 @@ def deepest(scorer: Scorer) -> Computed:
     """The (d,) location with the least T."""
     reference = scorer.reference
     reference.need_coordinates("A location", "For the deepest object, take the argmax of dk.depth.")
-    quick, middle = scorer.fast_path(KnownDeepest), np.median(reference.rows, axis=0)
+    rows = reference.repeated.rows
+    quick, middle = scorer.fast_path(KnownDeepest), np.median(rows, axis=0)
 
     def known(guess: Array) -> Array | None:
         found = quick.deepest(scorer.placed(guess)) if quick else None
@@ -70,8 +71,7 @@ def deepest(scorer: Scorer) -> Computed:
     # Scoring the rows for a guess could take longer than the answer does.
     if not getattr(quick, "needs_guess", True) and (point := known(middle)) is not None:
         return point
-    rows = thinned(reference.rows)
-    guesses = np.vstack([middle, reference.rows.mean(axis=0), rows])
+    guesses = np.vstack([middle, rows.mean(axis=0), thinned(rows)])
     guesses = guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
     # The deeper half gives the shape of the steps, whatever the outliers.
     bulk = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]

@@ -105,6 +105,7 @@ def tune(
     prepare = partial(Depth, reference, statistic, eta="negative", **options)
     base = prepare(**first).scorer
     base.reference.need_coordinates("tune integrates over space, so it")
+    base.reference.refuse_weights("tune")
     candidates = candidates_of(search_space(base, options) if grid is None else grid)
     criterion = _Criterion(base, prepare, read_weight(box, base.reference))
     scores = np.concatenate([criterion(*scored) for scored in criterion.score(candidates)])

@@ -77,9 +77,11 @@ class Whitened(Metric):
 
     fitted = ignores_origin = True
 
-    def __init__(self, rows: Array, epsilon: Array, *, decorrelate: bool = True) -> None:
+    def __init__(
+        self, rows: Array, epsilon: Array, *, decorrelate: bool = True, copies: Array | None = None
+    ) -> None:
         super().__init__(rows, epsilon)
-        self.whitening = Whitening(rows, self._rounding, decorrelate=decorrelate)
+        self.whitening = Whitening(rows, self._rounding, decorrelate=decorrelate, copies=copies)
 
     def between(self, points: Array, rows: Array) -> Array:
         return np.sqrt(self.squares(points, rows, 1.0))

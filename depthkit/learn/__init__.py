@@ -1,12 +1,14 @@
-"""scikit-learn estimators for classification and outlier detection, on any statistic."""
+"""scikit-learn estimators for classes, outliers and covariance, on any statistic."""
 
 from ._classifiers import DDClassifier, MaxDepthClassifier
+from ._covariance import DepthCovariance
 from ._cross_validation import choose_options, leave_n_out_error
 from ._outliers import DepthOutlierDetector
 from ._transformer import DepthTransformer
 
 __all__ = [
     "DDClassifier",
+    "DepthCovariance",
     "DepthOutlierDetector",
     "DepthTransformer",
     "MaxDepthClassifier",

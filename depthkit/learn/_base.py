@@ -116,6 +116,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         if not isinstance(self.options, Mapping | None):
             raise TypeError(f"options must be a dict, not {self.options!r}.")
         options = dict(self.options or {})
+        if "sample_weight" in options:
+            raise ValueError("The estimators cannot honour sample_weight.")
         if self.statistic == "auto" and set(options) - {"eta_options"}:
             raise ValueError(
                 "statistic='auto' chooses its own options. Name a statistic to set them."

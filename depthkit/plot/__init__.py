@@ -8,10 +8,12 @@ if find_spec("matplotlib") is None:
 from .._summaries.bag import Bag
 from ._bagplot import bag, bagplot
 from ._comparisons import dd_plot, scale_curve, tuning
+from ._control_chart import control_chart
 from ._curves import boxplot, curves, magnitude_shape
 from ._fields import contours, scatter, surface
 from ._null import null
 from ._outliers import outliers
+from ._region import region
 from ._study import study
 
 __all__ = [
@@ -20,11 +22,13 @@ __all__ = [
     "bagplot",
     "boxplot",
     "contours",
+    "control_chart",
     "curves",
     "dd_plot",
     "magnitude_shape",
     "null",
     "outliers",
+    "region",
     "scale_curve",
     "scatter",
     "study",

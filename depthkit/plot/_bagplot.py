@@ -27,10 +27,19 @@ def bag(X: Any, factor: float = 3) -> Bag:
 
 
 @one_job
-def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:
+def bagplot(
+    X: Any,
+    *,
+    factor: float = 3,
+    name: int = 5,
+    color: Any = None,
+    label: str | None = None,
+    ax: Any = None,
+) -> Any:
     """Draw the box plot of the plane: the Tukey median, the bag, the loop and the outliers.
 
     `name` labels up to that many of the outliers, from the farthest. See `bag` for the parts.
+    To compare samples, call it again with the same `ax` and a `label`, and perhaps a `color`.
 
     Examples
     --------
@@ -39,12 +48,18 @@ def bagplot(X: Any, *, factor: float = 3, name: int = 5, ax: Any = None) -> Any:
     """
     model = canvas.prepared(X, None, {}, columns=[2])
     parts, rows, ax = bag_of(model, factor), model.reference.rows, canvas.axes(ax)
-    blue, red = canvas.COLOURS[0], canvas.COLOURS[5]
-    ax.fill(*parts.loop.T, facecolor=(blue, 0.15), edgecolor=(blue, 0.5), label="loop")
-    ax.fill(*parts.bag.T, facecolor=(blue, 0.5), edgecolor=blue, label="bag")
-    ax.scatter(*rows[~parts.outliers].T, s=8, c="black")
-    ax.scatter(*rows[parts.outliers].T, s=60, c=red, marker="*", label="outliers")
-    ax.scatter(*parts.median, s=90, c="white", marker="P", edgecolors="black", label="Tukey median")
+    alone = color is None and label is None and not ax.patches
+    colour = canvas.COLOURS[len(ax.patches) // 2 % 7] if color is None else color
+    dots, stars = ("black", canvas.COLOURS[5]) if alone else (colour, colour)
+    # Among several, the legend names the samples rather than the parts.
+    named = label is not None
+    loop, half, far, centre = ("_",) * 4 if named else ("loop", "bag", "outliers", "Tukey median")
+    half = canvas.literal(label) if named else half
+    ax.fill(*parts.loop.T, facecolor=(colour, 0.15), edgecolor=(colour, 0.5), label=loop)
+    ax.fill(*parts.bag.T, facecolor=(colour, 0.5), edgecolor=colour, label=half)
+    ax.scatter(*rows[~parts.outliers].T, s=8, color=dots)
+    ax.scatter(*rows[parts.outliers].T, s=60, color=stars, marker="*", label=far)
+    ax.scatter(*parts.median, s=90, c="white", marker="P", edgecolors="black", label=centre)
     farthest = np.argsort(
         -np.abs((rows - parts.median) / (np.ptp(parts.loop, axis=0) + 1e-300)).max(axis=1)
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import matplotlib.dates
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import FuncNorm, Normalize
@@ -16,6 +17,7 @@ COLORMAP = "viridis"
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 MARKERS = ("o", "^", "s", "D", "v", "P", "X")
+MOST_NAMES = 12
 
 
 def axes(ax: Any, projection: str | None = None) -> Any:
@@ -31,11 +33,17 @@ def depth_of(X: Any, statistic: StatisticLike | None, options: dict[str, Any]) -
 
 
 def prepared(
-    X: Any, statistic: StatisticLike | None, options: dict[str, Any], columns: Sequence[int] = ()
+    X: Any,
+    statistic: StatisticLike | None,
+    options: dict[str, Any],
+    columns: Sequence[int] = (),
+    weighted: bool = False,
 ) -> Depth:
     """The same, if the data are coordinates with one of these numbers of columns."""
     model = depth_of(X, statistic, options)
     model.reference.need_coordinates("A figure")
+    if not weighted:
+        model.reference.refuse_weights("This figure")
     if columns and model.reference.dimension not in columns:
         raise ValueError(
             f"This figure takes {' or '.join(map(str, columns))} columns, not "
@@ -62,11 +70,28 @@ def label_axes(ax: Any, model: Depth, columns: Sequence[int] = (0, 1)) -> None:
     """Name the axes after a frame's columns."""
     for setter, column in zip((ax.set_xlabel, ax.set_ylabel), columns, strict=False):
         setter(literal(model.columns[column]) if model.columns else f"column {column}")
+    readable_ticks(ax)
+
+
+def readable_ticks(ax: Any, dated: bool = False) -> None:
+    """Keep the labels of the x axis apart: short ones for dates, and fewer for long numbers."""
+    if dated:
+        dates: Any = matplotlib.dates
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        return
+    inches = ax.get_position().width * ax.figure.get_figwidth()
+    for bins in range(8, 1, -1):
+        labels = ax.xaxis.get_major_formatter().format_ticks(ax.get_xticks())
+        if (len(labels) - 2) * (max(map(len, labels), default=0) + 2) <= 10 * inches:
+            return
+        ax.locator_params("x", nbins=bins)
 
 
 def title(model: Depth) -> str:
     """What the depth is called in labels."""
-    return literal(f"{model.scorer.name} depth")
+    kind = {"pvalue": "p-value", "rank": "rank"}.get(model._eta_for(1)[0], "depth")
+    return literal(f"{model.scorer.name} {kind}")
 
 
 def quantile_levels(depths: Array, count: int) -> Array:
@@ -94,21 +119,31 @@ def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -
     )
 
 
+def legend_above(ax: Any) -> None:
+    """Add a legend that covers no data."""
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize="small")
+
+
 def name_points(ax: Any, labels: Any, points: Array, rows: Array) -> None:
     """Label some rows by the frame's index or their numbers, clear of one another."""
-    low, high = np.array([ax.get_xlim(), ax.get_ylim()]).T
-    places = (points - low) / (high - low)
-    taken: list[Array] = []
+    ax.autoscale_view()
+    to_axes = ax.transScale + ax.transLimits
+    places = to_axes.transform(points)
+    inches = ax.get_position().size * ax.figure.get_size_inches()
+    taken: list[tuple[Array, Array]] = []
     for row in rows:
+        text = str(row if labels is None else labels[row])
         way = np.where(places[row] > 0.5, -1, 1)
         place = places[row] + way * [0.035, 0.02]
-        while any((np.abs(place - other) < [0.25, 0.045]).all() for other in taken):
+        half = np.array([0.04 * len(text) + 0.03, 0.08]) / inches
+        to_middle = way * half * [1, 0]
+        while any((np.abs(place + to_middle - at) < half + reach).all() for at, reach in taken):
             place = place + way * [0, 0.025]
-        taken.append(place)
+        taken.append((place + to_middle, half))
         ax.annotate(
-            literal(row if labels is None else labels[row]),
+            literal(text),
             points[row],
-            low + place * (high - low),
+            to_axes.inverted().transform(place),
             ha="left" if way[0] > 0 else "right",
             va="center",
             fontsize="small",

@@ -56,9 +56,11 @@ def dd_plot(
     if len(set(classes)) != 2 or not set(classes) <= set(known):
         raise ValueError(f"A DD-plot shows two classes. Pass classes= two of {known}.")
     pair, ax = [known.index(label) for label in classes], canvas.axes(ax)
+    drawn = []
     for k in pair:
         style = {"c": canvas.COLOURS[k % 7], "marker": canvas.MARKERS[k % 7], "alpha": 0.7, "s": 20}
-        ax.scatter(*depths[labels == known[k]][:, pair].T, label=canvas.literal(known[k]), **style)
+        points = depths[labels == known[k]][:, pair]
+        drawn.append(ax.scatter(*points.T, label=canvas.literal(known[k]), **style))
     ends = np.min([ax.get_xlim(), ax.get_ylim()]), np.max([ax.get_xlim(), ax.get_ylim()])
     ax.plot(ends, ends, ":", color="grey")
     separator = getattr(fitted, "separators_", {}).get(tuple(sorted(pair)))
@@ -67,10 +69,14 @@ def dd_plot(
         line = (along, separator.curve(along))[
             :: 1 if sorted(pair)[separator.argument] == pair[0] else -1
         ]
-        ax.plot(*line, color="black", label=f"separator of degree {separator.degree}")
+        drawn += ax.plot(*line, color="black", label=f"separator of degree {separator.degree}")
     xlabel, ylabel = (canvas.literal(f"depth in {known[k]}") for k in pair)
     ax.set(xlim=ends, ylim=ends, xlabel=xlabel, ylabel=ylabel, aspect="equal")
-    ax.legend(loc="upper right")
+    # Outside the axes, as the data may be anywhere in them.
+    legend = ax.legend(drawn, [" "] * len(drawn), loc="upper left", bbox_to_anchor=(1, 1))
+    # Matplotlib would drop a label that starts with an underscore.
+    for text, artist in zip(legend.get_texts(), drawn, strict=True):
+        text.set_text(artist.get_label())
     return ax
 
 
@@ -85,7 +91,8 @@ def scale_curve(
 ) -> Any:
     """Draw the volume of the depth region that holds each fraction of the rows.
 
-    Call it again with the same `ax` and a `label` to compare the spreads of samples.
+    Call it again with the same `ax` and a `label` to compare the spreads of samples. Above the
+    plane the axis is spaced by the d-th root, as a volume grows with the d-th power of a spread.
 
     Examples
     --------
@@ -108,6 +115,16 @@ def scale_curve(
         label=name,
     )
     ax.set(xlabel="fraction of the rows", ylabel=f"volume of the region of {canvas.title(model)}")
+    if (power := model.reference.dimension) > 2:
+        maps = (
+            lambda v: np.sign(v) * np.abs(v) ** (1 / power),
+            lambda v: np.sign(v) * np.abs(v) ** power,
+        )
+        ax.set_yscale("function", functions=maps)
+        top = max(np.max(np.nan_to_num(line.get_ydata(), posinf=0)) for line in ax.lines)
+        ticks = [float(f"{tick:.2g}") for tick in np.linspace(0, 1, 6) ** power * top]
+        ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+        ax.set_ylim(0, top * 1.05**power or 1)
     if label is not None:
         ax.legend()
     return ax

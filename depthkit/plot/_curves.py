@@ -17,10 +17,10 @@ from .._input.tables import Table
 from .._input.times import as_numbers
 from .._runtime.types import Array
 from .._runtime.waits import one_job
+from .._summaries.band import Band
+from .._summaries.coverage import Coverage
 from .._summaries.functional_box import functional_box
 from . import _canvas as canvas
-
-_MOST_NAMES = 12
 
 
 @one_job
@@ -95,7 +95,7 @@ def boxplot(
         label = canvas.literal(f"median: {drawn._name(box.median)}")
         panel.plot(panels.times, values[box.median], color="black", linewidth=2, label=label)
         panel.plot(panels.times, values[box.outliers].T, "--", color=canvas.COLOURS[5], linewidth=1)
-        panels.name(panel, values, box.outliers[:_MOST_NAMES])
+        panels.name(panel, values, box.outliers[: canvas.MOST_NAMES])
     panels.axes[0].legend(loc="best", fontsize="small")
     return panels.result
 
@@ -140,10 +140,34 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
             style = {"color": canvas.COLOURS[(5, 0, 2)[kind]], "marker": canvas.MARKERS[kind]}
             panel.scatter(*points[flagged[kinds == kind]].T, label=KINDS[kind], **style)
         panel.set(xlabel="magnitude", ylabel="shape", title=channel)
-        canvas.name_points(panel, drawn.labels, points, flagged[:_MOST_NAMES])
+        canvas.name_points(panel, drawn.labels, points, flagged[: canvas.MOST_NAMES])
     if len(flagged):
         axes[0].legend(title="outliers", fontsize="small")
     return axes if len(axes) > 1 else axes[0]
+
+
+def band(result: Band, given: Any, ax: Any) -> Any:
+    """Draw a band with some curves, and name those that leave it."""
+    kind, drawn, outside = result._reference._kind, result._edges, np.arange(0)
+    if given is not None:
+        patterns, _, labels = kind.points(given)
+        drawn, outside = (
+            kind.decoded(patterns[:, 0]),
+            np.flatnonzero(~np.ravel(result.contains(given))),
+        )
+        drawn.labels = labels
+    panels, blue = _Panels(drawn, given, ax), canvas.COLOURS[0]
+    edges = result._edges.values.reshape(2, len(panels.times), -1)
+    label = f"band of {Coverage(result.coverage, result.confidence)}"
+    for channel, (panel, values) in enumerate(panels):
+        style = {"facecolor": (blue, 0.25), "edgecolor": blue, "label": label}
+        panel.fill_between(panels.times, *edges[..., channel], **style)
+        if given is not None:
+            panel.plot(panels.times, values.T, color="grey", linewidth=0.4, alpha=0.5)
+            panel.plot(panels.times, values[outside].T, color=canvas.COLOURS[5], linewidth=1)
+            panels.name(panel, values, outside[: canvas.MOST_NAMES])
+    panels.axes[0].legend(loc="best", fontsize="small")
+    return panels.result
 
 
 def _prepared(
@@ -154,6 +178,7 @@ def _prepared(
         X = Curves(X, options.pop("times", None))
     model = canvas.depth_of(X, statistic, options)
     reference = model.reference
+    reference.refuse_weights("This figure")
     if reference.has_curves:
         drawn = reference._kind.decoded(reference.rows)
         drawn.labels = model.labels
@@ -192,10 +217,7 @@ class _Panels:
         for panel, channel in zip(self.axes, channels, strict=True):
             panel.set_ylabel(channel)
             if dated:
-                locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-                panel.xaxis.set(
-                    major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator)
-                )
+                canvas.readable_ticks(panel, dated=True)
             elif drawn.names:
                 names = [*map(canvas.literal, drawn.names)]
                 room = np.clip(40 // (max(map(len, names)) + 2), 2, 12)
@@ -203,6 +225,10 @@ class _Panels:
                 panel.set_xticks(self.times[shown], names[shown])
             else:
                 panel.locator_params("x", nbins=6, integer=bool((self.times % 1 == 0).all()))
+                panel.set_xlim(
+                    auto=True, xmin=self.times[0], xmax=self.times[-1] + (len(self.times) == 1)
+                )
+                canvas.readable_ticks(panel)
         unit = "days" if drawn.grid.dtype.kind == "m" else "time"
         self.axes[-1].set_xlabel(
             canvas.literal((is_pandas(given, "DataFrame") and given.columns.name) or unit)

@@ -48,8 +48,9 @@ def contours(
     >>> contours(np.random.default_rng(0).normal(size=(50, 2)), "triplet").get_xlabel()
     'column 0'
     """
-    model = canvas.prepared(X, statistic, options, columns=[1, 2])
-    some = model.reference.rows[:: -(-model.reference.size // 2000)]
+    model = canvas.prepared(X, statistic, options, columns=[1, 2], weighted=True)
+    some = model.reference.repeated.rows
+    some = some[:: -(-len(some) // 2000)]
     known = Known(some, model.eta(model.scores(some[:, None])))
     if np.ndim(levels):
         cuts = np.unique(check.numbers("levels", levels))
@@ -106,7 +107,7 @@ def surface(
     """
     if ax is not None and ax.name != "3d":
         raise ValueError("A surface needs 3-D axes, as from add_subplot(projection='3d').")
-    model = canvas.prepared(X, statistic, options, columns=[2])
+    model = canvas.prepared(X, statistic, options, columns=[2], weighted=True)
     grid, depths = _field(model, box, resolution)
     ax = canvas.axes(ax, "3d")
     ax.plot_surface(*grid, depths, cmap=canvas.COLORMAP, rcount=resolution, ccount=resolution)

@@ -100,6 +100,7 @@ def compare(
     counterpart = _counterpart(statistic) if against is None else Counterpart(against)
     options = {**counterpart.options, **options}
     model = Depth(points if reference is None else reference, statistic, **options)
+    model.reference.refuse_weights("ddalpha")
     if model.reference.law or not model.reference.has_coordinates:
         raise TypeError("To compare with R, the reference must be a sample of coordinates.")
     name, rows = model.scorer.name, model.reference.rows

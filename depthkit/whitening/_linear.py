@@ -21,6 +21,8 @@ class Whitening:
     rounding : Rounding
     decorrelate : bool
         With False it only standardises each column.
+    copies : (m,) array, optional
+        How many rows each stands for. Their sum then takes the place of m.
 
     Attributes
     ----------
@@ -37,11 +39,27 @@ class Whitening:
     array([[2.]])
     """
 
-    def __init__(self, rows: Array, rounding: Rounding, *, decorrelate: bool = True) -> None:
+    def __init__(
+        self,
+        rows: Array,
+        rounding: Rounding,
+        *,
+        decorrelate: bool = True,
+        copies: Array | None = None,
+    ) -> None:
         count, width = rows.shape
         self._rounding = rounding
         self._hull: Hull | None = None
-        self.centre, spread = _moments.centre_and_spread(rows, *robust_scale(rows, rounding))
+        near, unit = robust_scale(rows, rounding)
+        # The scatter is that of the terms about the origin.
+        if copies is None:
+            self.centre, spread = _moments.centre_and_spread(rows, near, unit)
+            terms, origin = rows, self.centre
+        else:
+            self.centre = near + copies / copies.sum() @ (rows - near)
+            terms = (rows - self.centre) * np.sqrt(copies / max(copies.sum() - 1, 1))[:, None]
+            spread, origin = np.hypot.reduce(terms, initial=0), np.zeros(width)
+            terms *= np.sqrt(count - 1)
         self._varies = spread > rounding(self.centre)
         scale = np.where(self._varies, spread, np.inf)
         if not decorrelate:
@@ -49,17 +67,17 @@ class Whitening:
             return
         sizes, axes = np.zeros(1), np.eye(1, width)
         if count > width and self._varies.all():
-            variances, vectors = np.linalg.eigh(_moments.covariance(rows, self.centre, 1 / scale))
+            variances, vectors = np.linalg.eigh(_moments.covariance(terms, origin, 1 / scale))
             sizes, axes = np.sqrt(np.maximum(variances, 0)), vectors.T
         if sizes.min() < _WELL_CONDITIONED:
             rounding = rounding.for_rank(rows)
         noise = (rounding(np.abs(self.centre) + spread) / scale).sum()
         if sizes.min() < max(_SURELY_NOT_FLAT, 10 * noise):
             self._hull = Hull(rows, rounding)
-            sizes, axes = _principal_axes((rows - self.centre) / scale, self._hull.rank)
+            sizes, axes = _principal_axes((terms - origin) / scale, self._hull.rank)
         elif sizes.min() < _WELL_CONDITIONED:
             rough = _moments.transform(
-                rows, self.centre, np.ascontiguousarray(axes.T / sizes / scale[:, None])
+                terms, origin, np.ascontiguousarray(axes.T / sizes / scale[:, None])
             )
             factor = np.linalg.cholesky(rough.T @ rough / (count - 1)).T
             _, sizes, axes = np.linalg.svd(factor @ (sizes[:, None] * axes))

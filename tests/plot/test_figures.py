@@ -146,3 +146,35 @@ def test_channels_dates_and_gaps(name):
 def test_numeric_columns_place_the_curves():
     frame = pd.DataFrame(np.arange(12).reshape(4, 3), columns=[1, 2, 10])
     assert dk.plot.curves(frame).collections[0].get_segments()[0][:, 0].tolist() == [1, 2, 10]
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_two_bagplots_on_one_axis(rng):
+    ax = dk.plot.bagplot(rng.random((30, 2)), label="first")
+    dk.plot.bagplot(rng.random((30, 2)), label="second", color="red", ax=ax)
+    assert legend(ax) == ["first", "second"]
+    assert ax.patches[-1].get_edgecolor() == (1, 0, 0, 1) != ax.patches[1].get_edgecolor()
+
+
+def test_a_scale_curve_above_the_plane_has_a_root_axis(rng):
+    ax = dk.plot.scale_curve(rng.random((20, 3)))
+    assert ax.yaxis.get_transform().transform(np.array([8.0])) == pytest.approx(2)
+
+
+def test_long_ticks_do_not_overprint(rng):
+    ax = plt.figure(figsize=(3, 3)).add_subplot()
+    dk.plot.scatter(rng.random((30, 2)) * 800_000 - 900_000, "spatial", eta="pvalue", ax=ax)
+    ax.figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert not any(box.overlaps(other) for box, other in zip(boxes, boxes[1:], strict=False))
+    assert ax.figure.axes[1].get_ylabel() == "spatial p-value"
+
+
+def test_the_legend_of_a_dd_plot_is_whole_and_clear_of_the_data(rng):
+    ax = dk.plot.dd_plot(rng.random((20, 2)), ["_a", "b"] * 10)
+    ax.figure.canvas.draw()
+    assert legend(ax) == ["_a", "b"]
+    assert not ax.get_legend().get_window_extent().overlaps(ax.get_window_extent())

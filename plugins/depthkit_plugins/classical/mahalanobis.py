@@ -32,6 +32,7 @@ class Mahalanobis(BuiltIn):
 
     curve_options = None
     remedy = FEW_ROWS
+    takes_weights = True
 
     def __init__(self, reference: dk.Reference, estimator: str = "moment") -> None:
         self.reference = reference
@@ -39,6 +40,7 @@ class Mahalanobis(BuiltIn):
         self.slow_fit = estimator == "mcd"
         self.exact = not self.slow_fit
         if self.slow_fit:
+            reference.refuse_weights("estimator='mcd', unlike 'robust',")
             rows, self.factor = _mcd(reference)
             self.whitening = Whitening(rows, reference.rounding)
         else:

@@ -11,7 +11,7 @@ from depthkit import Array, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.rounding import robust_scale
 from depthkit.search import least_root
-from depthkit.whitening import Whitening
+from depthkit.weights import midpoints
 
 from .._shared.builtin import UNWHITENED, BuiltIn
 from .._shared.projections import projections
@@ -44,6 +44,7 @@ class Projection(BuiltIn):
     curve_options = UNWHITENED
     sizes = (1, 1)
     slow_fit = True
+    takes_weights = True
 
     def __init__(
         self,
@@ -64,8 +65,11 @@ class Projection(BuiltIn):
                 )
             self.directions, self.exact = make_directions(directions, reference)
         else:
-            bulk = reference.rows[reference.bulk]
-            self.whitening = Whitening(bulk, self.rounding)
+            sample = reference.with_rows(reference.rows) if reference.law else reference
+            self.whitening = sample.whitening(robust=True)
+            # Copies of a row would span no plane, and must give what a weight does.
+            distinct = sample.find(sample.rows) == np.arange(sample.size)
+            bulk = sample.rows[sample.bulk & distinct]
             if planes is None:
                 planes = 2 < self.whitening.rank <= min(len(bulk) // 3, 50)
                 self.settled = {"planes": planes}
@@ -87,6 +91,11 @@ class Projection(BuiltIn):
             return
         measure = partial(_medians_and_spreads, reference.rows - self.origin, self.skew)
         cost = dk.Cost(reference.size * (4 + reference.dimension / 10) * 1e-9)
+        if reference.copies is not None:
+            measure = partial(
+                _with_weights, reference.rows - self.origin, self.skew, reference.copies
+            )
+            cost = dk.Cost(cost.seconds + reference.size * 5e-8)
         found = reference.map(measure, self.directions, cost)
         # A plane through rows may hold most of them, and would give all the others no depth.
         kept = (np.arange(len(self.directions)) >= normals) | (found[1:].min(axis=0) > 1e-3)
@@ -139,6 +148,22 @@ def _medians_and_spreads(rows: Array, skew: bool, directions: Array) -> Array:
             )
         else:
             below[block] = above[block] = _median(np.abs(heights, out=heights))
+    return found[..., 0]
+
+
+def _with_weights(rows: Array, skew: bool, copies: Array, directions: Array) -> Array:
+    medians, below, above = found = np.empty((3, len(directions), 1))
+    total = copies.sum()
+    # With an odd number of rows, the middle one belongs to both halves.
+    quarter = (total + (total % 2 == 1 and not (copies % 1).any())) / 4
+    for block, heights in projections(rows, directions):
+        totals = [total / 2, quarter, total - quarter][: 1 + 2 * skew]
+        medians[block], *quartiles = midpoints(heights, totals, copies).T[..., None]
+        if skew:
+            below[block], above[block] = np.abs(quartiles - medians[block])
+        else:
+            deviations = np.abs(heights - medians[block])
+            below[block] = above[block] = midpoints(deviations, totals, copies)
     return found[..., 0]
 
 

@@ -34,7 +34,9 @@ class _Whitened(BuiltIn):
         self.origin = rough_median(reference.rows)
         # A clump of gross outliers would lend its own rows depth, and swamp a mean distance.
         trimmed = whiten == "robust" and not reference.bulk.all()
-        self.sample = reference.rows[reference.bulk] if trimmed else reference.rows
+        kept = reference.bulk if trimmed else slice(None)
+        self.sample = reference.rows[kept]
+        self.copies = None if reference.copies is None else reference.copies[kept]
         self.rows = self._place(self.sample)
         self.metric = Euclidean(self.rows, reference.metric.epsilon[:1])
         self.unit = 1.0 if whiten else self.metric.unit
@@ -51,7 +53,8 @@ class _Whitened(BuiltIn):
 
     def score(self, patterns: Array) -> Array:
         points = patterns[:, 0]
-        scores = self._scan(points, np.zeros(len(points)), len(self.rows))
+        total = len(self.rows) if self.copies is None else self.copies.sum()
+        scores = self._scan(points, np.zeros(len(points)), total)
         return (
             np.where(self.whitening.excludes(points), self.worst, scores)
             if self.whitening
@@ -72,7 +75,7 @@ class _Whitened(BuiltIn):
 
     def deepest(self, guess: Array) -> Computed:
         """The geometric median, which may be a row that the depth's own jumps hide."""
-        weights = geometric_median_weights(self.rows / self.unit)
+        weights = geometric_median_weights(self.rows / self.unit, self.copies)
         start = self.sample[weights.argmax()]
         return start + weights @ (self.sample - start)
 
@@ -86,7 +89,7 @@ class _Whitened(BuiltIn):
     def _place(self, points: Array) -> Array:
         return self.whitening(points) if self.whitening else points - self.origin
 
-    def _scan(self, points: Array, stretch: Array, count: int | Array) -> Array:
+    def _scan(self, points: Array, stretch: Array, count: float | Array) -> Array:
         placed = self._place(points)
         errors = 2 * self.rounding(points)
         errors = (
@@ -101,11 +104,13 @@ class _Whitened(BuiltIn):
             lengths = self.targets(placed[block], part)
             squares = own[block], self.row_squares[part]
             to_lengths(lengths, near[block], stretch[block], *squares, self.inverse)
+            if self.copies is not None:
+                lengths *= self.copies[part]
             sums[block, 0] += np.einsum("ij->i", lengths)
             if self.inverse:
                 sums[block, 1:] += lengths @ self.rows[part]
             del lengths  # The next tile then reuses this memory, rather than fresh pages.
-        return self.from_means(placed, sums / np.maximum(count, 1), stretch)
+        return self.from_means(placed, sums / np.where(count, count, 1), stretch)
 
 
 class Spatial(_Whitened, OneMinusFraction):
@@ -124,6 +129,7 @@ class Spatial(_Whitened, OneMinusFraction):
     """
 
     worst, inverse = 0.0, True
+    takes_weights = True
 
     def from_means(self, points: Array, means: Array, stretch: Array) -> Array:
         pull = (means[:, :1] * points - means[:, 1:]) / self.unit
@@ -151,6 +157,7 @@ class L2(_Whitened):
     """
 
     worst, inverse = math.inf, False
+    takes_weights = True
 
     def __init__(self, reference: dk.Reference, whiten: bool | str = "robust") -> None:
         if reference.law:

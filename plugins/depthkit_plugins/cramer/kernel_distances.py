@@ -28,6 +28,8 @@ class BaringhausFranz(_SquaredDistance):
     array([0.5, 3.5])
     """
 
+    takes_weights = True
+
     def __init__(self, reference: dk.Reference) -> None:
         super().__init__(reference, Distance(reference.metric.unit))
 

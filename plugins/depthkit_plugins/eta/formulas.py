@@ -9,6 +9,7 @@ from depthkit import Array, Computed, options
 from depthkit.laws import Law
 from depthkit.rounding import TIE_TOLERANCE
 from depthkit.search import least_root
+from depthkit.weights import order_statistic
 
 _MOST_ROWS_PAIRED = 1000
 _ROWS_DRAWN = 12_800
@@ -18,6 +19,7 @@ class Reciprocal(dk.Eta):
     """1/(1 + t), for t ≥ 0."""
 
     domain = (0, math.inf)
+    takes_weights = True
 
     def __call__(self, scores: dk.Scores) -> Computed:
         return 1 / (1 + _non_negative(scores, self.scorer))
@@ -28,6 +30,7 @@ class Complement(dk.Eta):
 
     domain = (0, 1)
     top = 1.0
+    takes_weights = True
 
     def __call__(self, scores: dk.Scores) -> Array:
         # The constants meet first, so a depth of 1e-23 is not lost in 1 − (1 − 1e-23).
@@ -38,10 +41,13 @@ class Majority(Complement):
     """3/2 − t, for t from 0 to 1."""
 
     top = 1.5
+    takes_weights = True
 
 
 class Negative(dk.Eta):
     """−t."""
+
+    takes_weights = True
 
     def __call__(self, scores: dk.Scores) -> Array:
         return 0.0 - scores.total
@@ -49,6 +55,8 @@ class Negative(dk.Eta):
 
 class Likelihood(dk.Eta):
     """The statistic's constant term, minus t."""
+
+    takes_weights = True
 
     def __call__(self, scores: dk.Scores) -> Array:
         return 0.0 - scores.varying
@@ -58,11 +66,15 @@ class Scaled(dk.Eta):
     """1/(1 + t/s), where s is the q-quantile of the distances between reference points."""
 
     domain = (0, math.inf)
+    takes_weights = True
 
     def __init__(self, scorer: dk.Scorer, q: float = 0.5) -> None:
         self.scorer = scorer
         q = options.number("q", q, above=0, most=1)
         reference = scorer.reference.as_vectors()
+        weights = reference.weights
+        if weights is not None and (reference.size > _MOST_ROWS_PAIRED or not (weights % 1).any()):
+            reference = reference.repeated
         law = reference.law_on_line
         self.exact = bool(law) or (reference.law is None and reference.size <= _MOST_ROWS_PAIRED)
         self.scale = _spacing_of_law(law, q) if law else _spacing_of_sample(reference, q)
@@ -94,6 +106,9 @@ def _spacing_of_sample(reference: dk.Reference, q: float) -> float:
     apart = np.concatenate([metric.within(rows[groups[b]])[:, pairs].ravel() for b in blocks])
     if not apart.any():  # The sampled rows coincide, but a rare one may differ.
         apart = metric.between(rows[:1], rows)[0]
+    if reference.copies is not None and apart.any():
+        weights = np.outer(reference.copies, reference.copies)[pairs][apart > 0]
+        return float(order_statistic(apart[apart > 0], q * weights.sum() * (1 - 1e-12), weights))
     apart = apart[apart > 0]
     place = options.share_of(q, len(apart)) - 1
     return float(np.partition(apart, place)[place]) if len(apart) else 0.0

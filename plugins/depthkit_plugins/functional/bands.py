@@ -65,7 +65,7 @@ class Band(OneMinusFraction):
         # In random order, a few times already rule out nearly every pair.
         self.order = reference.rng("times").permutation(reference.rows.shape[1])
         values = reference.rows.T[self.order]
-        self.ranks = np.empty(values.shape, np.int32)
+        self.ranks: Array = np.empty(values.shape, np.int32)
         np.put_along_axis(self.ranks, values.argsort(), np.arange(reference.size), 1)
         self.ranks[np.isnan(values)] = -1
 

@@ -75,6 +75,8 @@ class Energy(_Energy):
     array([0.5, 3.5])
     """
 
+    takes_weights = True
+
     def __init__(
         self,
         reference: dk.Reference,
@@ -137,6 +139,8 @@ class Likelihood(_Energy):
     0.3989
     """
 
+    takes_weights = True
+
     def __init__(
         self,
         reference: dk.Reference,
@@ -151,7 +155,7 @@ class Likelihood(_Energy):
                 raise ValueError(
                     "whiten=True needs coordinates: no other metric, and none precomputed."
                 )
-            metric = Whitened(reference.rows, metric.epsilon)
+            metric = Whitened(reference.rows, metric.epsilon, copies=reference.copies)
         super().__init__(
             reference, self._gaussian(reference, metric, bandwidth, dimensions), metric
         )

@@ -11,6 +11,7 @@ from depthkit import Array, Computed, options
 from depthkit.distances import Euclidean
 from depthkit.laws import Law
 from depthkit.search import least_root
+from depthkit.weights import order_statistic
 
 from .._shared.builtin import BuiltIn
 
@@ -34,19 +35,22 @@ class Neighbors(BuiltIn):
     """
 
     takes = "distances"
+    takes_weights = True
     candidate_option = "gamma"
 
     def __init__(self, reference: dk.Reference, gamma: float | None = None) -> None:
         if gamma is None:
-            gamma = min(max(0.05, 2 / reference.size), 1.0)
+            gamma = min(max(0.05, 2 / reference.total), 1.0)
             self.settled = {"gamma": gamma}
         self.reference, self.metric, self.law = reference, reference.metric, reference.law_on_line
         self.gamma = options.number("gamma", gamma, above=0, most=1)
-        self.rank = options.share_of(self.gamma, reference.size)
+        self.rank: Any = options.share_of(self.gamma, reference.size)
         self.uses_law = self.law is not None
         self.targets = self.metric.targets(reference.rows, self.metric.unit)
         self.ordered = self.tree = None
-        if isinstance(self.metric, Euclidean) and reference.dimension == 1:
+        if reference.copies is not None:
+            self.rank = self.gamma * reference.total * (1 - 1e-12)
+        elif isinstance(self.metric, Euclidean) and reference.dimension == 1:
             self.ordered = np.sort(reference.rows[:, 0])
         elif isinstance(self.metric, Euclidean) and 4 * self._tree_seconds() < self._scan_seconds():
             from scipy.spatial import KDTree
@@ -96,6 +100,8 @@ class Neighbors(BuiltIn):
             return dk.Cost(size * 2e-5, 16 * size)
         if size > 1:
             return dk.Cost(1e-4 + 3 * size * self._scan_seconds())
+        if self.reference.copies is not None:
+            return dk.Cost(self._scan_seconds() + 2e-8 * self.reference.size)
         quick = 3e-7 if self.tree is None else self._tree_seconds()
         scans = self.tree is None and self.ordered is None
         return self.targets.cost(1) if scans else dk.Cost(quick, 8)
@@ -114,6 +120,10 @@ class Neighbors(BuiltIn):
             return _radii_on_line(self.ordered, points[:, 0], rank)
         if self.tree is not None:
             return self.tree.query((points / unit).clip(-1e300, 1e300), [rank])[0][:, 0] * unit
+        if (copies := self.reference.copies) is not None:
+            parts = dk.blocks(len(points), len(copies), _BLOCK_FLOATS)
+            squares = [order_statistic(self.targets(points[b]), rank, copies) for b in parts]
+            return np.sqrt(np.concatenate(squares)) * unit
         return np.sqrt(self.targets.smallest(points, rank)) * unit
 
     def _close_pairs(self, pattern: Array) -> int:
@@ -123,8 +133,9 @@ class Neighbors(BuiltIn):
             if self.law:
                 close = np.abs(points - pattern.T) <= self._radii(points, 0)[:, None] * (1 + 1e-12)
             else:
-                reach = np.partition(self.metric.bounds(points, rows)[1], self.rank - 1)
-                close = self.metric.bounds(points, pattern)[0] <= reach[:, [self.rank - 1]]
+                farthest = self.metric.bounds(points, rows)[1]
+                reach = order_statistic(farthest, self.rank, self.reference.copies)
+                close = self.metric.bounds(points, pattern)[0] <= reach[:, None]
             count += int(np.count_nonzero(close))
         return count
 

@@ -28,3 +28,4 @@ cdef class Sweep:
         self, const double* plane, const double* errors, Py_ssize_t stride
     ) noexcept nogil
     cdef void count_ahead(self, Py_ssize_t count, int64_t first, int64_t second) noexcept nogil
+    cdef void weigh_ahead(self, Py_ssize_t count, int64_t* own) noexcept nogil

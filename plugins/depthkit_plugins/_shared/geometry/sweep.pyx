@@ -141,9 +141,15 @@ cdef inline uint64_t end_of(uint64_t key) noexcept nogil:
     return (key | 4095) + 4 * half_width(key >> 1)
 
 
+cdef inline int64_t weight_of(
+    const uint64_t* keys, Py_ssize_t i, int64_t first, int64_t second, const int64_t* own
+) noexcept nogil:
+    return own[i] if own else second if keys[i] & 2 else first
+
+
 cdef vectorised weigh(
-    const uint64_t* keys, Py_ssize_t count, int64_t first, int64_t second, int64_t* ahead,
-    uint64_t* overlap,
+    const uint64_t* keys, Py_ssize_t count, int64_t first, int64_t second, const int64_t* own,
+    int64_t* ahead, uint64_t* overlap,
 ) noexcept nogil:
     """Fill `ahead` as if arcs had no width, and note whether any two overlap."""
     cdef Py_ssize_t i
@@ -154,7 +160,7 @@ cdef vectorised weigh(
     overlap[0] = found
     # `near` is the weight in the half plane that starts on side 0. Side 1 has all the rest.
     for i in range(count):
-        weight, side = second if keys[i] & 2 else first, -<int64_t>(keys[i] & 1)
+        weight, side = weight_of(keys, i, first, second, own), -<int64_t>(keys[i] & 1)
         total += weight
         near += weight & ~side
         ahead[i] = (weight ^ side) - side
@@ -206,13 +212,29 @@ cdef class Sweep:
             return
         cdef uint64_t overlap = 0
         sort(self.folded, count, self.spare, self.buckets)
-        weigh(self.folded, count, first, second, self.ahead, &overlap)
+        weigh(self.folded, count, first, second, NULL, self.ahead, &overlap)
         if overlap:
-            drop_opposites(self.folded, count, first, second, self.overlaps, self.ahead)
+            drop_opposites(self.folded, count, first, second, NULL, self.overlaps, self.ahead)
+
+    cdef void weigh_ahead(self, Py_ssize_t count, int64_t* own) noexcept nogil:
+        """The same with a weight for each arc. They move with the arcs, to the last of equal ones."""
+        if count == 0:
+            return
+        cdef Py_ssize_t i
+        cdef uint64_t overlap = 0
+        cdef uint64_t* unsorted = <uint64_t*>self.overlaps
+        for i in range(count):
+            unsorted[i], self.ahead[i], own[i] = self.folded[i], own[i], 0
+        sort(self.folded, count, self.spare, self.buckets)
+        for i in range(count):
+            own[first_past(self.folded, 0, count, unsorted[i]) - 1] += self.ahead[i]
+        weigh(self.folded, count, 0, 0, own, self.ahead, &overlap)
+        if overlap:
+            drop_opposites(self.folded, count, 0, 0, own, self.overlaps, self.ahead)
 
 
 cdef void drop_opposites(
-    const uint64_t* keys, Py_ssize_t count, int64_t first, int64_t second,
+    const uint64_t* keys, Py_ssize_t count, int64_t first, int64_t second, const int64_t* own,
     int64_t* changes, int64_t* ahead,
 ) noexcept nogil:
     """Take back each arc from the half planes whose far edge it touches: it is not inside them."""
@@ -223,7 +245,7 @@ cdef void drop_opposites(
     memset(changes, 0, 2 * (count + 1) * sizeof(int64_t))
     for i in range(count):
         end, side = end_of(keys[i]), keys[i] & 1
-        weight = second if keys[i] & 2 else first
+        weight = weight_of(keys, i, first, second, own)
         if end < keys[i]:
             past = count
             changes[side] += weight

@@ -147,10 +147,7 @@ class SampleMeans(Means):
             dropped: Any = NOTHING
             if self.kernel.singular:
                 dropped = _together(self.kernel, self.metric, rows[earlier], squares)
-            with np.errstate(all="ignore"):
-                values = self.kernel.shape(np.ascontiguousarray(squares))
-            values[dropped] = 0
-            return values
+            return self.kernel.values(squares, dropped)
 
         def apart(earlier: slice, strip: slice) -> Array:
             squares = self.targets(rows[earlier], strip)
@@ -189,6 +186,41 @@ class SampleMeans(Means):
             later = tally(self.kernel, self.targets, strip, start=end).sum(axis=1)
             totals[:, k] = tally_within(self.kernel, self.metric, strip[None])[:, 0] + 2 * later
         return totals
+
+
+class WeightedMeans(SampleMeans):
+    """Means over rows with weights, none of which is ever left out."""
+
+    def tally(self, points: Array, skip: Array | None = None) -> Array:
+        sums, terms = totals = np.zeros((2, len(points)))
+        for block, columns in self.targets.tiles(len(points)):
+            squares, copies = self.targets(points[block], columns), self._copies[columns]
+            dropped: Any = NOTHING
+            if self.kernel.singular:
+                dropped = _together(self.kernel, self.metric, points[block], squares)
+                counted = np.ones(squares.shape)
+                counted[dropped] = 0
+            terms[block] += counted @ copies if self.kernel.singular else copies.sum()
+            sums[block] += self.kernel.values(squares, dropped) @ copies
+        return totals
+
+    def log_mean(self, points: Array, skip: Array | None = None) -> Array:
+        from scipy.special import logsumexp
+
+        means = mean(self.tally(points))
+        logs: Array = np.log(np.maximum(means, _FAINT))
+        faint, fractions = np.flatnonzero(means < _FAINT), self._copies / self.reference.total
+        for far in (faint[block] for block in dk.blocks(len(faint), len(self.rows), 2**19)):
+            logs[far] = logsumexp(-self.targets(points[far]).clip(None, 1e308), 1, fractions)
+        return logs
+
+    def _tally_pairs(self) -> Computed:
+        return self.reference.map(self.tally, self.rows, self.cost(1)) @ self._copies
+
+    @property
+    def _copies(self) -> Array:
+        assert self.reference.copies is not None
+        return self.reference.copies
 
 
 class LineMeans(Means):

@@ -30,12 +30,16 @@ class Kernel(ABC):
     def shape(self, squares: Array) -> Array:
         """Overwrite the squares with the shape's values, and return them."""
 
-    def sums(self, squares: Array, dropped: Any) -> Computed:
-        """Sum the shape along each line, less the entries at an index. It spoils the squares."""
+    def values(self, squares: Array, dropped: Any) -> Array:
+        """Return the shape, but 0 for the entries at an index. It spoils the squares."""
         with np.errstate(all="ignore"):
-            values = self.shape(squares)
+            values = self.shape(np.ascontiguousarray(squares))
         values[dropped] = 0
-        return np.einsum("ij->i", values)
+        return values
+
+    def sums(self, squares: Array, dropped: Any) -> Computed:
+        """Sum those values along each line."""
+        return np.einsum("ij->i", self.values(squares, dropped))
 
 
 class Distance(Kernel):
@@ -110,7 +114,7 @@ def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> 
     """Silverman's bandwidth, with the spread taken from the median distance between rows."""
     from scipy.special import gammaincinv
 
-    some = reference.rows
+    some = reference.repeated.rows
     if len(some) > 300:
         some = some[reference.rng("bandwidth").choice(len(some), 300, False)]
     distances = metric.between(some, some)
@@ -123,4 +127,4 @@ def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> 
             if reference.has_coordinates
             else 1.0
         )
-    return float(spread * silverman(reference.size, dimension))
+    return float(spread * silverman(reference.total, dimension))

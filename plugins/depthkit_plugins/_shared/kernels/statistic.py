@@ -12,7 +12,7 @@ from depthkit.groups import Groupings
 from depthkit.rounding import thinned
 
 from ..builtin import BuiltIn
-from .means import LineMeans, Means, MixtureMeans, SampleMeans, mean, tally_within
+from .means import LineMeans, Means, MixtureMeans, SampleMeans, WeightedMeans, mean, tally_within
 from .shapes import NOTHING, Distance, Gaussian, Kernel
 
 
@@ -35,7 +35,8 @@ class KernelStatistic(BuiltIn):
         elif law and law.on_line:
             self.means = LineMeans(law, kernel)
         else:
-            self.means = SampleMeans(reference, self.metric, kernel)
+            means = SampleMeans if reference.copies is None else WeightedMeans
+            self.means = means(reference, self.metric, kernel)
         self.uses_law = not isinstance(self.means, SampleMeans)
         gaussian_sample = isinstance(kernel, Gaussian) and not self.uses_law
         self.candidate_option = "bandwidth" if gaussian_sample else ""

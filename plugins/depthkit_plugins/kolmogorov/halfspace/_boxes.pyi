@@ -13,4 +13,5 @@ def lightest(
     below: int = ...,
     estimate: bool = ...,
     reach: float = ...,
+    unit: float = ...,
 ) -> tuple[Array, Array, Array]: ...

@@ -134,6 +134,7 @@ cdef class Search:
     """One thread's search. It may stop at a limit of work, or sample its boxes to estimate it."""
 
     cdef double work, unchecked, limit, multiple
+    cdef double unit  # The weight of a usual row.
     cdef uint64_t random
     cdef bint sampling, needs_direction
     cdef int enough  # A weight this low ends the search.
@@ -205,7 +206,7 @@ cdef class Search:
         if tally.sure >= problem.best or tally.undecided < dimension - 1 or self.is_over(problem):
             return 0
         cdef int gap = problem.best - tally.sure
-        if dimension > 4 and depth and gap - 1 < 0.07 * tally.undecided:
+        if dimension > 4 and depth and gap - 1 < 0.07 * self.unit * tally.undecided:
             self.spend(15 + tile.count * (2 + dimension / 2.0))
             if bound_undecided(&tile, dimension, box) > gap - 1:
                 return 0
@@ -213,7 +214,7 @@ cdef class Search:
         cdef bint narrow = depth == MOST_HALVINGS * (dimension - 1)
         # A box that is nearly out of the running is not worth a tile of its own.
         cdef bint sparse = tile.count > 1 and tally.undecided <= tile.count // 2 * LANES
-        sparse &= dimension > 4 or gap > 0.12 * tally.undecided
+        sparse &= dimension > 4 or gap > 0.12 * self.unit * tally.undecided
         if examine or narrow or sparse:
             count = find_undecided(&tile, dimension, box, problem.places, &sure)
             self.spend(20 + tile.count * 20 + count * dimension)
@@ -411,7 +412,7 @@ cdef class Search:
                     (2 * i - 1) * box.centre[k] - box.half[k] - SLACK
                 )
         walls = np.delete(walls, box.face, axis=1).reshape(-1, dimension + 1)
-        heaviest = _halfspace.heaviest_within(np.repeat(rays, weights, axis=0), walls)
+        heaviest = _halfspace.heaviest_within(rays, weights, walls)
         least = sure + weights.sum() - heaviest
         if least < problem.best:
             problem.best = least
@@ -451,7 +452,7 @@ cdef void tilt(Problem* problem, const double* vertex, double doubt) noexcept no
 def lightest(
     const double[:, :, ::1] blocks, const double[:, ::1] points, const double[::1] blurs,
     int steps, const float[:, ::1] noise, int steps_per_run, double limit=INFINITY,
-    int below=INT_MAX, bint estimate=False, float reach=0,
+    int below=INT_MAX, bint estimate=False, float reach=0, double unit=1,
 ):
     """Search from each point: by `steps` of descent, then by boxes up to a `limit` of work.
 
@@ -474,7 +475,7 @@ def lightest(
     problem.rays = Rays(
         dimension, size, &blocks[0, 0, 0], &scratch[0, 0], &scratch[1, 0], 0, <float*>&memory[0], 0
     )
-    search.needs_direction, search.multiple = below < INT_MAX or reach > 0, 1
+    search.needs_direction, search.multiple, search.unit = below < INT_MAX or reach > 0, 1, unit
     with nogil:
         for p in range(count):
             normal, sign = &normals[p, 0], -1 if points[p, 0] >= 0 else 1

@@ -2,6 +2,7 @@
 
 The rest of the weight is Tukey's count. Rows from `split` on are a pattern's: they point the
 other way and have their own weight, which turns the same search into Wolfowitz's distance.
+Each row may also have a weight of its own.
 """
 
 from types import SimpleNamespace
@@ -45,20 +46,30 @@ cdef class Search:
     cdef Py_ssize_t split, buckets
     cdef int shift
     cdef int64_t first, second, best, ceiling
-    cdef int64_t[::1] weights, windows
+    cdef int64_t[::1] weights, windows, gathered_weights
+    cdef const int64_t[::1] own
+    cdef bint weighted
     cdef unsigned char[::1] wanted
 
-    def __init__(self, frame, Py_ssize_t split):
+    def __init__(self, frame, Py_ssize_t split, own=None):
         self.views = Quotients(frame)
         self.sweep = Sweep(self.views.stride)
         self.split = split
         self.first, self.second = max(self.views.size - split, 1), split if split < self.views.size else 1
+        self.weighted = own is not None
+        if self.weighted:
+            self.own = own = np.ascontiguousarray(own, dtype=np.int64)
+            self.first, self.second = own[:split].max(initial=1), own[split:].max(initial=1)
+            self.gathered_weights = np.empty(len(own) + 1, dtype=np.int64)
         # This many balances the scan of the buckets against the sorting of the doubtful ones.
         bits = max(2, round(np.log2(self.views.size) * 2 / 3 + 0.4))
         self.buckets, self.shift = 1 << bits, 63 - bits
         self.weights = np.empty(2 * self.buckets, dtype=np.int64)
         self.windows = np.empty(self.buckets, dtype=np.int64)
         self.wanted = np.empty(2 * self.buckets, dtype=np.uint8)
+
+    cdef inline int64_t weight(self, Py_ssize_t row) noexcept nogil:
+        return self.own[row] if self.weighted else self.first if row < self.split else self.second
 
     cdef int64_t start(self, const double* point) noexcept nogil:
         """Centre on a point, and return the weight of the pattern's rows that coincide with it."""
@@ -72,7 +83,7 @@ cdef class Search:
         self.best = 0
         self.ceiling = (self.views.size - self.split) * self.second - coincident
         for i in range(self.split if rank > 2 else 0):
-            self.ceiling += self.first * (not self.views.is_zero(rank, i))
+            self.ceiling += self.weight(i) * (not self.views.is_zero(rank, i))
         return coincident
 
     cdef int64_t fill_buckets(self) noexcept nogil:
@@ -87,6 +98,12 @@ cdef class Search:
         ) - (self.views.stride - self.views.size)
         cdef int64_t total = 0
         memset(weights, 0, 2 * self.buckets * sizeof(int64_t))
+        if self.weighted:
+            for i in range(self.views.size):
+                first = self.own[i] if arcs[i] else 0
+                weights[arcs[i] >> shift] += first
+                total += first
+            return total
         for i in range(split):
             weights[arcs[i] >> shift] += first
         for i in range(split, self.views.size):
@@ -132,7 +149,10 @@ cdef class Search:
 
         # Only buckets that might hold the answer are sorted, with any whose arcs spill over.
         count_straddlers(arcs, self.views.stride, shift, &straddlers)
-        cdef int64_t best = max(to_beat, heaviest - straddlers * max(self.first, self.second) - 1)
+        cdef int64_t doubtful = 0 if self.weighted else straddlers * max(self.first, self.second)
+        for i in range(size if straddlers and self.weighted else 0):
+            doubtful += self.own[i] * straddles(arcs[i], shift)
+        cdef int64_t best = max(to_beat, heaviest - doubtful - 1)
         for k in range(buckets):
             wanted[k] = best < max(
                 self.windows[k] + weights[k + buckets], total - self.windows[k] + weights[k]
@@ -143,13 +163,19 @@ cdef class Search:
         cdef uint64_t key
         memcpy(wanted + buckets, wanted, buckets)
         cdef Py_ssize_t gathered = 0
-        for i in range(size):
-            folded[gathered] = key = arcs[i]
-            gathered += wanted[key >> shift]
-        for i in range(gathered):
-            folded[count] = key = fold(folded[i])
-            count += key != 0
-        self.sweep.count_ahead(count, self.first, self.second)
+        if self.weighted:
+            for i in range(size):
+                folded[count], self.gathered_weights[count] = fold(arcs[i]), self.own[i]
+                count += wanted[arcs[i] >> shift] & (arcs[i] != 0)
+            self.sweep.weigh_ahead(count, &self.gathered_weights[0])
+        else:
+            for i in range(size):
+                folded[gathered] = key = arcs[i]
+                gathered += wanted[key >> shift]
+            for i in range(gathered):
+                folded[count] = key = fold(folded[i])
+                count += key != 0
+            self.sweep.count_ahead(count, self.first, self.second)
 
         for k in range(buckets):
             if wanted[k]:
@@ -161,7 +187,10 @@ cdef class Search:
             key = folded[i]
             weight = self.windows[key >> (shift + 1)]
             weight = (total - weight if key & 1 else weight) + self.sweep.ahead[i]
-            weight += self.second if key & 2 else self.first
+            if self.weighted:
+                weight += self.gathered_weights[i]
+            else:
+                weight += self.second if key & 2 else self.first
             best = max(best, weight)
         return max(best, to_beat)
 
@@ -177,7 +206,7 @@ cdef class Search:
         if dimension <= 2:
             self.best = gained + self.search_plane(self.best - gained)
             return 0
-        cdef Py_ssize_t pivot, split = self.split, size = self.views.size
+        cdef Py_ssize_t i, pivot, split = self.split, size = self.views.size
         cdef int64_t rows[2]
         cdef int64_t pattern[2]
         cdef const double* moving = self.views.moving
@@ -190,6 +219,12 @@ cdef class Search:
             count_signs(moving, self.views.stride, rows)
             if rows[0] + rows[1] > 1 and any_before(moving, pivot):
                 continue  # An earlier row stands for this line.
+            if self.weighted:
+                rows[0] = rows[1] = 0
+                for i in range(size):
+                    rows[moving[i] < 0] += self.own[i] * (moving[i] != 0)
+                self.descend(dimension - 1, pivot + 1, gained + max(rows[0], rows[1]))
+                continue
             pattern[0] = pattern[1] = 0
             if split < size:
                 count_signs(moving + split, size - split, pattern)
@@ -208,9 +243,9 @@ cdef inline bint any_before(const double* values, Py_ssize_t end) noexcept nogil
     return False
 
 
-def heaviest(frame, const double[:, ::1] points, Py_ssize_t split):
-    """The exact greatest weight for each placed point."""
-    cdef Search search = Search(frame, split)
+def heaviest(frame, const double[:, ::1] points, Py_ssize_t split, weights=None):
+    """The exact greatest weight for each placed point. A pattern's `weights` must be equal."""
+    cdef Search search = Search(frame, split, weights)
     cdef int64_t[::1] out = np.empty(points.shape[0], dtype=np.int64)
     cdef Py_ssize_t p
     with nogil:
@@ -221,22 +256,22 @@ def heaviest(frame, const double[:, ::1] points, Py_ssize_t split):
     return np.asarray(out)
 
 
-def heaviest_within(rays, walls):
-    """The most rays in an open halfspace that holds every wall. The last column is the rounding."""
+def heaviest_within(rays, weights, walls):
+    """The most weight in an open halfspace that holds every wall. The last column is rounding."""
+    total = weights.sum()
     vectors = np.vstack([rays, walls]).T
     cdef Py_ssize_t i, j, rank = len(vectors) - 1, size = vectors.shape[1]
     frame = SimpleNamespace(
         columns=np.zeros((rank, size)), unit=np.zeros(rank), floor=np.zeros(rank)
     )
-    cdef Search search = Search(frame, len(rays))
+    cdef Search search = Search(frame, len(rays), np.r_[weights, [total + 1] * len(walls)])
     cdef const double[:, :] given = vectors
     cdef Py_ssize_t stride = search.views.stride
     for j in range(rank):
         for i in range(stride):
             search.views.vectors(rank)[j * stride + i] = given[j, i] if i < size else 0
             search.views.errors(rank)[j * stride + i] = given[rank, i] if i < size else 1e-15
-    search.first, search.second = 1, len(rays) + 1
-    search.best, search.ceiling = 0, len(rays) + len(walls) * search.second
+    search.best, search.ceiling = 0, total + len(walls) * search.second
     with nogil:
         search.descend(rank, 0, 0)
     return search.best - len(walls) * search.second

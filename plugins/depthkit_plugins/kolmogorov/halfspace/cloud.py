@@ -29,8 +29,9 @@ class Cloud:
         Whitens the rows, once `centre` is taken off.
     """
 
-    def __init__(self, rows: Array, weights: Array, rounding: Rounding) -> None:
-        self.rows, self.weights, self.rounding = rows, weights, rounding
+    def __init__(self, rows: Array, weights: Array, rounding: Rounding, unit: float = 1) -> None:
+        """`unit` is the weight of a usual row, which only guides the search."""
+        self.rows, self.weights, self.rounding, self.unit = rows, weights, rounding, unit
         # The columns' medians may lie far off thin data, which a row or a mean of rows cannot.
         self.centre = rows[np.abs(rows - rough_median(rows)).max(axis=1).argmin()]
         matrix = np.eye(rows.shape[1])
@@ -58,7 +59,7 @@ class Cloud:
             noise, run = np.zeros((1, points.shape[1]), np.float32), max(steps, 1)
         else:
             run = _STEPS_PER_RUN
-        return _boxes.lightest(self.blocks, white, blurs, steps, noise, run, **how)
+        return _boxes.lightest(self.blocks, white, blurs, steps, noise, run, unit=self.unit, **how)
 
     def rays(self, point: Array) -> tuple[Array, Array, Array, int]:
         """Return the unit vectors to the other rows, their errors and weights, and the point's."""
@@ -106,11 +107,19 @@ class Cloud:
         self.blocks = np.ascontiguousarray(fields.reshape(-1, _LANES, rank + 2).swapaxes(1, 2))
 
 
-def merged(rows: Array) -> tuple[Array, Array]:
-    """Return the distinct rows and how often each occurs."""
+def cloud_of(rows: Array, weights: Array | None, rounding: Rounding) -> Cloud:
+    """Return the cloud of a sample."""
+    return Cloud(*merged(rows, weights), rounding, 1 if weights is None else weights.mean())
+
+
+def merged(rows: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """Return the distinct rows, and how often each occurs or its whole weight."""
     # One sort by a mix of the columns is far quicker than a sort by each. A clash only merges less.
-    ordered = rows[np.argsort(rows @ np.sin(np.arange(1.0, rows.shape[1] + 1)))]
+    order = np.argsort(rows @ np.sin(np.arange(1.0, rows.shape[1] + 1)))
+    ordered = rows[order]
     starts = np.flatnonzero(np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)])
+    if weights is not None:
+        return ordered[starts], np.add.reduceat(weights[order], starts)
     return ordered[starts], np.diff(starts, append=len(rows))
 
 

@@ -7,28 +7,45 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
+from depthkit.weights import whole_units
 
 from ..._shared.geometry import Frame
 from . import _halfspace, planar
-from .cloud import Cloud, merged
+from .cloud import Cloud, cloud_of, merged
 from .lightest import lightest, lightest_found, sweep_seconds, usual_seconds
 
 # Making a cloud, or the frame of a face, takes about this long.
 _SETUP_SECONDS = 3e-4
 _COARSE_ROUNDING, _SECONDS_FOR_FINER_TIES = 1e-8, 0.05
+#: The greatest total weight that the searches by boxes can hold, and that the sweeps can.
+MOST_UNITS, _MOST_UNITS_IN_A_SWEEP = 2**29, 2**52
+_SECONDS_FOR_FINER_WEIGHTS = 5e-5
 _MOST_FACES = 1000
 _PILOT_POINTS, _PILOT_ROWS = 12, 10_000
 
 
 class TukeyCounts:
-    """The counts among some of a reference's rows. With `directions` they are upper bounds."""
+    """The counts among some of a reference's rows. With `directions` they are upper bounds.
+
+    Rows with `weights` count as so many whole units, out of a `total`.
+    """
 
     def __init__(
-        self, reference: dk.Reference, rows: Array, directions: Array | None = None
+        self,
+        reference: dk.Reference,
+        rows: Array,
+        directions: Array | None = None,
+        weights: Array | None = None,
     ) -> None:
         self.reference, self.rows, self.directions = reference, rows, directions
         self.frame = Frame(reference, rows)
         self.size, self.rank = len(rows), self.frame.rank
+        self.weights, self.total = weights, self.size
+        if weights is not None and weights.dtype.kind == "f":
+            fine = self._sweeps_are_quick and (directions is None or self.rank < 3)
+            self.weights = whole_units(weights, _MOST_UNITS_IN_A_SWEEP if fine else MOST_UNITS)
+        if self.weights is not None:
+            self.total = int(self.weights.sum())
         self._known_faces: dict[bytes, TukeyCounts] = {}
 
     def __call__(self, points: Array) -> Array:
@@ -39,15 +56,27 @@ class TukeyCounts:
         """The sorted rows of a sample on a line."""
         return np.sort(self.frame.columns[0])
 
+    def tails(self, placed: Array) -> tuple[Array, Array]:
+        """On a line, the counts at or below, and at or above, each placed point."""
+        below, above = self.frame.sides(placed, self.ordered)
+        if self.weights is not None:
+            below, above = self._before[below], self.total - self._before[self.size - above]
+        return self.total - above, self.total - below
+
+    @cached_property
+    def _before(self) -> Array:
+        assert self.weights is not None
+        return np.append(0, self.weights[np.argsort(self.frame.columns[0])].cumsum())
+
     @cached_property
     def cloud(self) -> Cloud:
-        return Cloud(*merged(self.frame.columns.T), self.frame.rounding)
+        return cloud_of(self.frame.columns.T, self.weights, self.frame.rounding)
 
     def mean_seconds(self, points: Array) -> float:
         """Estimate the time for each point from a pilot, which favours the costly central ones."""
         if self.size > 2 * _PILOT_ROWS:
             kept = self.reference.rng("pilot").choice(self.size, _PILOT_ROWS, replace=False)
-            fewer = TukeyCounts(self.reference, self.rows[kept])
+            fewer = self._among(kept)
             if fewer.rank == self.rank:  # The time grows a little faster than the rows do.
                 return float(fewer.mean_seconds(points) * (self.size / _PILOT_ROWS) ** 1.15)
         white = self.cloud.place(self.frame.place(points))[0]
@@ -60,10 +89,14 @@ class TukeyCounts:
 
     def _count(self, placed: Array) -> Array:
         if self.rank == 1:
-            return self.size - np.maximum(*self.frame.sides(placed, self.ordered))
+            return np.minimum(*self.tails(placed))
         if planar.pays(self.frame, len(placed)):
-            return self.size - planar.heaviest(self.frame, placed)
-        return self.size - _halfspace.heaviest(self.frame, placed, self.size)
+            return self.total - planar.heaviest(self.frame, placed, self.weights)
+        return self.total - _halfspace.heaviest(self.frame, placed, self.size, self.weights)
+
+    def _among(self, rows: Array) -> "TukeyCounts":
+        weights = None if self.weights is None else self.weights[rows]
+        return TukeyCounts(self.reference, self.rows[rows], weights=weights)
 
     def above_plane(self, points: Array, *, timing: bool = False) -> Array:
         """The counts above the plane. With `timing`, the seconds that each would take."""
@@ -86,11 +119,17 @@ class TukeyCounts:
 
         return self.frame.count(points, count)
 
+    @property
+    def _sweeps_are_quick(self) -> bool:
+        if self.rank < 3:
+            return self.rank < 2 or self.size < planar.LEAST_ROWS
+        return sweep_seconds(self.size, self.rank) < _SECONDS_FOR_FINER_WEIGHTS
+
     @cached_property
     def _sweeps_suit(self) -> bool:
         """Sweeps need no set-up. They also bound each column's rounding apart from the others'."""
         seconds = sweep_seconds(self.size, self.rank)
-        if seconds < _SETUP_SECONDS / 30:
+        if seconds < _SETUP_SECONDS / 30 or self.total > 2 * MOST_UNITS:
             return True
         if seconds > _SECONDS_FOR_FINER_TIES or self.frame.has_far_rows:
             return False
@@ -117,28 +156,35 @@ class TukeyCounts:
         for number, kind in enumerate(kinds):
             face = self._known_faces.get(kind.tobytes())
             if face is None and kind.any():
-                rows = self.rows[(self.rows[:, columns[kind]] == values[kind]).all(axis=1)]
-                face = TukeyCounts(self.reference, rows) if len(rows) else None
+                on_walls = (self.rows[:, columns[kind]] == values[kind]).all(axis=1)
+                face = self._among(on_walls) if on_walls.any() else None
                 if face and len(self._known_faces) < _MOST_FACES:
                     self._known_faces[kind.tobytes()] = face
             if face:
                 yield face, np.flatnonzero(places.ravel() == number)
 
 
-def wolfowitz(pooled: Frame, size: int, directions: Array | None) -> float:
+def wolfowitz(pooled: Frame, size: int, directions: Array | None, weights: Array | None) -> float:
     """Return the most by which a pattern's fraction in a halfspace passes the reference's, less 1.
 
     The frame holds `size` rows of the reference, and then the pattern. The best halfspace can be
     shrunk until a point of the pattern is on its boundary.
     """
     rows = np.ascontiguousarray(pooled.columns.T)
-    points = rows[size:]
-    total, quick = size * len(points), sweep_seconds(len(rows), max(pooled.rank, 2)) * len(points)
-    if pooled.rank < 3 or quick < _SETUP_SECONDS or 2 * total >= 2**31:
-        return float(_halfspace.heaviest(pooled, points, size).max() - 2 * total) / total
-    distinct, copies = merged(rows[:size])
-    weights = np.concatenate([copies * len(points), np.full(len(points), -size)])
-    cloud = Cloud(np.vstack([distinct, points]), weights, pooled.rounding)
+    points, count = rows[size:], len(rows) - size
+    quick = sweep_seconds(len(rows), max(pooled.rank, 2)) * count < _SETUP_SECONDS
+    sweeps = pooled.rank < 3 or quick or 2 * size * count >= 2**31
+    units, own = size, None
+    if weights is not None:
+        weights = whole_units(weights, (_MOST_UNITS_IN_A_SWEEP if sweeps else MOST_UNITS) // count)
+        units = int(weights.sum())
+        own = np.append(weights * count, np.full(count, units))
+    total = units * count
+    if sweeps:
+        return float(_halfspace.heaviest(pooled, points, size, own).max() - 2 * total) / total
+    distinct, copies = merged(rows[:size], weights)
+    signed = np.append(copies * count, np.full(count, -units))
+    cloud = Cloud(np.vstack([distinct, points]), signed, pooled.rounding, units / size)
     if directions is None:
         return -float(lightest(cloud, points).min()) / total
     return -float(lightest_found(cloud, points, directions).min()) / total

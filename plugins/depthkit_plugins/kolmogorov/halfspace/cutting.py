@@ -6,10 +6,12 @@ import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.directions import unit_vectors
 from depthkit.rounding import Rounding
+from depthkit.weights import place_of_total
 
-from .cloud import Cloud, merged
+from .cloud import cloud_of
 from .intersection import intersect
 from .lightest import lightest, usual_seconds
+from .sectors import level_of
 
 # A corner is known this well, where the data have a spread of about 1. Ties are judged to match.
 _BLUR = 1e-12
@@ -26,10 +28,13 @@ class Cutter:
     direction gives a true constraint at every count, and the normals found so far are kept.
     """
 
-    def __init__(self, reference: dk.Reference, points: Array, rounding: float) -> None:
+    def __init__(
+        self, reference: dk.Reference, points: Array, rounding: float, weights: Array | None
+    ) -> None:
+        self.weights = weights
         self.reference, self.points, self.rounding = reference, points, rounding
         self.rank = rank = points.shape[1]
-        self.cloud = Cloud(*merged(points), Rounding(np.full(rank, rounding), np.ones(rank)))
+        self.cloud = cloud_of(points, weights, Rounding(np.full(rank, rounding), np.ones(rank)))
         self.slack = 4 * rounding * np.maximum(np.abs(points).sum(axis=1), 1)
         self.far_slack = np.where(self.slack > 400 * rounding, self.slack, 0)
         drawn = np.random.default_rng(0).standard_normal((10 * rank, rank))
@@ -53,7 +58,7 @@ class Cutter:
 
     def deepest(self) -> Array:
         """Return the corners of the last region, by cutting away all that may be deeper."""
-        best = 1
+        best, reached = 1, [1]
         offsets = self._offsets(self.normals, best + 1)
         while len(corners := intersect(self.normals, offsets, self.rounding)):
             centre = corners.mean(axis=0, keepdims=True)
@@ -64,13 +69,14 @@ class Cutter:
             shallow, cuts = self._cut(probes, centre, max(best, found) + 1)
             if found > best or not shallow.all():
                 best = max(best, found) + (not shallow.all())
+                if self.weights is not None:  # The next count may be many units up.
+                    best = int(lightest(self.cloud, probes[~shallow]).max(initial=best))
+                reached += range(reached[-1] + 1, best + 1) if self.weights is None else [best]
                 offsets = self._offsets(self.normals, best + 1)
             else:
                 offsets = np.concatenate([offsets, cuts])
         # A probe that only just missed a level may have passed for one that reached it.
-        while not len(corners := self.corners(best)):
-            best -= 1
-        return corners
+        return next(filter(len, map(self.corners, reversed(reached))))
 
     def _cut(self, corners: Array, centre: Array, count: int) -> tuple[Array, Array]:
         """Mark the corners of a lower count. Keep the normals that cut them, and give offsets."""
@@ -125,7 +131,7 @@ class Cutter:
         offsets = np.empty(len(normals))
         for block in dk.blocks(len(normals), len(self.points)):
             heights = normals[block] @ self.points.T + self.far_slack
-            offsets[block] = np.partition(heights, -count)[:, -count]
+            offsets[block] = level_of(heights, count, self.weights)
         return offsets
 
     def _turned(self, normals: Array, corners: Array, count: int) -> Array:
@@ -133,13 +139,13 @@ class Cutter:
         planes, left = np.empty((len(normals), self.rank + 1)), np.arange(len(normals))
         heights = normals @ self.points.T
         for _ in range(_MOST_TURNS):
-            first = np.argpartition(heights, -count)[:, -count]
+            first = place_of_total(-heights, count, self.weights)
             normals, rests = self._rest(normals, corners[left], heights, first)
             heights = normals @ self.points.T
             # The innermost row gives the height of them all, as a far outlier's is too rough.
             level = np.take_along_axis(heights, rests[:, :1], axis=1)
             np.put_along_axis(heights, rests, level, axis=1)
-            offsets = np.partition(heights, -count)[:, -count]
+            offsets = level_of(heights.copy(), count, self.weights)
             planes[left] = np.column_stack([normals, offsets])
             loose = level[:, 0] - offsets > self.slack[rests[:, 0]]
             left, normals, heights = left[loose], normals[loose], heights[loose]

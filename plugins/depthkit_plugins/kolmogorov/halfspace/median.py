@@ -14,19 +14,21 @@ from .regions import TukeyRegions
 from .sectors import FEW_ROWS
 
 
-def exact_median(counts: TukeyCounts, guess: Array) -> Array:
+def exact_median(reference: dk.Reference, guess: Array) -> Array:
     """Return the median. The guess only saves time."""
-    regions = TukeyRegions(counts.reference)
+    regions = TukeyRegions(reference)
     if regions.rank > 2:
         corners = regions.lifted(regions.cutter.deepest())
     else:
+        counts = TukeyCounts(reference, regions.rows, weights=regions.weights)
         corners = _deepest_in_plane(counts, regions, guess)
-    return Polytope(corners, counts.reference.rounding).centroid
+    return Polytope(corners, reference.rounding).centroid
 
 
 def searched_median(reference: dk.Reference, guess: Array) -> Array:
     """Return the deepest point that a search finds, by counts that are searched for too."""
-    counts = TukeyCounts(reference, reference.rows, make_directions(DEFAULT_COUNT, reference)[0])
+    directions = make_directions(DEFAULT_COUNT, reference)[0]
+    counts = TukeyCounts(reference, reference.rows, directions, reference.copies)
     guesses = np.vstack([guess, reference.rows.mean(axis=0), thinned(reference.rows)])
     guesses = guesses[np.argsort(-counts(guesses), kind="stable")]
     deeper = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
@@ -42,7 +44,7 @@ def _deepest_in_plane(counts: TukeyCounts, regions: TukeyRegions, guess: Array) 
     steps = np.diag(robust_scale(counts.rows, counts.reference.rounding)[1]) / counts.size**0.25
     # Each level costs many sweeps, so a quick search first comes as close as it can.
     starts = np.vstack([guess, counts.rows.mean(axis=0)])
-    low, high = max(_climb(counts, starts, steps)[1], 1), counts.size + 1
+    low, high = max(_climb(counts, starts, steps)[1], 1), counts.total + 1
     found: dict[int, Array] = {}
     while high - low > 1:
         level = min(low + 2 ** max(len(found) - 2, 0), (low + high) // 2)
@@ -58,7 +60,7 @@ def _deepest_in_plane(counts: TukeyCounts, regions: TukeyRegions, guess: Array) 
 
 def _repeated_summit(counts: TukeyCounts, regions: TukeyRegions) -> Array:
     """The commonest row, if it is surely deeper than every other point, and otherwise no row."""
-    if regions.rank < 2:
+    if regions.rank < 2 or regions.weights is not None:
         return regions.rows[:0]
     copies = np.bincount(regions.kinds)
     if copies.max() <= FEW_ROWS:

@@ -12,7 +12,7 @@ from ..._shared.geometry import Frame
 from . import _halfspace, _planar
 from .cloud import merged
 
-_LEAST_ROWS, _LEAST_POINTS = 4000, 2000
+LEAST_ROWS, _LEAST_POINTS = 4000, 2000
 # Lines are sought among so many of the points, and set apart if they hold enough rows.
 _SAMPLED, _MOST_LINES, _LEAST_ON_LINE = 192, 32, 200
 # Rows of a line that are closer than this many roundings see it at too vague an angle.
@@ -21,7 +21,7 @@ _CLEARLY = 2.0**23
 
 def pays(frame: Frame, count: int) -> bool:
     """Whether so many points are counted faster together."""
-    return frame.rank == 2 and frame.columns.shape[1] >= _LEAST_ROWS and count >= _LEAST_POINTS
+    return frame.rank == 2 and frame.columns.shape[1] >= LEAST_ROWS and count >= _LEAST_POINTS
 
 
 def plan(frame: Frame, placed: Array) -> tuple[Array, dk.Cost]:
@@ -34,18 +34,20 @@ def plan(frame: Frame, placed: Array) -> tuple[Array, dk.Cost]:
     return order, dk.Cost(shared + 6e-9 * size * _crowded_share(frame, placed), 16, setup=setup)
 
 
-def heaviest(frame: Frame, placed: Array) -> Array:
-    """The most rows in an open half plane through each placed point."""
+def heaviest(frame: Frame, placed: Array, weights: Array | None = None) -> Array:
+    """The most rows, or weight, in an open half plane through each placed point."""
     distinct, places = np.unique(placed.view(complex).ravel(), return_inverse=True)
     points = distinct.view(float).reshape(-1, 2)
-    counts = _together(frame, points) if pays(frame, len(points)) else np.full(len(points), -1)
-    counts[counts < 0] = _halfspace.heaviest(frame, points[counts < 0], frame.columns.shape[1])
+    together = pays(frame, len(points))
+    counts = _together(frame, points, weights) if together else np.full(len(points), -1)
+    left = counts < 0
+    counts[left] = _halfspace.heaviest(frame, points[left], frame.columns.shape[1], weights)
     return counts[places]
 
 
-def _together(frame: Frame, points: Array) -> Array:
+def _together(frame: Frame, points: Array, weights: Array | None) -> Array:
     """The counts by branch and bound, with -1 for the points that it gives up."""
-    rows, copies = _merged(frame.columns)
+    rows, copies = _merged(frame.columns) if weights is None else merged(frame.columns.T, weights)
     counts, left = np.full(len(points), -1), np.ones(len(points), dtype=bool)
     for line in _lines(frame, rows, copies, points):
         chosen = np.flatnonzero(left & line.holds(points))

@@ -9,12 +9,15 @@ import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.hull import Hull
 from depthkit.rounding import rough_median
+from depthkit.weights import place_of_total, whole_units
 
 from ..._shared.geometry import Frame
 from . import _lines
+from .cloud import merged
+from .counts import MOST_UNITS
 from .cutting import Cutter
 from .intersection import intersect
-from .sectors import FEW_ROWS, Sector, sectors
+from .sectors import FEW_ROWS, Sector, level_of, sectors
 
 #: The most rows for which regions and medians are exact, by the number of dimensions.
 MOST_ROWS_FOR_A_REGION = {1: np.inf, 2: 10**6, 3: 20_000, 4: 500, 5: 40}
@@ -28,12 +31,15 @@ class TukeyRegions:
     """
 
     def __init__(self, reference: dk.Reference) -> None:
-        self.rows = reference.rows
+        self.rows, self.weights, self.total = reference.rows, None, reference.size
+        if reference.copies is not None:
+            self.rows, self.weights = merged(self.rows, whole_units(reference.copies, MOST_UNITS))
+            self.total = int(self.weights.sum())
         self.columns = Hull(self.rows, reference.rounding).columns()
         self.rank = len(self.columns)
         if self.rank > 1:
             sample = np.ascontiguousarray(self.rows[:, self.columns])
-            self.reference = reference.with_rows(sample)
+            self.reference = reference.unweighted(sample)
             self.frame = Frame(self.reference)
             columns = self.frame.columns.T
             centred = columns - rough_median(columns)
@@ -51,7 +57,7 @@ class TukeyRegions:
     @cached_property
     def cutter(self) -> Cutter:
         """What finds the regions above the plane."""
-        return Cutter(self.reference, self.points, self.rounding)
+        return Cutter(self.reference, self.points, self.rounding, self.weights)
 
     def corners(self, count: int) -> Array:
         """Return points whose hull is the region, or none if it is empty."""
@@ -59,7 +65,7 @@ class TukeyRegions:
             return self.rows
         if self.rank == 1:
             line = self.rows[:, self.columns[0]]
-            ends = np.argsort(line)[[count - 1, -count]]
+            ends = place_of_total(np.array([line, -line]), count, self.weights)
             slack = 8 * np.spacing(np.abs(line[ends]).max())
             return self.rows[ends if line[ends[0]] <= line[ends[1]] + slack else ends[:0]]
         if self.rank > 2:
@@ -76,7 +82,7 @@ class TukeyRegions:
     def _sectors(self, count: int) -> Iterable[Sector]:
         if len(self.rows) <= 4 * FEW_ROWS:
             return [Sector(np.arange(len(self.rows)), count)]
-        return sectors(self.points, self.errors, self.kinds, count)
+        return sectors(self.points, self.errors, self.kinds, count, self.weights)
 
     def _pivots(self, sector: Sector) -> list[Array]:
         """One copy of each member, in runs of about 0.1 s."""
@@ -94,7 +100,8 @@ class TukeyRegions:
     def _halfspaces(self, sector: Sector, pivots: Array) -> Array:
         """The (r + 1, H) normals and offsets of constraints normal · x ≤ offset."""
         points, count = self.points[sector.members], sector.count_from_top
-        spans = _lines.through(self.frame.part(sector.members), pivots, count)
+        weights = None if self.weights is None else self.weights[sector.members]
+        spans = _lines.through(self.frame.part(sector.members), pivots, count, weights)
         normals, spans = _normals(points, spans)
         held = sector.holds(normals)
         # The rows of a tie give slightly different normals, which may each be in the other of two
@@ -109,13 +116,12 @@ class TukeyRegions:
         normals = np.vstack([normals[held], stand_ins])
         spans = np.vstack([spans[held], np.zeros(stand_ins.shape, dtype=int)])
         offsets = np.empty(len(normals))
-        columns, place = np.ascontiguousarray(points.T), len(points) - count
+        columns = np.ascontiguousarray(points.T)
         for block in dk.blocks(len(normals), len(points)):
             heights = normals[block] @ columns
             innermost = np.take_along_axis(heights, spans[block, :1], 1)
             np.put_along_axis(heights, spans[block], innermost, 1)
-            heights.partition(place)
-            offsets[block] = heights[:, place]
+            offsets[block] = level_of(heights, count, weights)
         return np.vstack([normals.T, offsets])
 
     def lifted(self, corners: Array) -> Computed:

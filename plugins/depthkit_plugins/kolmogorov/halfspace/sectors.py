@@ -8,6 +8,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.rounding import rough_median
+from depthkit.weights import order_statistic
 
 #: So many rows are swept sooner than they are split again.
 FEW_ROWS = 250
@@ -36,7 +37,15 @@ class Sector(NamedTuple):
         return (inward @ normals.T >= -_OVERLAP - doubt).all(axis=0)
 
 
-def sectors(points: Array, errors: Array, kinds: Array, count: int) -> Iterator[Sector]:
+def level_of(heights: Array, count: int, weights: Array | None) -> Computed:
+    """The height of the `count`-th row, or unit of weight, from the top. It reorders heights."""
+    total = heights.shape[-1] if weights is None else weights.sum()
+    return order_statistic(heights, total + 1 - count, weights)
+
+
+def sectors(
+    points: Array, errors: Array, kinds: Array, count: int, weights: Array | None
+) -> Iterator[Sector]:
     """Cover the circle for the level of a count.
 
     `errors` bounds the rounding of each point, and equal points share a number in `kinds`.
@@ -59,12 +68,12 @@ def sectors(points: Array, errors: Array, kinds: Array, count: int) -> Iterator[
         slack = errors[members] + np.abs(centred) @ np.full(2, 4 * _OVERLAP)
         # A height within the sector is a positive mix of those along its edges.
         low, high = np.minimum(first, last) - slack, np.maximum(first, last) + slack
-        place = len(members) - wider.count_from_top
-        above = low > np.partition(high, place)[place]
-        near = ~above & (high >= np.partition(low, place)[place])
-        from_top = wider.count_from_top - int(above.sum())
+        held = None if weights is None else weights[members]
+        above = low > level_of(high.copy(), wider.count_from_top, held)
+        near = ~above & (high >= level_of(low.copy(), wider.count_from_top, held))
+        from_top = wider.count_from_top - int((above if held is None else held[above]).sum())
         own = np.flatnonzero(near & commonest[members])
-        if len(own) > FEW_ROWS:
+        if len(own) > FEW_ROWS and weights is None:
             # Copies that are above the level in every direction may go, as may those below it.
             others = int(near.sum()) - len(own)
             higher = min(max(from_top - others - 1, 0), len(own) - 1)

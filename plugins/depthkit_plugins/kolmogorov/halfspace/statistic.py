@@ -1,5 +1,6 @@
 """Tukey's halfspace depth, and Wolfowitz's distance for patterns."""
 
+import math
 import warnings
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.directions import DEFAULT_COUNT, make_directions
+from depthkit.options import share_of
 
 from ..._shared.builtin import check_sampling
 from ..._shared.fill_values import FIRST_ORDER, refuse_fill_values
@@ -17,7 +19,7 @@ from ..._shared.pointwise import OverTime
 from ..._shared.remedies import WIDE_TABLES
 from ..line import closeness
 from . import planar
-from .counts import TukeyCounts, wolfowitz
+from .counts import MOST_UNITS, TukeyCounts, wolfowitz
 from .lightest import central_seconds, sweep_seconds, usual_seconds
 from .median import exact_median, searched_median
 from .of_distribution import HalfspaceOfMixture, HalfspaceOnLine
@@ -47,6 +49,7 @@ class Halfspace(OneMinusFraction):
     curve_options = None
     symmetric = True
     needs_guess = False
+    takes_weights = True
 
     def __init__(
         self, reference: dk.Reference, exact: bool = True, directions: int = DEFAULT_COUNT
@@ -55,7 +58,7 @@ class Halfspace(OneMinusFraction):
         self.exact = check_sampling(exact, "directions", directions, DEFAULT_COUNT)
         self.remedy = f"exact=False takes less time. {WIDE_TABLES}" if exact else WIDE_TABLES
         self.directions = None if exact else make_directions(directions, reference)[0]
-        self.counts = TukeyCounts(reference, reference.rows, self.directions)
+        self.counts = TukeyCounts(reference, reference.rows, self.directions, reference.copies)
         self.frame = self.counts.frame
 
     @classmethod
@@ -74,17 +77,18 @@ class Halfspace(OneMinusFraction):
 
     def score(self, patterns: Array) -> Computed:
         count, size, _ = patterns.shape
-        rows = self.reference.size
+        rows, total = self.reference.size, self.counts.total
         if size == 1:
-            return counted(self._tukey_counts(patterns[:, 0]), rows)
+            return counted(self._tukey_counts(patterns[:, 0]), total)
         if self.reference.dimension == 1:
-            placed = self.frame.place(patterns.reshape(-1, 1))
-            below, above = self.frame.sides(placed, self.counts.ordered)
-            at_most, at_least = (rows - side.reshape(count, size) for side in (above, below))
-            return -closeness(at_most, at_least, rows) / (size * rows)
+            tails = self.counts.tails(self.frame.place(patterns.reshape(-1, 1)))
+            at_most, at_least = (tail.reshape(count, size) * 1.0 for tail in tails)
+            return -closeness(at_most, at_least, float(total)) / (size * total)
         pools = (np.concatenate([self.reference.rows, pattern]) for pattern in patterns)
         frames = (Frame(self.reference, pool) for pool in pools)
-        return np.array([wolfowitz(frame, rows, self.directions) for frame in frames])
+        return np.array(
+            [wolfowitz(frame, rows, self.directions, self.reference.copies) for frame in frames]
+        )
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         return counted(self._tukey_counts(self.reference.rows[rows]) - 1, self.reference.size - 1)
@@ -118,10 +122,17 @@ class Halfspace(OneMinusFraction):
     def levels(self) -> dk.Score | None:
         size = self.reference.size
         exact = self.exact and size <= MOST_ROWS_FOR_A_REGION.get(self.frame.rank, 0)
-        return counted(np.arange(size + 1), size) if exact else None
+        last = size if self.reference.weights is None else 1
+        return counted(np.arange(last + 1), last) if exact else None
 
     def region(self, level: int) -> Array:
         return TukeyRegions(self.reference).corners(level)
+
+    def region_within(self, score: float) -> Array:
+        regions = TukeyRegions(self.reference)
+        # Weights that were rounded to units must not miss a level that they just reach.
+        slack = (regions.total > MOST_UNITS / 2) * (2 + 3 * math.isqrt(self.reference.size))
+        return regions.corners(max(share_of(-score, regions.total) - slack, 1))
 
     def deepest(self, guess: Array) -> Array | None:
         if not self.exact:
@@ -129,7 +140,7 @@ class Halfspace(OneMinusFraction):
         if self.frame.has_far_rows:
             refuse_fill_values(self.reference, FIRST_ORDER)
         if self.reference.size <= MOST_ROWS_FOR_A_MEDIAN.get(self.frame.rank, 0):
-            return exact_median(self.counts, guess)
+            return exact_median(self.reference, guess)
         warnings.warn(
             f"The exact Tukey median of {self.reference.size:,} rows in {self.frame.rank} "
             "dimensions would take too long, so this is the deepest point that a search found. "

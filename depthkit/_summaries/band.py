@@ -1,0 +1,78 @@
+"""A band that holds a whole new curve at a stated rate."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.depth import shaped
+from .._core.reference import Reference
+from .._core.storage import stored_in
+from .._input.curves import Curves
+from .._input.tables import Table
+from .coverage import Coverage
+
+_LEAST_CURVES_TO_FIT = 5
+
+
+@stored_in("depthkit")
+class Band:
+    """A lower and an upper curve that hold a new curve at all its times. See `region`.
+
+    Attributes
+    ----------
+    lower, upper : arrays with the shape of one curve
+    grid : (T,) array
+    coverage : float
+    confidence : float or None
+
+    Examples
+    --------
+    >>> import depthkit as dk
+    >>> walks = np.random.default_rng(0).standard_normal((200, 30)).cumsum(axis=1)
+    >>> band = dk.region(dk.Curves(walks), coverage=0.9)
+    >>> band, band.contains([np.zeros(30), np.full(30, 8)])
+    (<Band of 90% coverage at 30 times>, array([ True, False]))
+    """
+
+    def __init__(self, edges: Curves, coverage: float, confidence: float | None = None) -> None:
+        self._edges, self._reference = edges, Reference(edges)
+        self.lower, self.upper = edges.values[0], edges.values[1]
+        self.grid, self.coverage, self.confidence = edges.grid, coverage, confidence
+
+    def contains(self, curves: Any) -> Any:
+        """Return whether each curve is in the band at every time at which it was observed."""
+        patterns, shape, labels = self._reference._kind.points(curves)
+        reference, values = self._reference, patterns[:, 0]
+        slack = reference.rounding(reference.rows).max(axis=0)
+        outside = (values < reference.rows[0] - slack) | (values > reference.rows[1] + slack)
+        inside = ~outside.any(axis=1).reshape(shape)
+        return shaped(inside, labels) if shape else bool(inside)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Band, (self._edges, self.coverage, self.confidence)
+
+    def __repr__(self) -> str:
+        return f"<Band of {Coverage(self.coverage, self.confidence)} at {len(self.grid):,} times>"
+
+
+def band_of(curves: Curves, coverage: Coverage, reference: Reference) -> Band:
+    """Fit a centre and scales to some curves, and widen those until they hold enough of the rest.
+
+    The envelope of the deepest curves would be far too narrow.
+    """
+    fitted, held = (reference.rows[p] for p in coverage.split(reference, _LEAST_CURVES_TO_FIT))
+    grid = reference.grid
+    rare = np.count_nonzero(~np.isnan(fitted), axis=0) < _LEAST_CURVES_TO_FIT
+    fitted = np.where(rare, grid.filled(fitted), fitted)
+    quantile = np.nanquantile if np.isnan(fitted).any() else np.quantile
+    low, centre, high = quantile(fitted, [0.1, 0.5, 0.9], axis=0)
+    # The fewer the curves, the noisier each side's scale, and the more it leans on both sides.
+    both = np.nanmean(np.abs(fitted - centre), axis=0)
+    scales = np.array([centre - low, high - centre]) + both * 20 / len(fitted)
+    # Where the fitted curves all meet, others may not.
+    usual = grid.unfold(scales).mean(axis=(0, 1))
+    scales = np.maximum(scales, np.tile(np.where(usual > 0, usual / 100, 1), len(grid.weights)))
+    reach = np.nanmax(np.fmax((centre - held) / scales[0], (held - centre) / scales[1]), axis=1)
+    edges = centre + [[-1], [1]] * scales * np.sort(reach)[-coverage.rank(len(reach))]
+    table = Table(edges.reshape(2, *curves.shape[1:]), curves.channels, None, curves.table().times)
+    return Band(Curves.of_table(table), *coverage)

@@ -1,0 +1,151 @@
+"""Location and scatter from the deepest rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtr, chdtri, fdtri
+from sklearn.covariance import EmpiricalCovariance
+
+from .._core.depth import Depth
+from .._core.registry import EtaLike, StatisticLike
+from .._core.storage import stored_in
+from .._runtime.types import Array, Computed
+from ..rounding import Rounding
+from ..whitening import Whitening
+from ._base import DepthEstimator
+
+# The fraction of normal rows that keep their weight.
+_KEPT = 0.99
+_MOST_STEPS = 30
+
+
+@stored_in("depthkit.learn")
+class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc]
+    """A robust location and covariance, from any depth.
+
+    The deeper half of the rows get the weight 1, and the rest 0. Every row within the reach of
+    their scatter then gets the weight 1 too, until that settles. Both are consistent at the normal.
+
+    Parameters
+    ----------
+    statistic : str, function or Statistic subclass
+    eta : optional
+    options : dict, optional
+        The statistic's options, and `eta_options`.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+
+    Attributes
+    ----------
+    location_ : (d,) array
+    covariance_, precision_ : (d, d) arrays
+    support_ : (m,) array
+        Marks the rows that have weight.
+    dist_ : (m,) array
+        The rows' squared Mahalanobis distances.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).standard_normal((500, 2))
+    >>> X[:100] += 20
+    >>> DepthCovariance().fit(X).covariance_.round() + 0
+    array([[1., 0.],
+           [0., 1.]])
+    """
+
+    store_precision = True
+    assume_centered = False
+
+    def __init__(
+        self,
+        statistic: StatisticLike = "projection",
+        *,
+        eta: EtaLike = None,
+        options: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
+        )
+
+    def fit(self, X: Any, y: Any = None) -> "DepthCovariance":
+        """Estimate the location and the covariance. `y` is ignored."""
+        return self._fit(X, None)
+
+    def mahalanobis(self, X: Any) -> Array:
+        """Return each row's squared Mahalanobis distance, which is infinite off flat data."""
+        rows = self._read(X)
+        squares = self._whitening.squared_lengths(rows) / self._factor
+        return np.where(self._whitening.excludes(rows), np.inf, squares)
+
+    def score(self, X_test: Any, y: Any = None) -> float:
+        """Return the mean log density of the rows, under the normal with these moments."""
+        scale = np.linalg.slogdet(2 * np.pi * self.covariance_)[1]
+        return float(-(self.mahalanobis(X_test).mean() + scale) / 2)
+
+    def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        if not self._kind.has_coordinates:
+            raise ValueError("DepthCovariance takes a table, not curves.")
+        if len(rows) < rows.shape[1] + 2:
+            raise ValueError(
+                f"A covariance of {rows.shape[1]} columns needs {rows.shape[1] + 2} rows, but "
+                f"n_samples = {len(rows)}."
+            )
+        rounding = Rounding.of(rows)
+        if choices:
+            self.support_ = choices["support"]
+        else:
+            depths = Depth(rows, self.statistic, **self._keywords)(rows)
+            self.support_ = _within_reach(rows, _deeper_half(rows, depths, rounding), rounding)
+        kept = rows[self.support_]
+        self._whitening = whitening = Whitening(kept, rounding)
+        self._factor = _consistency(whitening.rank)
+        self.location_ = whitening.centre
+        self.covariance_ = np.atleast_2d(np.cov(kept.T)) * self._factor
+        self.precision_ = whitening.matrix @ whitening.matrix.T / self._factor
+        self.dist_ = np.where(
+            whitening.excludes(rows), np.inf, whitening.squared_lengths(rows) / self._factor
+        )
+
+    def _choices(self) -> dict[str, Any]:
+        return super()._choices() | {"support": self.support_}
+
+
+def _deeper_half(rows: Array, depths: Array, rounding: Rounding) -> Computed:
+    """Take more where half would lie flat, as in a column that is mostly zeros."""
+    rank = Whitening(rows, rounding).rank
+    centre = np.median(rows, axis=0)
+    # Among equal depths, as on the hull, the nearer rows go first.
+    ranks = np.abs(rows - centre).argsort(axis=0).argsort(axis=0).sum(axis=1)
+    order, left_out = np.lexsort([ranks, -depths]), (len(rows) - rank - 1) // 2
+    while left_out and Whitening(rows[order[:-left_out]], rounding).rank < rank:
+        left_out = left_out * 3 // 4
+    return np.argsort(order) < len(rows) - left_out
+
+
+def _within_reach(rows: Array, kept: Array, rounding: Rounding) -> Array:
+    whitening = Whitening(rows[kept], rounding)
+    rank = whitening.rank
+    if not rank:
+        return kept
+    squares = whitening.squared_lengths(rows)
+    factor = np.median(squares) / chdtri(rank, 0.5)
+    for _ in range(_MOST_STEPS):
+        # A fit to few rows sees the others as farther out than they are.
+        count = int(kept.sum())
+        spare = max(count - rank, 2)
+        reach = rank * count / spare * fdtri(rank, spare, _KEPT)
+        near = squares <= factor * reach
+        if np.array_equal(near, kept) or not near.any():
+            break
+        if (whitening := Whitening(rows[near], rounding)).rank < rank:
+            break
+        kept, squares, factor = near, whitening.squared_lengths(rows), _consistency(rank)
+    return kept
+
+
+def _consistency(rank: int) -> float:
+    """What makes up for the normal rows that are out of reach."""
+    return float(_KEPT / chdtr(rank + 2, chdtri(rank, 1 - _KEPT))) if rank else 1.0

@@ -1,0 +1,156 @@
+"""Liu's control chart."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import options as check
+from .._core.depth import Depth
+from .._core.registry import StatisticLike
+from .._inference.k_sample import k_sample_test
+from .._input.containers import contents, is_frame
+from .._input.curves import Curves
+from .._input.tables import Table, read_contents
+from .._runtime.types import Array
+from .._runtime.waits import one_job, paced
+from .._summaries.region import with_pvalues
+from . import _canvas as canvas
+
+# More rows of the reference would add time to each subgroup's test, but hardly any power.
+_MOST_ROWS = 2000
+
+
+@one_job
+def control_chart(
+    new: Any,
+    reference: Any,
+    statistic: StatisticLike | None = None,
+    *,
+    alpha: float = 0.005,
+    size: int = 1,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw each new row's p-value against a clean reference, in order, and name the signals.
+
+    Parameters
+    ----------
+    new : array, frame or Curves
+        An index of dates, or a column of them, gives the axis.
+    reference : array, frame, Curves or distribution
+        The process while it was in control.
+    statistic, **options
+        As for `Depth`, with no η. By default rows get "spatial", and subgroups the test of
+        `k_sample_test`. Both ignore the columns' units.
+    alpha : float
+        The limit: the chance of a false signal at each step.
+    size : int
+        Chart each so many rows as one pattern, which also sees a change of spread. The last
+        subgroup may be smaller.
+    ax : Axes, optional
+
+    References
+    ----------
+    Liu (1995), "Control charts for multivariate processes", JASA 90.
+
+    Examples
+    --------
+    >>> clean = np.random.default_rng(0).standard_normal((500, 2))
+    >>> [text.get_text() for text in control_chart([[0, 1], [1, 0], [9, 9]], clean).texts]
+    ['2']
+    """
+    alpha, size = check.number("alpha", alpha, above=0, most=0.5), check.count("size", size)
+    (new, dates), reference = _dated(new, "new"), _dated(reference, "reference")[0]
+    model = with_pvalues(reference, statistic, alpha, options, patterns=size > 1)
+    patterns, _, labels = model.reference._kind.points(new)
+    if not len(patterns):
+        raise ValueError("new has no rows.")
+    _check_reach(model, size, alpha)
+    rows = patterns[:, 0]
+    if size > 1 and statistic is None:
+        pvalues = _tested(model, np.split(rows, range(size, len(rows), size)))
+    else:
+        whole = len(rows) - len(rows) % size
+        groups = rows[:whole].reshape(-1, size, rows.shape[1]), rows[None, whole:]
+        pvalues = np.concatenate([model.eta(model.scorer.score(g)) for g in groups if g.size])
+    # A subgroup stands where its last row does, as that is when it can signal.
+    ends = np.minimum(np.arange(1, len(pvalues) + 1) * size, len(patterns)) - 1
+    names, places = _axis(labels if dates is None else dates, ends)
+    ax, signals = canvas.axes(ax), np.flatnonzero(pvalues <= alpha)
+    ax.plot(places, pvalues, ".-", color=canvas.COLOURS[0], linewidth=0.8)
+    ax.axhline(alpha, color=canvas.COLOURS[5], linestyle="--", label=f"limit: {alpha:g}")
+    label = f"{len(signals)} signal{'s' * (len(signals) != 1)}"
+    ax.scatter(places[signals], pvalues[signals], c=canvas.COLOURS[5], zorder=3, label=label)
+    step = "row" if size == 1 else f"subgroup of {size} rows"
+    ax.set(
+        yscale="log", ylim=(min(pvalues.min(), alpha) / 3, 1.3), ylabel=f"p-value of each {step}"
+    )
+    ax.yaxis.set_major_formatter("{x:g}")
+    canvas.readable_ticks(ax, dated=places.dtype.kind == "M")
+    points = np.column_stack([ax.convert_xunits(places), pvalues])
+    canvas.name_points(ax, names, points, signals[: canvas.MOST_NAMES])
+    canvas.legend_above(ax)
+    return ax
+
+
+def _check_reach(model: Depth, size: int, alpha: float) -> None:
+    model.reference.refuse_weights("A control chart")
+    total = model.reference.size
+    if not model.reference.law and math.comb(total + size, min(size, total, 30)) * alpha < 1:
+        needed = next(m for m in range(total, 10**8) if math.comb(m + size, size) * alpha >= 1)
+        raise ValueError(
+            f"With {total} rows in the reference, no p-value can reach alpha={alpha:g}. That needs "
+            f"{needed} rows. Or raise alpha."
+        )
+
+
+def _tested(model: Depth, groups: list[Array]) -> Array:
+    """The default test's p-value for each subgroup. A lone row keeps that of its depth."""
+    reference, given = model.reference, model._arguments
+    decoded, rng = reference._kind.decoded, reference.rng("chart")
+    clean = reference.rows[np.sort(rng.permutation(reference.size)[:_MOST_ROWS])]
+    options = {"rng": given.rng, "n_jobs": given.n_jobs, **given.eta_options}
+    options |= reference.metric_options
+    return np.array(
+        [
+            k_sample_test(decoded(rows), decoded(clean), **options).pvalue
+            if len(rows) > 1
+            else model.eta(model.scorer.score(rows[None]))[0]
+            for rows in paced(groups)
+        ]
+    )
+
+
+def _dated(data: Any, name: str) -> tuple[Any, Any]:
+    """Take a frame's one column of dates out of it."""
+    if isinstance(data, Curves | Table) or not is_frame(data):
+        return data, None
+    found = contents(data, name)
+    parts, columns = list(found.parts or ()), list(found.columns or ())
+    dated = [k for k, part in enumerate(parts) if len(part) and _is_date(part[0])]
+    if len(dated) != 1:
+        return data, None
+    dates = parts.pop(dated[0])
+    del columns[dated[0]]
+    return read_contents(found._replace(parts=parts, columns=columns), name), dates
+
+
+def _is_date(value: object) -> bool:
+    return isinstance(value, np.datetime64) or hasattr(value, "toordinal")
+
+
+def _axis(labels: Any, ends: Array) -> tuple[Any, Array]:
+    """The name and the place of each step."""
+    import pandas
+
+    if labels is None:
+        return None, np.arange(len(ends))
+    labels = pandas.Index(labels)[ends]
+    if isinstance(labels, pandas.PeriodIndex):
+        return labels, labels.to_timestamp().to_numpy()
+    if _is_date(labels[0]):
+        dates = pandas.DatetimeIndex(labels).tz_localize(None)
+        return dates.astype(str), dates.to_numpy()
+    in_order = labels.dtype.kind in "iuf" and labels.is_monotonic_increasing
+    return labels, labels.to_numpy() if in_order else np.arange(len(ends))
