@@ -27,7 +27,7 @@ class Band:
 
     Examples
     --------
-    >>> import depthkit as dk
+    >>> import numpy as np, depthkit as dk
     >>> walks = np.random.default_rng(0).standard_normal((200, 30)).cumsum(axis=1)
     >>> band = dk.region(dk.Curves(walks), coverage=0.9)
     >>> band, band.contains([np.zeros(30), np.full(30, 8)])

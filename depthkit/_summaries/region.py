@@ -311,10 +311,10 @@ def _at_level(model: Depth, level: float) -> Region:
     found = Region(model, level)
     if found.empty:
         found._known = Shape([], 0.0)
-        hint = f"pass coverage={level:g}" if 0 < level < 1 else "pass coverage="
+        hint = level if 0.5 <= level < 1 else 0.95
         warn(
             f"The region is empty, as no point has a {model.scorer.name} depth of {level:g}. For "
-            f"the region that holds a fraction of new points, {hint}."
+            f"the region that holds a fraction of new points, pass one such as coverage={hint:g}."
         )
     return found
 

@@ -12,7 +12,7 @@ from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
 from .._runtime.types import Array, Computed
 from ..rounding import Rounding
-from ..whitening import Whitening
+from ..whitening import Whitening, bulk
 from ._base import DepthEstimator
 
 # The fraction of normal rows that keep their weight.
@@ -47,6 +47,7 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((500, 2))
     >>> X[:100] += 20
     >>> DepthCovariance().fit(X).covariance_.round() + 0
@@ -114,15 +115,13 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
 
 
 def _deeper_half(rows: Array, depths: Array, rounding: Rounding) -> Computed:
-    """Take more where half would lie flat, as in a column that is mostly zeros."""
+    """If those lie flat, as in a column that is mostly zeros, take all but the gross outliers."""
     rank = Whitening(rows, rounding).rank
     centre = np.median(rows, axis=0)
     # Among equal depths, as on the hull, the nearer rows go first.
     ranks = np.abs(rows - centre).argsort(axis=0).argsort(axis=0).sum(axis=1)
-    order, left_out = np.lexsort([ranks, -depths]), (len(rows) - rank - 1) // 2
-    while left_out and Whitening(rows[order[:-left_out]], rounding).rank < rank:
-        left_out = left_out * 3 // 4
-    return np.argsort(order) < len(rows) - left_out
+    half = np.lexsort([ranks, -depths]).argsort() <= (len(rows) + rank) // 2
+    return half if Whitening(rows[half], rounding).rank >= rank else bulk(rows, rounding)
 
 
 def _within_reach(rows: Array, kept: Array, rounding: Rounding) -> Array:

@@ -7,7 +7,7 @@ import matplotlib.dates
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import FuncNorm, Normalize
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
@@ -82,10 +82,16 @@ def readable_ticks(ax: Any, dated: bool = False) -> None:
         return
     inches = ax.get_position().width * ax.figure.get_figwidth()
     for bins in range(8, 1, -1):
-        labels = ax.xaxis.get_major_formatter().format_ticks(ax.get_xticks())
-        if (len(labels) - 2) * (max(map(len, labels), default=0) + 2) <= 10 * inches:
+        ticks = ax.get_xticks()
+        labels = ax.xaxis.get_major_formatter().format_ticks(ticks)
+        step = np.ptp(ticks[:2]) / np.ptp(ax.get_xlim()) if len(ticks) else 1
+        if (
+            ax.get_xscale() != "linear"
+            or len(labels) < 4
+            or step * inches >= 0.1 * (max(map(len, labels)) + 1)
+        ):
             return
-        ax.locator_params("x", nbins=bins)
+        ax.xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 4, 5, 10]))
 
 
 def title(model: Depth) -> str:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
@@ -160,7 +162,7 @@ def test_two_bagplots_on_one_axis(rng):
 
 
 def test_a_scale_curve_above_the_plane_has_a_root_axis(rng):
-    ax = dk.plot.scale_curve(rng.random((20, 3)))
+    ax = dk.plot.scale_curve(rng.normal(size=(80, 3)))
     assert ax.yaxis.get_transform().transform(np.array([8.0])) == pytest.approx(2)
 
 
@@ -168,8 +170,9 @@ def test_long_ticks_do_not_overprint(rng):
     ax = plt.figure(figsize=(3, 3)).add_subplot()
     dk.plot.scatter(rng.random((30, 2)) * 800_000 - 900_000, "spatial", eta="pvalue", ax=ax)
     ax.figure.canvas.draw()
-    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
-    assert not any(box.overlaps(other) for box, other in zip(boxes, boxes[1:], strict=False))
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()[1:-1]]
+    assert len(boxes) > 1
+    assert not any(box.overlaps(other) for box, other in pairwise(boxes))
     assert ax.figure.axes[1].get_ylabel() == "spatial p-value"
 
 

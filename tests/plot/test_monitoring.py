@@ -67,7 +67,7 @@ def test_a_chart_of_curves(rng):
 
 
 def test_a_limit_that_no_pvalue_can_reach_is_refused(rng):
-    with pytest.raises(ValueError, match="alpha=0.005. That needs 199 rows"):
+    with pytest.raises(ValueError, match=r"alpha=0.005\. That needs 199 rows"):
         dk.plot.control_chart([9], rng.random(100))
 
 

@@ -97,7 +97,7 @@ def test_bad_arguments(asked, message):
 
 @pytest.mark.parametrize(("statistic", "dimension"), [(None, 2), (None, 6), ("projection", 3)])
 def test_an_empty_region_says_so(rng, statistic, dimension):
-    with pytest.warns(UserWarning, match="The region is empty.*pass coverage=0.99"):
+    with pytest.warns(UserWarning, match="The region is empty.*coverage=0.99"):
         region = dk.region(rng.gamma(1, size=(60, dimension)), 0.99, statistic)
     assert (region.empty, region.volume) == (True, 0)
     assert repr(region).startswith("<Empty region where")
@@ -119,7 +119,7 @@ def test_frames_and_pickles(rng, asked):
 
 def test_a_band_holds_just_the_curves_between_its_edges(rng):
     values = np.stack([walks(rng, 300).values, 1000 * skewed_curves(rng, 300).values], axis=-1)
-    values[:, 0], values[rng.random(values.shape) < 0.1] = 0, np.nan
+    values[:, 0], values[rng.random((300, 40)) < 0.1] = 0, np.nan
     curves = dk.Curves(values)
     band = pickle.loads(pickle.dumps(dk.region(curves[:200], coverage=0.8)))
     assert band.lower.shape == band.upper.shape == (40, 2)

@@ -100,7 +100,7 @@ def test_the_tukey_median_is_the_centroid_of_the_deepest_region(rng):
         rows = rng.exponential(size=(60, dimension))
         centre = dk.median(rows)
         level = dk.depth(centre, rows)
-        assert dk.region(rows, level + 1 / 60).vertices.shape == (0, dimension)
+        assert dk.Region(dk.Depth(rows), level + 1 / 60).vertices.shape == (0, dimension)
         vertices = dk.region(rows, level).vertices
         cloud = rng.uniform(vertices.min(axis=0), vertices.max(axis=0), (20_000, dimension))
         inside = cloud[dk.depth(cloud, rows) >= level]
@@ -151,7 +151,7 @@ def test_a_level_set_keeps_its_parts():
 @pytest.mark.parametrize("name", ["halfspace", "mahalanobis"])
 def test_unbounded_empty_and_flat_regions(rng, name):
     rows = rng.standard_normal((30, 2))
-    assert [dk.region(rows, level, name).volume for level in (0, 2)] == [np.inf, 0]
+    assert [dk.Region(dk.Depth(rows, name), level).volume for level in (0, 2)] == [np.inf, 0]
     flat = dk.region(np.column_stack([rows, rows.sum(axis=1)]), 0.2, name)
     assert flat.volume == 0
     assert ConvexHull(flat.vertices[:, :2]).volume == pytest.approx(

@@ -164,7 +164,8 @@ def test_nothing_is_deeper_than_the_median(rng, kind):
     rows = table(kind, rng, 60, 3)
     depth = dk.depth(dk.median(rows), rows)
     assert depth >= dk.depth(rows).max()
-    assert not len(dk.region(rows, depth + 1 / 60).vertices)
+    with pytest.warns(UserWarning, match="The region is empty"):
+        assert not len(dk.region(rows, depth + 1 / 60).vertices)
 
 
 def test_past_their_limits_they_say_that_they_search(rng):
