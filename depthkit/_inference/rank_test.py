@@ -45,6 +45,9 @@ def rank_test(
     The two-sided test asks how low Q is both ways, of Y in X and of X in Y, so its p-value does
     not depend on the order of the samples.
 
+    With as many columns as either sample has rows, whitening would put each sample off the other's
+    hull. "spatial" then takes the standardised columns instead, unless `whiten` is given.
+
     Parameters
     ----------
     X, Y : arrays or frames, (m, d) and (n, d)
@@ -81,7 +84,10 @@ def rank_test(
     if swapped:
         first, second = second, first
     pool = model.scorer.on(model.reference.with_rows(first)).pooled(second)
-    rows, standard = pool.reference.rows[:, None], _standardised(pool.reference)
+    standard = _standardised(pool.reference)
+    if statistic == "spatial" and "whiten" not in options and standard.shape[1] >= len(first):
+        pool = Scorer(statistic, pool.reference.of_points(standard), {"whiten": False})
+    rows = pool.reference.rows[:, None]
     resamples, rng = check.count("resamples", resamples), pool.reference.rng("splits")
     splits = resampling.subsets(len(rows), len(second), resamples, rng)
     given = np.arange(len(first), len(rows))
@@ -91,18 +97,26 @@ def rank_test(
     # Q moves in steps of this, so less than one such step can settle its ties.
     step = 1 / (len(first) * len(second))
 
-    def quality(rest: Scorer, scored: Array) -> float:
-        keys = rest.score(rows).key
-        others = np.sort(np.delete(keys, scored))
-        deeper = np.searchsorted(others, lowered(keys[scored], pool.tie_tolerance))
+    # A few rows are placed well enough among some of the many. These are drawn blind to the split.
+    yardsticks = pool.reference.rng("yardsticks").permutation(len(rows))
+
+    def quality(rest: Scorer, scored: Array, most: int = max(10 * len(second), 500)) -> float:
+        chosen = yardsticks[~np.isin(yardsticks, scored)][:most]
+        keys = rest.score(rows[np.append(scored, chosen)]).key
+        others = np.sort(keys[len(scored) :])
+        deeper = np.searchsorted(others, lowered(keys[: len(scored)], pool.tie_tolerance))
         return float(1 - deeper.mean() / len(others) + step / 4 * _nearness(standard, scored))
 
     def qualities(chosen: Array) -> Array:
         firsts = np.array([np.delete(np.arange(len(rows)), split) for split in chosen])
         return np.array([resampling.refits(pool, quality, firsts if w else chosen) for w in ways])
 
-    each = model.scorer.statistic.cost(1)
-    cost = Cost(each.seconds * len(rows) * len(ways)) if each else None
+    each = pool.statistic.cost(1)
+    cost = (
+        Cost(each.seconds * min(len(rows), 11 * len(second) + 500) * len(ways) / 2)
+        if each
+        else None
+    )
     model.scorer.check_work(len(splits), cost)
     # Small fits spend their time in Python, where threads would only contend.
     threaded = model.scorer.statistic.threaded and cost is not None and cost.seconds > 2e-3
@@ -110,14 +124,22 @@ def rank_test(
     signed = np.round(found / step, 9) * (-1 if alternative == "greater" else 1)
     evidence = (1 / rankdata(signed, "max", axis=1)).sum(axis=0)
     pvalue = np.mean(evidence >= lowered(evidence[0]))
-    return RankTestResult(round(found[0, 0] / step) * step, float(pvalue))
+    scored = np.arange(len(first)) if swapped else given
+    whole = quality(pool.without(scored), scored, len(rows))
+    return RankTestResult(round(whole / step) * step, float(pvalue))
 
 
 def _standardised(reference: Reference) -> Computed:
     if not reference.has_coordinates:
         return np.zeros((reference.size, 1))
     centre, scale = robust_scale(reference.rows, reference.rounding)
-    return (reference.rows - centre).clip(-1e6 * scale, 1e6 * scale) / scale
+    standard = (reference.rows - centre).clip(-1e6 * scale, 1e6 * scale) / scale
+    # A wide table has the same distances within the span of its rows.
+    return (
+        np.transpose(np.linalg.qr(standard.T, mode="r"))
+        if reference.dimension > reference.size
+        else standard
+    )
 
 
 def _nearness(rows: Array, second: Array) -> float:

@@ -48,7 +48,8 @@ class Tiles(Targets):
 
     @cached_property
     def _tiles(self) -> Array:
-        return _tiles.lay_out(self._scaled(self.rows))
+        tiles = _tiles.lay_out(self.rows)
+        return self._scaled(tiles, out=tiles)
 
     @cached_property
     def _single(self) -> tuple[Array, Array, Array]:
@@ -56,10 +57,10 @@ class Tiles(Targets):
         centre = rough_median(rows)
         return rows, centre, _tiles.lay_out(_narrowed(rows - centre))
 
-    def _scaled(self, points: Array) -> Array:
+    def _scaled(self, points: Array, out: Array | None = None) -> Array:
         """Finite, so that the gap between two far points is never NaN."""
         with np.errstate(over="ignore"):
-            scaled: Array = np.divide(points, self.power, order="C")
+            scaled: Array = np.divide(points, self.power, out, order="C")
         return scaled.clip(-1e300, 1e300, out=scaled)
 
 

@@ -51,22 +51,28 @@ class _Groups:
 
     def depths(self, choice: Choice, space: _Map | None, keywords: dict[str, Any]) -> ClassDepths:
         if choice.bandwidth is None:
-            return ClassDepths(
-                [Depth(law, choice.statistic, **keywords) for law in self._normals(choice)], space
-            )
+            normals = (NormalMixture([1], [mean], [own]) for mean, own in self._moments(choice))
+            return ClassDepths([Depth(law, choice.statistic, **keywords) for law in normals], space)
         matrix = inverse_root(ridged(self.pooled, choice.ridge))
         rule = silverman(sum(map(len, self.rows)) / len(self.rows), len(matrix))
         options = {"bandwidth": choice.bandwidth * rule, "dimensions": 1, **keywords}
         models = [Depth(group @ matrix, choice.statistic, **options) for group in self.rows]
         return ClassDepths(models, partial(_mapped, space, matrix))
 
-    def _normals(self, choice: Choice) -> Iterator[NormalMixture]:
+    def keys(self, choice: Choice, points: Array, keywords: dict[str, Any]) -> Array:
+        """The keys of those depths. Preparing thousands of them would take most of the time."""
+        if choice.bandwidth is not None:
+            return self.depths(choice, None, keywords)(points[:, None]).keys
+        white = ((points - mean) @ inverse_root(own) for mean, own in self._moments(choice))
+        return np.transpose([np.einsum("ij,ij->i", rows, rows) for rows in white])
+
+    def _moments(self, choice: Choice) -> Iterator[tuple[Array, Array]]:
         size = max(np.trace(self.pooled) / len(self.pooled), 1e-6)
         for group, own in zip(self.rows, self.scatters, strict=True):
             mixed = choice.pooling * self.pooled + (1 - choice.pooling) * own / max(
                 len(group) - 1, 1
             )
-            yield NormalMixture([1], [group.mean(axis=0)], [ridged(mixed, choice.ridge, size)])
+            yield group.mean(axis=0), ridged(mixed, choice.ridge, size)
 
 
 def _mapped(space: _Map | None, matrix: Array, points: Array) -> Array:
@@ -95,17 +101,14 @@ class Automatic:
         if self.count < 2 or len(self.judged) < 2:
             return CHOICES[1]
         choices = tuple(choice for choice in CHOICES if densities or choice.bandwidth is None)
-        plain, truth = (
-            {**self.keywords, "eta": None, "eta_options": None},
-            self.classes[self.judged],
-        )
-        losses = {
-            choice._replace(unskewed=unskewed): _brier(reading.keys, truth, offsets)
-            for unskewed in (False, True)
-            for choice, reading in zip(
-                choices, self._held_out(choices, unskewed, self.judged, plain), strict=True
-            )
-        }
+        plain, losses = {**self.keywords, "eta": None, "eta_options": None}, {}
+        for unskewed in (False, True):
+            keys = np.empty((len(choices), len(self.judged), self.count))
+            for groups, held, points in self._held_out(unskewed, self.judged):
+                keys[:, held] = [groups.keys(choice, points, plain) for choice in choices]
+            for choice, found in zip(choices, keys, strict=True):
+                loss = _brier(found, self.classes[self.judged], offsets)
+                losses[choice._replace(unskewed=unskewed)] = loss
         return min(losses, key=losses.__getitem__)
 
     def depths(self, choice: Choice) -> ClassDepths:
@@ -115,20 +118,17 @@ class Automatic:
 
     def of_training_rows(self, choice: Choice) -> Reading:
         """Score each row by depths that were built without its fold."""
-        numbers = np.arange(len(self.classes))
-        return self._held_out((choice,), choice.unskewed, numbers, self.keywords)[0]
+        reading = np.empty((2, len(self.classes), self.count))
+        for groups, held, points in self._held_out(choice.unskewed, np.arange(len(self.classes))):
+            reading[:, held] = groups.depths(choice, None, self.keywords)(points[:, None])
+        return Reading(*reading)
 
-    def _held_out(
-        self, choices: tuple[Choice, ...], unskewed: bool, numbers: Array, keywords: dict[str, Any]
-    ) -> list[Reading]:
+    def _held_out(self, unskewed: bool, numbers: Array) -> Iterator[tuple[_Groups, Array, Array]]:
+        """For each fold: the other rows, which of the numbered rows are in it, and those rows."""
         rows = self.rows[unskewed]
-        readings = np.empty((len(choices), 2, len(numbers), self.count))
         for fold in paced(np.unique(self.folds[numbers])):
             kept, held = (self.folds != fold) | (fold < 0), self.folds[numbers] == fold
-            groups = _Groups(rows[kept], self.classes[kept], self.count)
-            for reading, choice in zip(readings, choices, strict=True):
-                reading[:, held] = groups.depths(choice, None, keywords)(rows[numbers[held], None])
-        return [Reading(*reading) for reading in readings]
+            yield _Groups(rows[kept], self.classes[kept], self.count), held, rows[numbers[held]]
 
 
 def _brier(keys: Array, classes: Array, offsets: bool) -> float:

@@ -46,21 +46,19 @@ def choose_separator(
     depths: Array, second: Array, degrees: range, rng: np.random.Generator
 ) -> Separator:
     """Take a higher degree only if it wins in cross-validation by two standard errors."""
-    degree = degrees[0]
-    if len(degrees) > 1:
-        folds, wrong = (
-            stratified_folds(second.astype(int), rng),
-            np.zeros((degrees[-1], len(second)), bool),
-        )
+    lowest = fit_separators(depths, second, degrees[0], rng)[-1]
+    sides, degree = np.where(second, 1, -1), degrees[0]
+    # With many classes most pairs are far apart, and a higher degree has nothing to gain.
+    if len(degrees) > 1 and np.count_nonzero(lowest.side(depths) != sides) > 2:
+        folds = stratified_folds(second.astype(int), rng)
+        wrong = np.zeros((degrees[-1], len(second)), bool)
         for held in (folds == fold for fold in np.unique(folds)):
-            for k, fitted in enumerate(
-                fit_separators(depths[~held], second[~held], degrees[-1], rng)
-            ):
-                wrong[k, held] = fitted.side(depths[held]) != np.where(second[held], 1, -1)
+            fits = fit_separators(depths[~held], second[~held], degrees[-1], rng)
+            wrong[:, held] = [fitted.side(depths[held]) != sides[held] for fitted in fits]
         for higher in degrees[1:]:
             gains = wrong[degree - 1].astype(int) - wrong[higher - 1]
             degree = higher if gains.sum() > 2 * np.sqrt(np.abs(gains).sum()) else degree
-    return fit_separators(depths, second, degree, rng)[-1]
+    return lowest if degree == degrees[0] else fit_separators(depths, second, degree, rng)[-1]
 
 
 def fit_separators(

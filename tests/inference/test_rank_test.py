@@ -63,3 +63,19 @@ def test_the_rank_test_ignores_the_order_of_the_samples(rng):
 
 def test_the_rank_test_tries_every_split_of_few_rows():
     assert dk.rank_test([4, 5, 6, 7], [-9, 30], "mahalanobis", alternative="less").pvalue == 1 / 15
+
+
+def test_a_wide_table_is_not_whitened(rng):
+    rows = rng.standard_normal((40, 2, 12, 300)) * np.geomspace(1, 1e6, 300)
+    assert 0.3 < np.mean([dk.rank_test(X, Y, resamples=19).pvalue for X, Y in rows]) < 0.7
+    narrower = dk.rank_test(rows[0, 0], 0.5 * rows[0, 1], alternative="greater", resamples=99)
+    assert narrower == (1, 0.01)
+
+
+def test_a_few_rows_among_many(rng):
+    X, Y = rng.standard_normal((900, 2)), rng.standard_normal((30, 10, 2))
+    model = dk.Depth(X, "mahalanobis")
+    found = [dk.rank_test(X, y, "mahalanobis", resamples=19) for y in Y]
+    assert found[0].statistic == pytest.approx((model(X) <= model(Y[0])[:, None]).mean())
+    assert 0.35 < np.mean([result.pvalue for result in found]) < 0.7
+    assert dk.rank_test(X, 3 * Y[0], "mahalanobis", resamples=99).pvalue <= 0.02
