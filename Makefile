@@ -7,7 +7,7 @@ KERNELS := $(shell find depthkit plugins/depthkit_plugins -name '*.pyx' -o -name
 .PHONY: demo test lint validate bench docs sanitize fuzz accuracy reproduce clean
 
 demo: $(VENV)/installed
-	$(BIN)/python docs/examples/fertility.py
+	$(BIN)/python docs/examples/states.py
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest -q -n auto
@@ -19,6 +19,7 @@ lint: $(VENV)/installed
 	$(BIN)/lint-imports --no-cache
 
 docs: $(VENV)/installed
+	$(BIN)/python docs/reference.py
 	$(BIN)/sphinx-build -q -W docs build/docs
 
 # A copy of the tree gets the instrumented kernels, so that the usual ones stay as they are.
@@ -55,6 +56,7 @@ accuracy: $(VENV)/rpy2
 	$(BIN)/python -m validation.accuracy.size_and_power
 	$(BIN)/python -m validation.accuracy.coverage
 	$(BIN)/python -m validation.accuracy.covariance
+	$(BIN)/python -m validation.accuracy.choosing
 
 # Section 5 of Dong and Lee needs a table: make reproduce DATA=path/to/countries.csv
 reproduce: $(VENV)/installed

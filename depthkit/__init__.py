@@ -43,7 +43,7 @@ from ._summaries.tune import Tuning, tune
 from .hookspecs import hookimpl
 from .laws import NormalMixture
 
-__version__ = "0.3.0.dev1"
+__version__ = "0.3.0"
 
 __all__ = [
     "Array",

@@ -33,3 +33,10 @@ def test_an_example(script, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(script)
     assert (tmp_path / f"{script.stem}.png").stat().st_size > 10_000
+
+
+def test_the_reference_is_up_to_date_and_complete():
+    page = runpy.run_path(ROOT / "docs" / "reference.py")["page"]()
+    assert page == (ROOT / "docs" / "reference.md").read_text("utf-8"), "Run: make docs"
+    for entry in page.partition("## Transforms")[0].split("\n### ")[1:]:
+        assert all(part in entry for part in ("- Cost: ", "- Blind to: ", "\n> ", ">>> ")), entry

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md.
+"""Prints the benchmarks, of which docs/performance.md has a selection.
 
 Arguments pick sections, and then the rows whose name holds any of the other words.
 """

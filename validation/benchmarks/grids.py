@@ -189,3 +189,19 @@ def large(words: list[str]) -> Iterator[str]:
         data = np.random.default_rng(0).standard_normal((size, dimension))
         time = best_time(partial(dk.depth, data, statistic=name))[1]
         yield f"| `{name}` d={dimension}, m={size:,}, self | {time:.3g} |"
+    X, labels = normal(20_000, 10), np.arange(20_000)
+    classes = X[:2500, :8] + 2 * X[-50:, :8][labels[:2500] % 50], labels[:2500] % 50
+    wide, chart = normal(100, 5000), dk.plot.control_chart
+    tasks: dict[str, Callable[[], Any]] = {
+        "`k_sample_test`, 10,000 + 10,000 × 10": lambda: dk.k_sample_test(X, by=labels % 2),
+        "`rank_test`, 50 + 50 × 5,000": lambda: dk.rank_test(wide[:50], wide[50:]),
+        "`rank_test`, 50 + 5,000 × 2": lambda: dk.rank_test(X[:50, :2], X[-5000:, :2]),
+        "`DDClassifier()`, 50 classes of 50 × 8": lambda: dk.learn.DDClassifier().fit(*classes),
+        "`region` by coverage, 100,000 × 2": lambda: (
+            dk.region(X.reshape(-1, 2), coverage=0.95).empty
+        ),
+        "`control_chart`, 10,000 rows": lambda: chart(X[:10_000, :5], X[-5000:, :5]),
+        "`control_chart`, 100 subgroups": lambda: chart(X[:500, :5], X[-5000:, :5], size=5),
+    }
+    for work, task in tasks.items():
+        yield f"| {work} | {best_time(task)[1]:.2g} |"

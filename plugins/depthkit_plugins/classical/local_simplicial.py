@@ -26,6 +26,17 @@ class LocalSimplicial(SimplexCounts):
     exact, simplices
         As for "simplicial".
 
+    Notes
+    -----
+    - Invariance: maps that keep volumes.
+    - Cost: m^(d+1), or log m for one column.
+    - Blind to: how far a point is from the rows once no small simplex holds it.
+
+    References
+    ----------
+    Agostinelli and Romanazzi (2011), "Local depth", Journal of Statistical Planning and Inference
+    141.
+
     Examples
     --------
     >>> dk.depth([1.5, 6], [1, 2, 10, 11], "local_simplicial", tau=2).round(3)

@@ -24,6 +24,20 @@ class Mahalanobis(BuiltIn):
         With "robust", μ and Σ are the moments of the rows that are not gross outliers. With
         "mcd", they are the reweighted minimum covariance determinant estimates.
 
+    Notes
+    -----
+    Σ has the divisor m − 1.
+
+    - Invariance: affine.
+    - Cost: d².
+    - Blind to: all but the mean and the covariance, and by default to outliers that mask one
+      another.
+
+    References
+    ----------
+    Mahalanobis (1936), "On the generalised distance in statistics", Proceedings of the National
+    Institute of Sciences of India 2.
+
     Examples
     --------
     >>> dk.depth([2, 4], [1, 2, 3], "mahalanobis")

@@ -25,6 +25,17 @@ class Oja(BuiltIn):
     simplices : int
         How many to draw.
 
+    Notes
+    -----
+    - Invariance: affine.
+    - Cost: m^(d−1) log m.
+    - Blind to: outliers that mask one another, and several modes.
+
+    References
+    ----------
+    Oja (1983), "Descriptive statistics for multivariate distributions", Statistics & Probability
+    Letters 1.
+
     Examples
     --------
     >>> dk.depth([2, 5], [1, 2, 3], "oja")

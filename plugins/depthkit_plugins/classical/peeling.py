@@ -31,6 +31,16 @@ class Peeling(OneMinusFraction):
 
     Each hull's vertices are removed, one copy of each, until at most d + 1 rows remain.
 
+    Notes
+    -----
+    - Invariance: affine.
+    - Cost: the hulls, once.
+    - Blind to: all that is outside the rows' hull, and the order within a layer.
+
+    References
+    ----------
+    Barnett (1976), "The ordering of multivariate data", JRSS A 139.
+
     Examples
     --------
     >>> dk.depth([1.5, 3, 9], [1, 2, 3, 4, 5], "peeling")

@@ -35,6 +35,19 @@ class Projection(BuiltIn):
     whiten : bool
         With False the directions are drawn in the columns as they are, which suits wide tables.
 
+    Notes
+    -----
+    T = sup |sᵀx − median|/MAD over the directions s. Those that are drawn are made from the
+    distinct rows that are not gross outliers.
+
+    - Invariance: affine.
+    - Cost: Kd.
+    - Blind to: several modes, and skewness unless `skew` is set.
+
+    References
+    ----------
+    Zuo (2003), "Projection-based depth functions and associated medians", Annals of Statistics 31.
+
     Examples
     --------
     >>> dk.depth([3, 6], [1, 2, 3, 4, 100], "projection")

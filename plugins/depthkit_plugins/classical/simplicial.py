@@ -99,6 +99,16 @@ class Simplicial(SimplexCounts):
     simplices : int
         How many to draw.
 
+    Notes
+    -----
+    - Invariance: affine.
+    - Cost: m^(d−1).
+    - Blind to: all that is outside the rows' hull, where the depth is 0.
+
+    References
+    ----------
+    Liu (1990), "On a notion of data depth based on random simplices", Annals of Statistics 18.
+
     Examples
     --------
     >>> dk.depth([3], [1, 2, 3, 4, 5], "simplicial")

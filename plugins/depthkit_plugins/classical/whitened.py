@@ -122,6 +122,16 @@ class Spatial(_Whitened, OneMinusFraction):
         Whitening makes it affine invariant. "robust" first sets aside the rows that are gross
         outliers, and True keeps them. Turn it off if the rows do not outnumber the columns.
 
+    Notes
+    -----
+    - Invariance: affine.
+    - Cost: md.
+    - Blind to: several modes, as the gap between them may be deepest.
+
+    References
+    ----------
+    Vardi and Zhang (2000), "The multivariate L₁-median and associated data depth", PNAS 97.
+
     Examples
     --------
     >>> dk.depth([[0, 0], [1, 0]], [[1, 0], [-1, 0], [0, 1], [0, -1]], "spatial").round(3)
@@ -149,6 +159,17 @@ class L2(_Whitened):
     ----------
     whiten : "robust" or bool
         As for "spatial".
+
+    Notes
+    -----
+    - Invariance: affine.
+    - Cost: md.
+    - Blind to: skewness far from the centre, and several modes.
+
+    References
+    ----------
+    Zuo and Serfling (2000), "General notions of statistical depth function", Annals of Statistics
+    28.
 
     Examples
     --------

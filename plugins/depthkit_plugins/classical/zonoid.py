@@ -14,6 +14,17 @@ from . import _zonoid
 class Zonoid(OneMinusFraction):
     """The largest fraction of the reference, in parts of rows if need be, whose mean is the point.
 
+    Notes
+    -----
+    - Invariance: affine.
+    - Cost: about md².
+    - Blind to: all that is outside the rows' hull, and outliers that mask one another.
+
+    References
+    ----------
+    Koshevoy and Mosler (1997), "Zonoid trimming for multivariate distributions", Annals of
+    Statistics 25.
+
     Examples
     --------
     >>> dk.depth([2, 2.5, 3, 4], [1, 2, 3], "zonoid").round(3)

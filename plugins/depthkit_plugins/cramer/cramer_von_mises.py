@@ -79,6 +79,17 @@ class CramerVonMises(RankTest):
         For "makhoukhi", above −1.
     directions : int or (K, d) array
 
+    Notes
+    -----
+    - Invariance: shift and scale.
+    - Cost: K log m.
+    - Blind to: how far a point is beyond the rows, and the columns with small units.
+
+    References
+    ----------
+    Anderson and Darling (1952), "Asymptotic theory of certain goodness of fit criteria based on
+    stochastic processes", Annals of Mathematical Statistics 23.
+
     Examples
     --------
     >>> 12 * dk.Depth([1, 2, 3], "cramer_von_mises").statistic([2])

@@ -22,6 +22,17 @@ class _SquaredDistance(KernelStatistic):
 class BaringhausFranz(_SquaredDistance):
     """The energy distance: T = n[E‖xᵢ − Y‖ − ½ mean‖xᵢ − xⱼ‖ − ½E‖Y − Y′‖].
 
+    Notes
+    -----
+    - Invariance: rigid.
+    - Cost: md, and m²d once if η needs T itself, as `rank`, `pvalue` and `likelihood` do not.
+    - Blind to: the columns with small units, and several modes.
+
+    References
+    ----------
+    Baringhaus and Franz (2004), "On a new multivariate two-sample test", Journal of Multivariate
+    Analysis 88.
+
     Examples
     --------
     >>> dk.Depth([0, 2], "baringhaus_franz").statistic([1, 5])
@@ -46,6 +57,17 @@ class CharacteristicFunction(_SquaredDistance):
         λ is N(0, I/h²). By default h comes from Silverman's rule.
     frequencies : (K, d) array, optional
         A sample from any other λ.
+
+    Notes
+    -----
+    - Invariance: rigid.
+    - Cost: md, and m²d once if η needs T itself, as `rank`, `pvalue` and `likelihood` do not.
+    - Blind to: detail that is finer than the bandwidth, and the columns with small units.
+
+    References
+    ----------
+    Epps and Pulley (1983), "A test for normality based on the empirical characteristic function",
+    Biometrika 70.
 
     Examples
     --------

@@ -40,6 +40,19 @@ class CressieRead(BuiltIn):
     width : float or (d,) array, optional
         Instead of `bins`, the cell size of a lattice through the origin.
 
+    Notes
+    -----
+    A point in an empty cell has T = ∞ for λ ≥ 0. For λ ≤ −1 any cell that the pattern misses makes
+    T infinite, so single points are refused.
+
+    - Invariance: that of the cells.
+    - Cost: d log m.
+    - Blind to: where a point is within its cell, and how far an empty cell is from the rows.
+
+    References
+    ----------
+    Cressie and Read (1984), "Multinomial goodness-of-fit tests", JRSS B 46.
+
     Examples
     --------
     >>> dk.depth([0.5, 1.5, 9], [0.1, 0.2, 0.3, 1.1], "cressie_read", width=1)

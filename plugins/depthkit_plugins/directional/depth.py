@@ -36,6 +36,18 @@ class Directional(OneMinusFraction):
     whiten : "robust" or bool
         With "robust", the whitening and a fitted F leave out the rows that are gross outliers.
 
+    Notes
+    -----
+    "fgld" fits the flattened generalised logistic distribution, and "kde" is right to 1e-6.
+
+    - Invariance: affine, as the directions grow many.
+    - Cost: Kd.
+    - Blind to: a point that is far out along only a few directions.
+
+    References
+    ----------
+    Redivo and Viroli's directional distribution depth.
+
     Examples
     --------
     >>> dk.depth([2, 3], [1, 2, 3], "directional", cdf="normal").round(4)

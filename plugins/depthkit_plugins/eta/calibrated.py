@@ -123,6 +123,16 @@ class Rank(_Calibrated):
     leave_out : bool
         Score each against the other rows. With False, Dong and Lee's rule, a row is scored
         against a sample that holds it, and so looks more typical than a new point.
+
+    References
+    ----------
+    Liu and Singh (1993), "A quality index based on data depth and multivariate rank tests", JASA
+    88.
+
+    Examples
+    --------
+    >>> dk.depth([2.5, 9], [1, 2, 3, 4], "mahalanobis", eta="rank")
+    array([1., 0.])
     """
 
     def __init__(
@@ -168,7 +178,25 @@ class Rank(_Calibrated):
 
 
 class PValue(_Calibrated):
-    """The p-value of the test that the point or pattern comes from the reference's distribution."""
+    """The p-value of the test that the point or pattern comes from the reference's distribution.
+
+    It is (1 + #{T* ≥ t})/(1 + B), for B values T* that do come from the reference.
+
+    Parameters
+    ----------
+    resamples : int, optional
+        The most for B: by default 9,999 rows or draws, or 999 splits for a pattern and a sample.
+
+    References
+    ----------
+    Phipson and Smyth (2010), "Permutation p-values should never be zero", Statistical Applications
+    in Genetics and Molecular Biology 9.
+
+    Examples
+    --------
+    >>> dk.depth([2.5, 9], [1, 2, 3, 4], "mahalanobis", eta="pvalue")
+    array([1. , 0.2])
+    """
 
     def __init__(self, scorer: dk.Scorer, resamples: int | None = None) -> None:
         super().__init__(scorer, _DEFAULT_RESAMPLES if resamples is None else resamples)

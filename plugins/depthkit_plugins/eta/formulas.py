@@ -16,7 +16,13 @@ _ROWS_DRAWN = 12_800
 
 
 class Reciprocal(dk.Eta):
-    """1/(1 + t), for t ≥ 0."""
+    """1/(1 + t), for t ≥ 0.
+
+    Examples
+    --------
+    >>> dk.depth([2, 4], [1, 2, 3], "mahalanobis", eta="reciprocal")
+    array([1. , 0.2])
+    """
 
     domain = (0, math.inf)
     takes_weights = True
@@ -26,7 +32,13 @@ class Reciprocal(dk.Eta):
 
 
 class Complement(dk.Eta):
-    """1 − t, for t from 0 to 1."""
+    """1 − t, for t from 0 to 1.
+
+    Examples
+    --------
+    >>> dk.depth([2, 9], [1, 2, 3, 4], "halfspace", eta="complement")
+    array([0.5, 0. ])
+    """
 
     domain = (0, 1)
     top = 1.0
@@ -38,14 +50,26 @@ class Complement(dk.Eta):
 
 
 class Majority(Complement):
-    """3/2 − t, for t from 0 to 1."""
+    """3/2 − t, for t from 0 to 1.
+
+    Examples
+    --------
+    >>> dk.depth([2, 9], [1, 2, 3, 4], "halfspace", eta="majority")
+    array([1. , 0.5])
+    """
 
     top = 1.5
     takes_weights = True
 
 
 class Negative(dk.Eta):
-    """−t."""
+    """−t.
+
+    Examples
+    --------
+    >>> dk.depth([2, 4], [1, 2, 3], "mahalanobis", eta="negative")
+    array([ 0., -4.])
+    """
 
     takes_weights = True
 
@@ -54,7 +78,15 @@ class Negative(dk.Eta):
 
 
 class Likelihood(dk.Eta):
-    """The statistic's constant term, minus t."""
+    """The statistic's constant term, minus t.
+
+    For `energy` that is the mean of the kernel at a point, and it saves the cost of the constant.
+
+    Examples
+    --------
+    >>> dk.depth([1, 5], [0, 2], "energy", eta="likelihood")
+    array([-1., -4.])
+    """
 
     takes_weights = True
 
@@ -63,7 +95,18 @@ class Likelihood(dk.Eta):
 
 
 class Scaled(dk.Eta):
-    """1/(1 + t/s), where s is the q-quantile of the distances between reference points."""
+    """1/(1 + t/s), where s is the q-quantile of the distances between reference points.
+
+    Parameters
+    ----------
+    q : float
+        The quantile is of the positive distances, and is sampled past 1,000 rows.
+
+    Examples
+    --------
+    >>> dk.depth([1, 4], [0, 2], "neighbors", gamma=0.5, eta="scaled").round(2)
+    array([0.67, 0.5 ])
+    """
 
     domain = (0, math.inf)
     takes_weights = True

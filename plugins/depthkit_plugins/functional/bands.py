@@ -20,6 +20,16 @@ class ModifiedBand(BuiltIn):
     It is simplicial depth, integrated over time. With d channels a band is a simplex on d + 1
     curves. The rows of a plain table are taken for curves on an even grid.
 
+    Notes
+    -----
+    - Invariance: any affine map of the channels at each time.
+    - Cost: T log m for a curve at T times, and T m^(d−1) with d channels.
+    - Blind to: a brief spike, and a shape that stays among the central values.
+
+    References
+    ----------
+    López-Pintado and Romo (2009), "On the concept of depth for functional data", JASA 104.
+
     Examples
     --------
     >>> dk.depth(dk.Curves([[0, 0], [1, 3], [2, 1], [3, 2]]), statistic="modified_band") * 6
@@ -47,6 +57,16 @@ class Band(OneMinusFraction):
     """The fraction of the pairs of curves whose closed band holds all of a curve.
 
     A pair does, unless at some time both are above the curve, or both below, in some channel.
+
+    Notes
+    -----
+    - Invariance: any rising map of the values at each time.
+    - Cost: m² + mT for a curve at T times.
+    - Blind to: how far or how long a curve leaves a band, so curves that often cross all tie.
+
+    References
+    ----------
+    López-Pintado and Romo (2009), "On the concept of depth for functional data", JASA 104.
 
     Examples
     --------

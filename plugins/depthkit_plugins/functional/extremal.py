@@ -16,6 +16,16 @@ class Extremal(OneMinusFraction):
     At each time and channel a curve's level is 1 − |#below − #above|/m. Curves are ordered by their
     least level, then by the next, and so on.
 
+    Notes
+    -----
+    - Invariance: any rising map of the values at each time.
+    - Cost: T log m for a curve at T times.
+    - Blind to: a shape that stays among the central values, and the spacing of the grid.
+
+    References
+    ----------
+    Narisetty and Nair (2016), "Extremal depth for functional data and applications", JASA 111.
+
     Examples
     --------
     >>> dk.depth(dk.Curves([[0, 0], [1, 3], [2, 1], [3, 2]]), statistic="extremal")

@@ -69,6 +69,19 @@ class Energy(_Energy):
         Whether the first mean includes i = j. By default it does if R(0) = 0 or κ < 0, since T
         would otherwise reward a pattern for its spread. False is Aslan and Zech's form.
 
+    Notes
+    -----
+    Where R(0) is infinite, each mean is over the pairs that are apart.
+
+    - Invariance: rigid.
+    - Cost: md, and m²d once if η needs T itself, as `rank`, `pvalue` and `likelihood` do not.
+    - Blind to: the columns with small units, and with the default kernel several modes.
+
+    References
+    ----------
+    Aslan and Zech (2005), "New test for the multivariate two-sample problem based on the concept of
+    minimum energy", Journal of Statistical Computation and Simulation 75.
+
     Examples
     --------
     >>> dk.Depth([0, 2], "energy").statistic([1, 5])
@@ -132,6 +145,16 @@ class Likelihood(_Energy):
         Measure distances after whitening, which makes the depth affine invariant.
     dimensions : int, optional
         The density's dimension. By default d, or 1 where there are no coordinates.
+
+    Notes
+    -----
+    - Invariance: rigid, or affine if whitened.
+    - Cost: md.
+    - Blind to: centrality, as a dense clump of outliers is deep.
+
+    References
+    ----------
+    Fraiman and Meloche (1999), "Multivariate L-estimation", Test 8.
 
     Examples
     --------

@@ -74,6 +74,20 @@ class _Edges(NamedTuple):
 class SpanningTree(_GraphTest):
     """Friedman and Rafsky's test: few edges of the shortest tree join a bad fit to the rest.
 
+    Notes
+    -----
+    T = 1 − the joining edges over their expectation. Ties between distances are broken at random,
+    from the seed.
+
+    - Invariance: similarity.
+    - Cost: nm log m for a pattern, and m² log m once.
+    - Blind to: how far apart the samples are once they no longer mix.
+
+    References
+    ----------
+    Friedman and Rafsky (1979), "Multivariate generalizations of the Wald–Wolfowitz and Smirnov
+    two-sample tests", Annals of Statistics 7.
+
     Examples
     --------
     >>> dk.Depth([0, 2, 4, 6], "spanning_tree").pattern_statistic([[1, 5], [10, 11]])
@@ -128,6 +142,20 @@ class SpanningTree(_GraphTest):
 
 class CrossMatch(_GraphTest):
     """Rosenbaum's test: few pairs of the shortest perfect matching join a bad fit to the rest.
+
+    Notes
+    -----
+    T = 1 − the joining pairs over their expectation. Ties between distances are broken at random,
+    from the seed.
+
+    - Invariance: similarity.
+    - Cost: (n + m)³ for a pattern.
+    - Blind to: how far apart the samples are once they no longer mix.
+
+    References
+    ----------
+    Rosenbaum (2005), "An exact distribution-free test comparing two multivariate distributions
+    based on adjacency", JRSS B 67.
 
     Examples
     --------

@@ -13,6 +13,16 @@ from .triangles import triangles
 class Lens(OneMinusFraction):
     """The fraction of the pairs of rows that are farther from each other than from the point.
 
+    Notes
+    -----
+    - Invariance: similarity.
+    - Cost: m².
+    - Blind to: how far a remote point is, and the columns with small units.
+
+    References
+    ----------
+    Liu and Modarres (2011), "Lens data depth and median", Journal of Nonparametric Statistics 23.
+
     Examples
     --------
     >>> dk.depth([1.5, 20], [0, 1, 2, 3], "lens").round(3)
@@ -51,6 +61,17 @@ class Lens(OneMinusFraction):
 
 class Spherical(Lens):
     """The fraction of the pairs of rows that are a diameter of an open ball that holds the point.
+
+    Notes
+    -----
+    - Invariance: similarity.
+    - Cost: m².
+    - Blind to: how far a remote point is, and the columns with small units.
+
+    References
+    ----------
+    Elmore, Hettmansperger and Xuan (2006), "Spherical data depth and a multivariate median", in
+    Data Depth, DIMACS 72.
 
     Examples
     --------

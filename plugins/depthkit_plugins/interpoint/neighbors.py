@@ -28,6 +28,18 @@ class Neighbors(BuiltIn):
     gamma : float, optional
         In (0, 1]. By default the larger of 0.05 and 2/m.
 
+    Notes
+    -----
+    For a point, T is the ⌈γm⌉-th least δ(x, Y).
+
+    - Invariance: similarity.
+    - Cost: md; less for one column, or by a k-d tree.
+    - Blind to: a clump of outliers that holds a fraction γ, and the columns with small units.
+
+    References
+    ----------
+    Dong and Lee (2014), "Depth functions as measures of representativeness", Statistical Papers 55.
+
     Examples
     --------
     >>> dk.Depth([0, 1, 3, 7], "neighbors", gamma=0.5).statistic([0.5, 6])

@@ -54,6 +54,16 @@ class Triplet(_TripletForm):
     weights : three numbers ≥ 0, or a positive semidefinite 3 × 3 matrix
         The diagonal of A, or A itself.
 
+    Notes
+    -----
+    - Invariance: similarity.
+    - Cost: m², or m for one column.
+    - Blind to: the density, which it follows only roughly, and the columns with small units.
+
+    References
+    ----------
+    Dong and Lee (2014), "Depth functions as measures of representativeness", Statistical Papers 55.
+
     Examples
     --------
     >>> dk.depth([1.5, 20], [0, 1, 2, 3], "triplet").round(3)

@@ -26,6 +26,19 @@ class Cabana(RankTest):
         a(u), the shape of the alternatives of interest. By default 1.
     directions : int or (K, d) array
 
+    Notes
+    -----
+    For a point, T is the largest −ln min(u, 1 − u) over the directions.
+
+    - Invariance: shift and scale.
+    - Cost: K log m.
+    - Blind to: how far a point is beyond the rows, and the columns with small units.
+
+    References
+    ----------
+    Cabaña and Cabaña (1997), "Transformed empirical processes and modified Kolmogorov–Smirnov tests
+    for multivariate distributions", Annals of Statistics 25.
+
     Examples
     --------
     >>> dk.Depth([1, 2, 3], "cabana").statistic([2]), math.log(2)

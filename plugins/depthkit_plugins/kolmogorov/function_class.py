@@ -24,6 +24,16 @@ class FunctionClass(FunctionMeans):
     measure : (K,) array, optional
         The weights λ. By default they are equal and sum to 1.
 
+    Notes
+    -----
+    - Invariance: that of the functions.
+    - Cost: K.
+    - Blind to: any change that leaves the functions' means as they are.
+
+    References
+    ----------
+    Dong and Lee (2014), "Depth functions as measures of representativeness", Statistical Papers 55.
+
     Examples
     --------
     >>> moments = lambda x: np.hstack([x, x**2])

@@ -24,6 +24,17 @@ class RandomProjection(RankTest, OneMinusFraction):
         The rows are curves sampled at these rising times. Inner products are then integrals by
         the trapezoidal rule, and the directions are Brownian paths from a normal start.
 
+    Notes
+    -----
+    - Invariance: shift and scale.
+    - Cost: K log m.
+    - Blind to: a direction that was not drawn, and how far a point is beyond the rows.
+
+    References
+    ----------
+    Cuesta-Albertos and Nieto-Reyes (2008), "The random Tukey depth", Computational Statistics &
+    Data Analysis 52.
+
     Examples
     --------
     >>> dk.depth([1, 1], [[0, 0], [1, 2], [2, 1], [3, 3]], "random_projection", directions=[[1, 1]])

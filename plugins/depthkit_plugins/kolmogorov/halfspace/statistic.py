@@ -40,6 +40,21 @@ class Halfspace(OneMinusFraction):
     directions : int
         The most directions that the search tries.
 
+    Notes
+    -----
+    For a pattern that is Wolfowitz's distance. With ``exact=False`` it descends a smoothed count,
+    and then searches exactly about its best direction.
+
+    - Invariance: affine.
+    - Cost: m in the plane and in space, and about six times more for each column past three; a
+      pattern costs n times a central point.
+    - Blind to: all that is outside the rows' hull, where the depth is 0, and several modes.
+
+    References
+    ----------
+    Tukey (1975), "Mathematics and the picturing of data", Proceedings of the International Congress
+    of Mathematicians.
+
     Examples
     --------
     >>> dk.depth([0.2, 0.6], [[0.1, 0.3], [0.2, 0.6], [0.3, 0.9], [1, 0]], "halfspace")
