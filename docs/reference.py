@@ -12,11 +12,12 @@ import depthkit as dk
 PAGE = Path(__file__).with_name("reference.md")
 HEAD = """# Every statistic and η
 
-The entries are the docstrings, as in `help(dk.statistics()["energy"])`. [Choosing a depth](statistics.md) compares them.
+The entries are the docstrings, as in `help(dk.statistics()["energy"])`.
+[Choosing a depth](statistics.md) compares them.
 
-The pattern is x₁…xₙ, the reference is F or the rows Y₁…Yₘ in d columns, and δ is the metric. A cost is for one point, with K
-directions. A sample's rank of x is u = (#{Y < x} + ½#{Y = x} + ½)/(m + 1), and equal points of a pattern spread evenly over the
-rows, or the probability, that they tie with.
+The pattern is x₁…xₙ, the reference is F or the rows Y₁…Yₘ in d columns, and δ is the metric. A cost
+is for one point, with K directions. A sample's rank of x is u = (#{Y < x} + ½#{Y = x} + ½)/(m + 1).
+Equal points of a pattern spread evenly over the rows, or the probability, that they tie with.
 """
 
 

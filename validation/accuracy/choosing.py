@@ -21,17 +21,14 @@ DEPTHS = [
 
 def main():
     warnings.filterwarnings("ignore", ".*share the least depth")
-    print(
-        "| Depth | Invariance | Falls along rays | Follows two modes | Breaks at | Ties | Ties, 5 columns | Size | Power |"
-    )
-    print("| --- | --- | --- | --- | --: | --: | --: | --: | --: |")
+    print("| Depth | Invariance | Monotone | Two modes | Breaks at | Ties | Size | Power |")
+    print("| --- | --- | --- | --- | --: | --: | --: | --: |")
     for name in DEPTHS:
         plane = dk.study(name)
-        ties = "" if name == "simplicial" else f"{dk.study(name, dimension=5).ties:.0%}"
         powers = [power for key, power in plane.power.items() if "pattern" not in key]
         cells = [f"`{name}`", plane.invariance]
         cells += ["yes" if holds else "no" for holds in (plane.monotone, plane.multimodal)]
-        cells += [f"{plane.breakdown:.0%}", f"{plane.ties:.0%}", ties, f"{plane.size:.1%}"]
+        cells += [f"{plane.breakdown:.0%}", f"{plane.ties:.0%}", f"{plane.size:.1%}"]
         print(f"| {' | '.join(cells)} | {sum(powers) / len(powers):.0%} |", flush=True)
 
 

@@ -189,9 +189,9 @@ def large(words: list[str]) -> Iterator[str]:
         data = np.random.default_rng(0).standard_normal((size, dimension))
         time = best_time(partial(dk.depth, data, statistic=name))[1]
         yield f"| `{name}` d={dimension}, m={size:,}, self | {time:.3g} |"
-    X, labels = normal(20_000, 10), np.arange(20_000)
+    X, labels = normal(20_000, None, 10)[1], np.arange(20_000)
     classes = X[:2500, :8] + 2 * X[-50:, :8][labels[:2500] % 50], labels[:2500] % 50
-    wide, chart = normal(100, 5000), dk.plot.control_chart
+    wide, chart = normal(100, None, 5000)[1], dk.plot.control_chart
     tasks: dict[str, Callable[[], Any]] = {
         "`k_sample_test`, 10,000 + 10,000 × 10": lambda: dk.k_sample_test(X, by=labels % 2),
         "`rank_test`, 50 + 50 × 5,000": lambda: dk.rank_test(wide[:50], wide[50:]),
