@@ -101,3 +101,8 @@ _declared_by_class = lru_cache(maxsize=256)(_declared)
 def name_of(target: object) -> str:
     """The name by which messages call a function or class."""
     return str(getattr(target, "__name__", type(target).__name__))
+
+
+def honours_weights(target: object) -> bool:
+    """Whether a class says so itself. One that only inherits that may well ignore them."""
+    return isinstance(target, type) and bool(vars(target).get("takes_weights"))

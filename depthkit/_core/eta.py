@@ -10,7 +10,7 @@ import numpy as np
 from .._runtime.checks import read_only
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
-from .arguments import check_options
+from .arguments import check_options, honours_weights
 from .scores import Scores
 
 if TYPE_CHECKING:
@@ -78,6 +78,6 @@ class FunctionEta(Eta):
 def prepare_eta(name: str, target: Any, scorer: "Scorer", given: Mapping[str, Any]) -> Eta:
     """Build an η from its class or its function."""
     check_options(f"eta {name!r}", target, 1, given)
-    if isinstance(target, type) and not vars(target).get("takes_weights"):
+    if isinstance(target, type) and not honours_weights(target):
         scorer.reference.refuse_weights(f"eta {name!r}")
     return target(scorer, **given) if isinstance(target, type) else FunctionEta(name, target, given)

@@ -147,19 +147,22 @@ class Reference:
     def repeated(self) -> "Reference":
         """The rows without weights, but repeated: for choices such as a bandwidth or a guess.
 
-        Weights that are not small whole numbers are rounded to a few copies, and at least one.
+        Weights that are not small whole numbers give a systematic sample instead.
         """
         if self.weights is None:
             return self
-        return self._derived(np.repeat(self.rows, self._repeats, axis=0), weights=None)
+        repeats = self._repeats
+        if repeats is None:
+            reached = self.weights.cumsum() * (max(self.size, 2000) / self.weights.sum())
+            repeats = np.diff(reached.round(), prepend=0).astype(np.intp)
+        return self.unweighted(np.repeat(self.rows, repeats, axis=0))
 
     @cached_property
-    def _repeats(self) -> Array:
-        assert self.weights is not None
+    def _repeats(self) -> Array | None:
+        assert self.copies is not None
         few = self.total <= max(_MOST_REPEATED_CELLS / self.dimension, 4 * self.size)
-        exact = few and not (self.weights % 1).any()
-        rounded = self.weights if exact else (self.weights / self.weights.mean()).round()
-        return np.maximum(rounded, 1).astype(np.intp)
+        whole = np.maximum(self.copies.round(), 1)
+        return whole.astype(np.intp) if few and np.allclose(whole, self.copies, 1e-12, 0) else None
 
     def __getstate__(self) -> dict[str, Any]:
         # Workers need the rows, but not the data that those came from.
@@ -245,7 +248,11 @@ class Reference:
         """Marks the rows that are not gross outliers."""
         if self.weights is None:
             return bulk(self.rows, self.rounding)
-        return np.logical_or.reduceat(self.repeated.bulk, self._repeats.cumsum() - self._repeats)
+        repeats = self._repeats
+        if repeats is None:  # Even the lightest row must be judged.
+            repeats = np.maximum((self.weights / self.weights.mean()).round(), 1).astype(np.intp)
+        marks = self.unweighted(np.repeat(self.rows, repeats, axis=0)).bulk
+        return np.logical_or.reduceat(marks, repeats.cumsum() - repeats)
 
     def whitening(self, robust: bool = False) -> Whitening:
         """Return the whitening by the distribution's own moments, or else by the sample's.

@@ -32,6 +32,13 @@ def subsets(size: int, members: int, most: int, rng: np.random.Generator) -> Arr
     return random_subsets(size, members, most, rng)
 
 
+def splits(size: int, members: int, most: int, rng: np.random.Generator) -> Array:
+    """Return the last rows as the given set, and then `most` other sets, or all if they are fewer."""
+    given, others = np.arange(size - members, size), subsets(size, members, most, rng)
+    # If those are all the sets, the last is the given one.
+    return np.vstack([given, others[:-1] if np.array_equal(others[-1], given) else others])
+
+
 def random_subsets(size: int, members: int, count: int, rng: np.random.Generator) -> Array:
     """Return (count, members) row numbers, distinct within each set."""
     return np.array([rng.choice(size, members, False).astype(np.int32) for _ in range(count)])

@@ -14,6 +14,7 @@ from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, paced, suggest
 from ..groups import Groupings
 from . import resampling
+from .arguments import honours_weights
 from .eta import Eta, prepare_eta
 from .reference import Reference
 from .registry import StatisticLike, bind_statistic, etas, statistics
@@ -78,10 +79,8 @@ class Scorer:
         self.exact = self.statistic.exact and (self.statistic.uses_law or reference.law is None)
 
     def _check_weights(self, statistic: type, reference: Reference) -> None:
-        if reference.weights is not None and not vars(statistic).get("takes_weights"):
-            able = [
-                name for name, known in statistics().items() if getattr(known, "takes_weights", 0)
-            ]
+        if reference.weights is not None and not honours_weights(statistic):
+            able = [name for name, known in statistics().items() if honours_weights(known)]
             reference.refuse_weights(f"Statistic {self.name!r}, unlike {', '.join(able)},")
 
     def on(self, reference: Reference, settled: Mapping[str, Any] = {}) -> "Scorer":
@@ -198,16 +197,14 @@ class Scorer:
 
     @one_job
     def splits(self, pattern: Array, count: int) -> tuple[float, Array]:
-        """Pool a pattern with the reference, and score the given split and `count` random ones.
+        """Pool a pattern with the reference, and score the given split and up to `count` others.
 
         The scores are T up to a constant that they all share.
         """
         size = len(pattern)
         self._cost(size)
         pool, rng = self.pooled(pattern), self.reference.rng("splits", size)
-        total = pool.reference.size
-        others = resampling.random_subsets(total, size, count, rng)
-        totals = pool.score_splits(np.vstack([range(total - size, total), others]))
+        totals = pool.score_splits(resampling.splits(pool.reference.size, size, count, rng))
         return totals[0], totals[1:]
 
     def score_splits(self, splits: Array) -> Array:

@@ -45,7 +45,7 @@ def rank_test(
     The two-sided test asks how low Q is both ways, of Y in X and of X in Y, so its p-value does
     not depend on the order of the samples.
 
-    With as many columns as either sample has rows, whitening would put each sample off the other's
+    With as many columns as each sample has rows, whitening would put each sample off the other's
     hull. "spatial" then takes the standardised columns instead, unless `whiten` is given.
 
     Parameters
@@ -89,10 +89,7 @@ def rank_test(
         pool = Scorer(statistic, pool.reference.of_points(standard), {"whiten": False})
     rows = pool.reference.rows[:, None]
     resamples, rng = check.count("resamples", resamples), pool.reference.rng("splits")
-    splits = resampling.subsets(len(rows), len(second), resamples, rng)
-    given = np.arange(len(first), len(rows))
-    # If those are all the splits, the last is the given one.
-    splits = np.vstack([given, splits[:-1] if np.array_equal(splits[-1], given) else splits])
+    splits = resampling.splits(len(rows), len(second), resamples, rng)
     ways = [swapped, not swapped] if alternative == "two-sided" else [swapped]
     # Q moves in steps of this, so less than one such step can settle its ties.
     step = 1 / (len(first) * len(second))
@@ -124,7 +121,7 @@ def rank_test(
     signed = np.round(found / step, 9) * (-1 if alternative == "greater" else 1)
     evidence = (1 / rankdata(signed, "max", axis=1)).sum(axis=0)
     pvalue = np.mean(evidence >= lowered(evidence[0]))
-    scored = np.arange(len(first)) if swapped else given
+    scored = np.arange(len(first)) if swapped else splits[0]
     whole = quality(pool.without(scored), scored, len(rows))
     return RankTestResult(round(whole / step) * step, float(pvalue))
 

@@ -27,6 +27,26 @@ def is_pandas(data: object, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind, ()))
 
 
+def matched(values: Any, labels: Any, name: str) -> Any:
+    """Put a Series in the order of the rows' labels. Anything else goes by position."""
+    if labels is None or not is_pandas(values, "Series") or values.index.equals(labels):
+        return values
+    index, lacking = values.index, labels[~labels.isin(values.index)]
+    if len(lacking):
+        problem = f"it lacks {lacking.tolist()[0]!r}"
+    elif not index.is_unique:
+        problem = "its labels repeat"
+    elif len(index) > len(labels) and index.name != labels.name:
+        # Such as the row numbers of a long table, which happen to hold the curves' ids.
+        problem = f"it has {len(index):,} labels for the {len(labels):,} of {labels.name!r}"
+    else:
+        return values.loc[labels]
+    raise ValueError(
+        f"{name} has another index than the data, and a Series is matched by its index: {problem}. "
+        f"Give it the data's index, or pass {name}.to_numpy() to match by position."
+    )
+
+
 def _is_list_of_series(data: object) -> bool:
     """Whether data are rows that each name their own cells."""
     listed = isinstance(data, list | tuple) and data

@@ -79,8 +79,8 @@ class Curves:
     def from_long(cls, frame: Any, id: Hashable, time: Hashable, value: Any) -> "Curves":
         """Make curves from a frame with one row for each observation.
 
-        If the curves mostly share their times, one that a curve lacks is a gap. If each has times
-        of its own, it is interpolated within its span, onto all the times or 500 of them.
+        If the curves mostly share their times, one that a curve lacks is a gap. If under a quarter
+        have some time, each is interpolated within its span, onto all the times or 500 of them.
 
         Parameters
         ----------
@@ -205,12 +205,17 @@ def on_one_grid(
 ) -> tuple[Array, Array]:
     """Return (m, T, d) values and their times, from observations sorted by curve and then time."""
     starts = np.searchsorted(owners, np.arange(count + 1))
-    if share_times(len(owners), places[starts[:-1]], places[starts[1:] - 1]):
+    firsts, lasts, every = places[starts[:-1]], places[starts[1:] - 1], np.arange(len(grid))
+    shared = share_times(len(owners), firsts, lasts)
+    spanning = np.sort(firsts).searchsorted(every, "right") - np.sort(lasts).searchsorted(every)
+    # A visit that was off the schedule is no gap in all the other curves.
+    if shared and (np.bincount(places) >= _LEAST_SHARED * spanning).all():
         values = np.full((count, len(grid), cells.shape[1]), np.nan)
         values[owners, places] = cells
         return values, grid
     times = as_numbers(grid)
-    kept = np.unique(np.linspace(0, len(grid) - 1, _MOST_TIMES_OF_THEIR_OWN).round().astype(int))
+    some = np.linspace(0, len(grid) - 1, _MOST_TIMES_OF_THEIR_OWN).round().astype(int)
+    kept = every if shared else np.unique(some)
     values = np.full((count, len(kept), cells.shape[1]), np.nan)
     for curve, channel in np.ndindex(count, cells.shape[1]):
         own = np.arange(*starts[curve : curve + 2])

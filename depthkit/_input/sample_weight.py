@@ -6,21 +6,15 @@ import numpy as np
 
 from .._runtime.checks import place_of
 from .._runtime.types import Array
-from .containers import is_pandas
+from .containers import matched
 from .tables import read_table
 
 
 def read_weights(weights: Any, size: int, labels: Any) -> Array:
     """Return one weight for each row. A Series is matched to a frame by its index."""
-    if labels is not None and is_pandas(weights, "Series") and not weights.index.equals(labels):
-        unmatched = labels.symmetric_difference(weights.index, sort=False)
-        if len(unmatched) or not weights.index.is_unique:
-            problem = f"only one has {unmatched[0]!r}" if len(unmatched) else "its labels repeat"
-            raise ValueError(
-                f"sample_weight is matched to the rows by its index, but {problem}. Give it the "
-                "data's index, or pass an array to match by position."
-            )
-        weights = weights.reindex(labels)
+    if isinstance(weights, str):
+        raise TypeError(f"sample_weight must be numbers, such as frame[{weights!r}], not a name.")
+    weights = matched(weights, labels, "sample_weight")
     values = read_table(weights, "sample_weight", copy=True).values
     if values.shape != (size,):
         raise ValueError(

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._runtime.checks import is_missing, place_of
 from .._runtime.types import Array
-from .containers import Contents, contents, is_frame, is_pandas
+from .containers import Contents, contents, is_frame, is_pandas, matched
 from .curve_kind import CurveKind
 from .curves import Curves
 from .distances import Distances
@@ -153,14 +153,7 @@ def _are_equal(column: Array, labels: Array) -> bool:
 
 
 def _labels(by: Any, index: Any) -> Array:
-    if is_pandas(by, "Series") and index is not None and not by.index.equals(index):
-        if not (by.index.is_unique and index.isin(by.index).all()):
-            raise ValueError(
-                "by has another index than the data, and a Series is matched by its index. Pass "
-                "by.to_numpy() to match by position."
-            )
-        by = by.loc[index]
-    found = contents(by, "by")
+    found = contents(matched(by, index, "by"), "by")
     cells = found.cells if found.parts is None else np.transpose(found.parts)
     # NumPy would turn a list's NaN into the text "nan".
     labels = np.array(cells, dtype=object if isinstance(cells, list | tuple) else None)

@@ -11,7 +11,7 @@ from .._input.curves import Curves
 from .._input.tables import Table
 from .coverage import Coverage
 
-_LEAST_CURVES_TO_FIT = 5
+_LEAST_CURVES_TO_FIT = 10
 
 
 @stored_in("depthkit")
@@ -40,7 +40,7 @@ class Band:
         self.grid, self.coverage, self.confidence = edges.grid, coverage, confidence
 
     def contains(self, curves: Any) -> Any:
-        """Return whether each curve is in the band at every time at which it was observed."""
+        """Return whether each curve is in it at all the band's times at which it was observed."""
         patterns, shape, labels = self._reference._kind.points(curves)
         reference, values = self._reference, patterns[:, 0]
         slack = reference.rounding(reference.rows).max(axis=0)
@@ -62,16 +62,18 @@ def band_of(curves: Curves, coverage: Coverage, reference: Reference) -> Band:
     """
     fitted, held = (reference.rows[p] for p in coverage.split(reference, _LEAST_CURVES_TO_FIT))
     grid = reference.grid
-    rare = np.count_nonzero(~np.isnan(fitted), axis=0) < _LEAST_CURVES_TO_FIT
+    rare = np.count_nonzero(~np.isnan(fitted), axis=0) < _LEAST_CURVES_TO_FIT / 2
     fitted = np.where(rare, grid.filled(fitted), fitted)
     quantile = np.nanquantile if np.isnan(fitted).any() else np.quantile
     low, centre, high = quantile(fitted, [0.1, 0.5, 0.9], axis=0)
     # The fewer the curves, the noisier each side's scale, and the more it leans on both sides.
     both = np.nanmean(np.abs(fitted - centre), axis=0)
     scales = np.array([centre - low, high - centre]) + both * 20 / len(fitted)
-    # Where the fitted curves all meet, others may not.
+    # Where a few curves happen to meet, others may not, and would widen the band at all times.
     usual = grid.unfold(scales).mean(axis=(0, 1))
-    scales = np.maximum(scales, np.tile(np.where(usual > 0, usual / 100, 1), len(grid.weights)))
+    scales = np.maximum(
+        scales, np.tile(np.where(usual > 0, usual * 2 / len(fitted), 1), len(grid.weights))
+    )
     reach = np.nanmax(np.fmax((centre - held) / scales[0], (held - centre) / scales[1]), axis=1)
     edges = centre + [[-1], [1]] * scales * np.sort(reach)[-coverage.rank(len(reach))]
     table = Table(edges.reshape(2, *curves.shape[1:]), curves.channels, None, curves.table().times)

@@ -10,7 +10,7 @@ from .median import deepest_curve
 
 
 class FunctionalBox(NamedTuple):
-    """Each envelope is a lower and an upper row, with NaN where none of its curves is observed."""
+    """Each envelope is a lower and an upper row, with NaN where too few curves are observed."""
 
     median: int
     #: That of the deepest half.
@@ -25,13 +25,17 @@ def functional_box(model: Depth, rows: Array, factor: float) -> FunctionalBox:
     """Return the parts for the reference's curves, whose values are these rows."""
     keys = model.scorer.score(model.reference.rows[:, None], own=True).key
     order = np.argsort(keys, kind="stable")
-    low, high = inner = _envelope(rows[order[: (len(rows) + 1) // 2]])
+    half = rows[order[: (len(rows) + 1) // 2]]
+    # Where only a few of them were observed, their envelope is too narrow to judge by.
+    enough = np.count_nonzero(~np.isnan(half), axis=0) >= min(len(half) / 2, 10)
+    low, high = inner = np.where(enough, _envelope(half), np.nan)
     reach = factor * (high - low) + 1e-12 * np.abs(inner).max(axis=0)
     outside = ((rows < low - reach) | (rows > high + reach)).any(axis=1)
     outliers = np.array(
         [row for row in np.argsort(-keys, kind="stable") if outside[row]], dtype=int
     )
-    return FunctionalBox(deepest_curve(model), inner, _envelope(rows[~outside]), outliers)
+    outer = np.where(enough, _envelope(rows[~outside]), np.nan)
+    return FunctionalBox(deepest_curve(model), inner, outer, outliers)
 
 
 def _envelope(rows: Array) -> Array:

@@ -25,8 +25,6 @@ from .level_set import Shape, trace
 from .median import deepest
 
 _STORED = ("coverage", "confidence", "_tie_breaker", "_held_out")
-# Its regions are bounded and follow skewed data, whatever the units and the number of columns.
-_FOR_COVERAGE = "spatial"
 
 
 @stored_in("depthkit")
@@ -131,6 +129,8 @@ class Region:
             raise ValueError("The region is empty, and so has no bounds.")
         else:
             ends = (sign * self.vertices).max(axis=0)
+        if len(ends) == 1 and self.depth.columns is None:
+            return float(sign * ends[0])
         return shaped(sign * ends, None if self.depth.labels is None else self.depth.columns)
 
     def _holds_a_central_row(self) -> bool:
@@ -289,7 +289,7 @@ def region(
         wanted.need_rows(model.reference, to_fit=0)
         found = Region(model, (1 - wanted.fraction) * (1 + 1e-9))
     else:
-        found = _tolerance_region(X, statistic or _FOR_COVERAGE, wanted, options)
+        found = _tolerance_region(X, statistic, wanted, options)
     found.coverage, found.confidence = wanted
     return found
 
@@ -301,10 +301,15 @@ def with_pvalues(
     if options.get("eta") is not None:
         raise TypeError("This is cut at a p-value, so it takes no eta.")
     if statistic is None and not isinstance(X, Curves):
-        statistic = "energy" if "metric" in options else _FOR_COVERAGE
+        statistic = _default(options)
     least = max(999, 5 / alpha - 1) if patterns else max(9999, 50 / alpha - 1)
     resamples = {"resamples": min(round(least), 10**7), **(options.get("eta_options") or {})}
     return Depth(X, statistic, **options | {"eta": "pvalue", "eta_options": resamples})
+
+
+def _default(options: Any) -> str:
+    """Spatial regions are bounded and follow skewed data, whatever the units and the dimension."""
+    return "energy" if options.get("metric") else "spatial"
 
 
 def _at_level(model: Depth, level: float) -> Region:
@@ -319,18 +324,24 @@ def _at_level(model: Depth, level: float) -> Region:
     return found
 
 
-def _tolerance_region(X: Any, statistic: StatisticLike, wanted: Coverage, options: Any) -> Region:
+def _tolerance_region(
+    X: Any, statistic: StatisticLike | None, wanted: Coverage, options: Any
+) -> Region:
     """Fit the depth to some of the rows, and cut it at an order statistic of the others."""
     whole = Reference(X, rng=options.get("rng", 0), metric=options.get("metric"))
     if whole._given is None:
         raise ValueError("A distribution is known, so its region needs no confidence.")
     if options.get("metric") == "precomputed":
         raise ValueError("confidence splits the rows, so it needs them, not their distances.")
+    # An interval needs no fit, so every row counts: Wilks's own method.
+    is_interval = statistic is None and not whole.metric_options and whole.dimension == 1
+    if is_interval and (each_end := wanted.rank(whole.size) // 2):
+        return Region(Depth(X, **options), each_end / whole.size)
     to_fit = 2 * whole.dimension + 8 if whole.has_coordinates else 10
     fitted, held = (whole._given.among(rows) for rows in wanted.split(whole, to_fit))
     if whole.has_curves:
         fitted, held = Curves.of_table(fitted), Curves.of_table(held)  # type: ignore[assignment]
-    model = Depth(fitted, statistic, **options | {"rng": whole.seed})
+    model = Depth(fitted, statistic or _default(options), **options | {"rng": whole.seed})
     points, rank = model.coordinates(held), wanted.rank(len(held.values))
     depths = model.eta(model.scorer.score(points[:, None]))
     found = Region(model, max(np.sort(depths)[rank - 1], -np.finfo(float).max))

@@ -156,7 +156,7 @@ class Law:
         return self.quantile(fractions), weights / weights.sum()
 
     def within(self, centres: Array, radii: Array) -> Computed:
-        """Return P(|X − centre| ≤ radius)."""
+        """Return P(``|X − centre|`` ≤ radius)."""
         return 1 - self.below(centres - radii) - self.above(centres + radii)
 
     @cached_property

@@ -13,7 +13,7 @@ from .._core import storage
 from .._core.arguments import detached
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike, etas, statistics
-from .._input.containers import contents
+from .._input.containers import contents, is_pandas
 from .._input.curve_kind import CurveKind
 from .._input.kind import Kind
 from .._input.kinds import kind_of
@@ -99,6 +99,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
             if kind_of(X, None) is CurveKind:
                 self._kind, rows, self._given = CurveKind.read(X)
+                _check_order(y, self._given.labels)
             else:
                 kind = VectorsWithGaps if self._takes_gaps else Vectors
                 self._kind, rows, self._given = kind.read(self._table(X, fitting=True))
@@ -150,6 +151,17 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         if gaps:
             check_not_empty(table, "X", columns_too=fitting)
         return table._replace(labels=None)
+
+
+def _check_order(y: Any, labels: Any) -> None:
+    """scikit-learn matches y by position, and a groupby sorts the curves' ids."""
+    if labels is None or not is_pandas(y, "Series") or y.index.equals(labels):
+        return
+    if (labels.name is not None and y.index.name == labels.name) or labels.isin(y.index).all():
+        raise ValueError(
+            "y is matched by position, but its index has the curves' labels in another order. Pass "
+            "y.loc[curves.labels], or y.to_numpy() if the order is right."
+        )
 
 
 def _storable(parameters: dict[str, Any]) -> dict[str, Any]:

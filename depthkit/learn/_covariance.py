@@ -77,13 +77,13 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
 
     def mahalanobis(self, X: Any) -> Array:
         """Return each row's squared Mahalanobis distance, which is infinite off flat data."""
-        rows = self._read(X)
-        squares = self._whitening.squared_lengths(rows) / self._factor
-        return np.where(self._whitening.excludes(rows), np.inf, squares)
+        return self._distances(self._read(X))
 
     def score(self, X_test: Any, y: Any = None) -> float:
         """Return the mean log density of the rows, under the normal with these moments."""
-        scale = np.linalg.slogdet(2 * np.pi * self.covariance_)[1]
+        # Flat data have a density within their hull.
+        scale = -2 * np.log(np.linalg.svdvals(self._whitening.matrix)[: self._whitening.rank]).sum()
+        scale += self._whitening.rank * np.log(2 * np.pi * self._factor)
         return float(-(self.mahalanobis(X_test).mean() + scale) / 2)
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
@@ -99,49 +99,42 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
             self.support_ = choices["support"]
         else:
             depths = Depth(rows, self.statistic, **self._keywords)(rows)
-            self.support_ = _within_reach(rows, _deeper_half(rows, depths, rounding), rounding)
+            self.support_ = _support(rows, depths, rounding)
         kept = rows[self.support_]
         self._whitening = whitening = Whitening(kept, rounding)
         self._factor = _consistency(whitening.rank)
         self.location_ = whitening.centre
         self.covariance_ = np.atleast_2d(np.cov(kept.T)) * self._factor
         self.precision_ = whitening.matrix @ whitening.matrix.T / self._factor
-        self.dist_ = np.where(
-            whitening.excludes(rows), np.inf, whitening.squared_lengths(rows) / self._factor
-        )
+        self.dist_ = self._distances(rows)
+
+    def _distances(self, rows: Array) -> Array:
+        squares = self._whitening.squared_lengths(rows) / self._factor
+        return np.where(self._whitening.excludes(rows), np.inf, squares)
 
     def _choices(self) -> dict[str, Any]:
         return super()._choices() | {"support": self.support_}
 
 
-def _deeper_half(rows: Array, depths: Array, rounding: Rounding) -> Computed:
-    """If those lie flat, as in a column that is mostly zeros, take all but the gross outliers."""
+def _support(rows: Array, depths: Array, rounding: Rounding) -> Computed:
+    """Mark the rows within reach of the deeper half."""
     rank = Whitening(rows, rounding).rank
-    centre = np.median(rows, axis=0)
     # Among equal depths, as on the hull, the nearer rows go first.
-    ranks = np.abs(rows - centre).argsort(axis=0).argsort(axis=0).sum(axis=1)
-    half = np.lexsort([ranks, -depths]).argsort() <= (len(rows) + rank) // 2
-    return half if Whitening(rows[half], rounding).rank >= rank else bulk(rows, rounding)
-
-
-def _within_reach(rows: Array, kept: Array, rounding: Rounding) -> Array:
-    whitening = Whitening(rows[kept], rounding)
-    rank = whitening.rank
-    if not rank:
-        return kept
-    squares = whitening.squared_lengths(rows)
-    factor = np.median(squares) / chdtri(rank, 0.5)
-    for _ in range(_MOST_STEPS):
+    nearness = np.abs(rows - np.median(rows, axis=0)).argsort(axis=0).argsort(axis=0).sum(axis=1)
+    kept = np.lexsort([nearness, -depths]).argsort() <= (len(rows) + rank) // 2
+    for step in range(_MOST_STEPS):
+        whitening = Whitening(rows[kept], rounding)
+        if not rank or whitening.rank < rank:
+            # Trimming would leave no variance in a column that is mostly zeros.
+            return bulk(rows, rounding)
+        squares, count = whitening.squared_lengths(rows), int(kept.sum())
+        factor = _consistency(rank) if step else np.median(squares) / chdtri(rank, 0.5)
         # A fit to few rows sees the others as farther out than they are.
-        count = int(kept.sum())
         spare = max(count - rank, 2)
-        reach = rank * count / spare * fdtri(rank, spare, _KEPT)
-        near = squares <= factor * reach
+        near = squares <= factor * rank * count / spare * fdtri(rank, spare, _KEPT)
         if np.array_equal(near, kept) or not near.any():
             break
-        if (whitening := Whitening(rows[near], rounding)).rank < rank:
-            break
-        kept, squares, factor = near, whitening.squared_lengths(rows), _consistency(rank)
+        kept = near
     return kept
 
 

@@ -125,9 +125,15 @@ def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -
     )
 
 
-def legend_above(ax: Any) -> None:
-    """Add a legend that covers no data."""
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize="small")
+def legend_above(ax: Any, artists: Any = None) -> None:
+    """Add a legend that covers no data, with each label once."""
+    artists = artists or ax.get_legend_handles_labels()[0]
+    named = {artist.get_label(): artist for artist in artists}
+    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, "frameon": False}
+    legend = ax.legend(named.values(), [" "] * len(named), fontsize="small", **place)
+    # Matplotlib would drop a label that starts with an underscore.
+    for text, label in zip(legend.get_texts(), named, strict=True):
+        text.set_text(label)
 
 
 def name_points(ax: Any, labels: Any, points: Array, rows: Array) -> None:

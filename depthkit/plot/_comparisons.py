@@ -72,11 +72,7 @@ def dd_plot(
         drawn += ax.plot(*line, color="black", label=f"separator of degree {separator.degree}")
     xlabel, ylabel = (canvas.literal(f"depth in {known[k]}") for k in pair)
     ax.set(xlim=ends, ylim=ends, xlabel=xlabel, ylabel=ylabel, aspect="equal")
-    # Outside the axes, as the data may be anywhere in them.
-    legend = ax.legend(drawn, [" "] * len(drawn), loc="upper left", bbox_to_anchor=(1, 1))
-    # Matplotlib would drop a label that starts with an underscore.
-    for text, artist in zip(legend.get_texts(), drawn, strict=True):
-        text.set_text(artist.get_label())
+    canvas.legend_above(ax, drawn)
     return ax
 
 

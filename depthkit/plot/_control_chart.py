@@ -11,6 +11,7 @@ from .._core.registry import StatisticLike
 from .._inference.k_sample import k_sample_test
 from .._input.containers import contents, is_frame
 from .._input.curves import Curves
+from .._input.distances import Distances
 from .._input.tables import Table, read_contents
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
@@ -81,7 +82,7 @@ def control_chart(
     ax.plot(places, pvalues, ".-", color=canvas.COLOURS[0], linewidth=0.8)
     ax.axhline(alpha, color=canvas.COLOURS[5], linestyle="--", label=f"limit: {alpha:g}")
     label = f"{len(signals)} signal{'s' * (len(signals) != 1)}"
-    ax.scatter(places[signals], pvalues[signals], c=canvas.COLOURS[5], zorder=3, label=label)
+    ax.scatter(places[signals], pvalues[signals], c=canvas.COLOURS[5], zorder=4, label=label)
     step = "row" if size == 1 else f"subgroup of {size} rows"
     ax.set(
         yscale="log", ylim=(min(pvalues.min(), alpha) / 3, 1.3), ylabel=f"p-value of each {step}"
@@ -96,7 +97,9 @@ def control_chart(
 
 def _check_reach(model: Depth, size: int, alpha: float) -> None:
     model.reference.refuse_weights("A control chart")
-    total = model.reference.size
+    total, resamples = model.reference.size, model._arguments.eta_options["resamples"]
+    if (resamples + 1) * alpha < 1:
+        raise ValueError(f"With {resamples} resamples, no p-value can reach alpha={alpha:g}.")
     if not model.reference.law and math.comb(total + size, min(size, total, 30)) * alpha < 1:
         needed = next(m for m in range(total, 10**8) if math.comb(m + size, size) * alpha >= 1)
         raise ValueError(
@@ -108,6 +111,12 @@ def _check_reach(model: Depth, size: int, alpha: float) -> None:
 def _tested(model: Depth, groups: list[Array]) -> Array:
     """The default test's p-value for each subgroup. A lone row keeps that of its depth."""
     reference, given = model.reference, model._arguments
+    if given.options.keys() - {*reference.metric_options, "draws"} or isinstance(
+        reference._kind, Distances
+    ):
+        raise ValueError(
+            "The default test of subgroups takes only a metric of rows. Name a statistic."
+        )
     decoded, rng = reference._kind.decoded, reference.rng("chart")
     clean = reference.rows[np.sort(rng.permutation(reference.size)[:_MOST_ROWS])]
     options = {"rng": given.rng, "n_jobs": given.n_jobs, **given.eta_options}

@@ -34,3 +34,8 @@ def test_held_out_sets_are_never_in_their_own_fit(size, members):
     for held, sets in parts:
         assert np.isin(sets, held).all()
         assert np.diff(np.sort(sets)).all()
+
+
+def test_a_pattern_gets_every_split_if_there_are_few(rng):
+    model = dk.Depth(rng.standard_normal((20, 2)), "energy", eta="pvalue")
+    assert model.pattern([[50, 50], [51, 50]]) == 1 / 231

@@ -190,7 +190,9 @@ def test_a_series_is_matched_by_its_index():
     assert_array_equal(
         pickle.loads(pickle.dumps(dk.Depth(frame, sample_weight=series)))(rows), expected
     )
-    with pytest.raises(ValueError, match="by its index, but only one has 'r0'"):
+    fewer = dk.median(frame[3:], sample_weight=series)
+    assert_array_equal(fewer, dk.median(rows[3:], sample_weight=weights[3:]))
+    with pytest.raises(ValueError, match="by its index: it lacks 'r0'"):
         dk.depth(frame, sample_weight=series[1:])
 
 
@@ -270,3 +272,17 @@ def test_other_depths_refuse(options):
 def test_other_tools_refuse(call):
     with pytest.raises((TypeError, ValueError), match="sample_weight"):
         call(sample_weight=WEIGHTS)
+
+
+@pytest.mark.parametrize("name", ["likelihood", "neighbors"])
+@pytest.mark.parametrize(("heavy", "light"), [(1, 1e-9), (10**7, 1)])
+def test_light_rows_do_not_set_a_scale(rng, name, heavy, light):
+    near, far = rng.standard_normal((400, 2)), 100 * rng.standard_normal((800, 2))
+    weights = np.r_[np.full(400, heavy), np.full(800, light)]
+    both = dk.Depth(np.vstack([near, far]), name, sample_weight=weights / weights.mean() * 9)
+    alone = dk.Depth(near, name, sample_weight=np.full(400, 27))
+    assert_allclose(both([[0, 0], [1, 1]]), alone([[0, 0], [1, 1]]), rtol=0.1)
+
+
+def test_a_median_that_is_not_unique_is_that_of_repeated_rows():
+    assert dk.median([0, 1, 2, 10], "spatial", sample_weight=[3, 1, 1, 1]) == pytest.approx(0.5)

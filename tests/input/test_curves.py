@@ -229,3 +229,34 @@ def test_dask_as_a_joblib_backend():
     }
     with Client(**settings), joblib.parallel_config(backend="dask"):
         assert_allclose(dk.depth(curves[:200], curves, dk.integrated(gap)), expected)
+
+
+def visits(rng):
+    """Twenty children, listed backwards, two of whom came a little late once."""
+    ages = np.tile(np.arange(6.0), (20, 1))
+    ages[3, 2], ages[4, 5] = 2.1, 5.1
+    heights = 80 + 5 * ages + np.linspace(-4, 4, 20)[:, None] + rng.random((20, 6))
+    child = np.arange(20)[::-1].repeat(6)
+    return pd.DataFrame(
+        {"child": child, "age": ages.ravel(), "cm": heights.ravel(), "sex": child % 2}
+    )
+
+
+def test_a_visit_off_the_schedule_makes_no_gaps_and_no_outliers(rng):
+    curves = dk.Curves.from_long(visits(rng), "child", "age", "cm")
+    assert np.isnan(curves.values).sum(axis=0).tolist() == [0] * 7 + [19]
+    assert not dk.plot.boxplot(curves).texts
+
+
+def test_labels_that_are_not_those_of_the_curves_are_refused(rng):
+    frame = visits(rng)
+    curves, sex = (
+        dk.Curves.from_long(frame, "child", "age", "cm"),
+        frame.groupby("child").sex.first(),
+    )
+    with pytest.raises(ValueError, match="120 labels for the 20 of 'child'"):
+        dk.k_sample_test(curves, by=frame.sex)
+    with pytest.raises(ValueError, match=r"another order. Pass y.loc\[curves.labels\]"):
+        dk.learn.MaxDepthClassifier().fit(curves, sex)
+    fitted = dk.learn.MaxDepthClassifier().fit(curves, sex.loc[curves.labels])
+    assert fitted.classes_.tolist() == [0, 1]

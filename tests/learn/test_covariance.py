@@ -64,6 +64,16 @@ def test_it_follows_an_affine_map(rng):
 def test_a_column_of_mostly_zeros_keeps_its_variance(rng):
     rows = np.column_stack([rng.standard_normal(500), rng.random(500) < 0.3])
     assert 0.15 < DepthCovariance().fit(rows).covariance_[1, 1] < 0.27
+    rows[:, 1] *= rng.standard_normal(500)
+    assert 0.2 < DepthCovariance().fit(rows).covariance_[1, 1] < 0.4
+
+
+def test_flat_data_have_a_density_within_their_hull(rng):
+    rows = rng.standard_normal((100, 2))
+    flat = np.column_stack([rows, np.ones(100)])
+    fitted = DepthCovariance().fit(flat)
+    assert_allclose(fitted.score(flat), DepthCovariance().fit(rows).score(rows))
+    assert fitted.score(flat + 1) == -np.inf
 
 
 def test_too_few_rows_and_curves_are_refused(rng):

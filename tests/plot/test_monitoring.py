@@ -87,3 +87,11 @@ def test_an_interval_and_a_band(rng):
     assert names(dk.plot.region(band, dk.Curves([np.zeros(40), np.full(40, 9)]))) == ["1"]
     with pytest.raises(ValueError, match="takes 1 or 2 columns"):
         dk.plot.region(dk.region(rng.random((50, 3)), coverage=0.9))
+
+
+def test_options_that_would_spoil_a_chart_are_refused(rng):
+    new, clean = rng.random((2, 300, 2))
+    with pytest.raises(ValueError, match="With 19 resamples"):
+        dk.plot.control_chart(new, clean, eta_options={"resamples": 19})
+    with pytest.raises(ValueError, match="Name a statistic"):
+        dk.plot.control_chart(new, clean, size=5, whiten=False)

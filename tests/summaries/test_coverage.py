@@ -56,7 +56,7 @@ def test_a_tolerance_region_is_bounded_where_the_depth_vanishes(rng):
 
 def test_the_region_of_a_distribution():
     region = dk.region(stats.norm(), coverage=0.95)
-    assert_allclose([region.lower, region.upper], [[-1.96], [1.96]], atol=0.06)
+    assert_allclose([region.lower, region.upper], [-1.96, 1.96], atol=0.06)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_wilks_least_samples(asked, rows):
 
 @pytest.mark.parametrize(
     ("name", "confidence", "needed"),
-    [("normal, 2 columns", None, 19), ("normal, 2 columns", 0.95, 71), ("random walks", None, 24)],
+    [("normal, 2 columns", None, 19), ("normal, 2 columns", 0.95, 71), ("random walks", None, 29)],
 )
 def test_too_few_rows(rng, name, confidence, needed):
     rows = DATA[name](rng, needed)
@@ -128,3 +128,9 @@ def test_a_band_holds_just_the_curves_between_its_edges(rng):
     assert 0.65 < between[200:].mean() < 0.92
     middle = np.nanmedian(values[:, -1, 1])
     assert band.upper[-1, 1] - middle > 1.8 * (middle - band.lower[-1, 1])
+
+
+def test_a_tolerance_interval_is_that_of_wilks(rng):
+    values = rng.lognormal(size=93)
+    interval = dk.region(values, coverage=0.95, confidence=0.95)
+    assert (interval.lower, interval.upper) == (values.min(), values.max())

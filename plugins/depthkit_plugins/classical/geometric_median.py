@@ -4,6 +4,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, Computed
+from depthkit.weights import midpoints
 
 
 def geometric_median_weights(rows: Array, copies: Array | None = None) -> Computed:
@@ -12,8 +13,11 @@ def geometric_median_weights(rows: Array, copies: Array | None = None) -> Comput
     >>> geometric_median_weights(np.array([[0.0, 0], [0, 0], [4, 1]]))
     array([0.5, 0.5, 0. ])
     """
-    rows = (rows - np.median(rows, axis=0)).clip(-1e150, 1e150)
-    copies = np.ones(len(rows)) if copies is None else copies
+    if copies is None:
+        start, copies = np.median(rows, axis=0), np.ones(len(rows))
+    else:
+        start = midpoints(rows.T, [copies.sum() / 2], copies)[:, 0]
+    rows = (rows - start).clip(-1e150, 1e150)
     point, tried = np.zeros(rows.shape[1]), -1
     for _ in range(2000):
         dk.checkpoint()

@@ -211,14 +211,14 @@ class PValue(_Calibrated):
                 scores, self.scorer.null_scores(scores.size, self.resamples)
             )
         else:
-            count, total = np.array([*map(self._among_splits, scores.patterns)]), self.splits
+            count, total = np.transpose([*map(self._among_splits, scores.patterns)])
         return (1 + count) / (1 + total)
 
-    def _among_splits(self, pattern: Array) -> int:
+    def _among_splits(self, pattern: Array) -> tuple[int, int]:
         given, others = self.scorer.splits(pattern, self.splits)
         # T may be a small difference of large terms, so its own size is no guide to its rounding.
         usual = np.sort(np.abs(others))[len(others) // 10]
         floor = lowered(np.array(given), self.scorer.tie_tolerance) - TIE_TOLERANCE * min(
             usual, 1e300
         )
-        return int(np.count_nonzero(others >= floor))
+        return int(np.count_nonzero(others >= floor)), len(others)

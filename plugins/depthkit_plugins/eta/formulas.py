@@ -115,8 +115,7 @@ class Scaled(dk.Eta):
         self.scorer = scorer
         q = options.number("q", q, above=0, most=1)
         reference = scorer.reference.as_vectors()
-        weights = reference.weights
-        if weights is not None and (reference.size > _MOST_ROWS_PAIRED or not (weights % 1).any()):
+        if reference.size > _MOST_ROWS_PAIRED or reference.repeated.size == reference.total:
             reference = reference.repeated
         law = reference.law_on_line
         self.exact = bool(law) or (reference.law is None and reference.size <= _MOST_ROWS_PAIRED)
