@@ -37,8 +37,9 @@ from ._runtime.chunks import Cost, blocks, checkpoint
 from ._runtime.errors import StatisticError
 from ._runtime.types import Array, Computed
 from ._summaries.band import Band
+from ._summaries.make_region import region
 from ._summaries.median import median
-from ._summaries.region import Region, region
+from ._summaries.region import Region
 from ._summaries.tune import Tuning, tune
 from .hookspecs import hookimpl
 from .laws import NormalMixture

@@ -33,7 +33,7 @@ def subsets(size: int, members: int, most: int, rng: np.random.Generator) -> Arr
 
 
 def splits(size: int, members: int, most: int, rng: np.random.Generator) -> Array:
-    """Return the last rows as the given set, and then `most` other sets, or all if they are fewer."""
+    """Return the last rows as the given set, then `most` other sets, or all if they are fewer."""
     given, others = np.arange(size - members, size), subsets(size, members, most, rng)
     # If those are all the sets, the last is the given one.
     return np.vstack([given, others[:-1] if np.array_equal(others[-1], given) else others])

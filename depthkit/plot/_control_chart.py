@@ -15,7 +15,7 @@ from .._input.distances import Distances
 from .._input.tables import Table, read_contents
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
-from .._summaries.region import with_pvalues
+from .._summaries.make_region import with_pvalues
 from . import _canvas as canvas
 
 # More rows of the reference would add time to each subgroup's test, but hardly any power.
