@@ -51,13 +51,14 @@ def trace(depth: Depth, contains: _Test, volume_only: bool = False) -> Shape:
     reference, slow = depth.reference, is_slow(depth.scorer)
     efforts = _FOR_A_VOLUME if volume_only else _SPARING if slow else _FULL
     rows = thinned(reference.repeated.rows)
+    contains(rows[:1])  # The first call may also set up a p-value, which is paid only once.
     started = time.monotonic()
     inner = rows[contains(rows)]
     if len(rows) >= 100:  # With fewer, the time is mostly that of the call.
         expect(
             (time.monotonic() - started)
             / len(rows)
-            * (3000 if volume_only else 10_000 if slow else 60_000)
+            * (3000 if volume_only else 10_000 if slow or rows.shape[1] == 1 else 60_000)
         )
     if not len(inner):
         inner = deepest(depth.scorer)[None]

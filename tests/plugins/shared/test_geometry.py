@@ -41,7 +41,7 @@ def test_degenerate_grids(dimension):
         model = dk.Depth(rows, "simplicial")
         assert_array_equal(model(points), held / comb(size, dimension + 1))
         # The cost decides between two kernels, so run both.
-        statistic, points = model.scorer.statistic, model.coordinates(points)
+        statistic, points = model.scorer.statistic, model.scorer.placed(model.coordinates(points))
         assert_array_equal(statistic.sweep(points), held)
         assert_array_equal(statistic.test(points, _simplices.subsets(size, dimension + 1, 7)), held)
 
