@@ -39,7 +39,8 @@ cdef inline double nearest(double x) noexcept nogil:
 
 
 cdef inline bint rounds_to(double value, double single) noexcept nogil:
-    return fabs(value) <= FLT_MAX and <float>value == single
+    """Overflow and underflow are no rounding."""
+    return fabs(value) <= FLT_MAX and <float>value == single and (single != 0 or value == 0)
 
 
 cdef double denominator(double x, double error, double chance, double most) noexcept nogil:

@@ -253,3 +253,9 @@ def test_few_float32_decimals_and_few_large_integers():
     assert dk.depth(typed[1], np.float32(typed)) == 2 / 3
     whole = 20_000_000 + np.array([0, 2, 20, 40, 60])
     assert_array_equal(dk.depth(whole), [0.2, 0.4, 0.6, 0.4, 0.2])
+
+
+@pytest.mark.parametrize("unit", [1e-50, 1e-150])
+def test_zero_is_not_taken_for_a_value_that_float32_would_lose(unit):
+    rows = np.array([[18, 18], [0, 6], [18, 18]]) * unit / 7
+    assert_array_equal(dk.depth([[0, 0], rows[1]], rows), [0, 1 / 3])
