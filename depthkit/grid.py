@@ -114,3 +114,19 @@ def interpolated(values: Array, times: Array, targets: Array, hold: bool = False
         fraction = (targets[:, None] - times[before]) / np.where(span > 0, span, np.inf)
         found[block] = np.where(outside & (not hold), np.nan, low + fraction * (high - low))
     return found
+
+
+def quantiles(values: Array, fractions: list[float]) -> Computed:
+    """Return quantiles along the last axis, less any gaps. NumPy's nanquantile goes line by line.
+
+    >>> quantiles(np.array([[1, np.nan, 3]]), [0, 0.5])
+    array([[1.],
+           [2.]])
+    """
+    ordered = np.sort(values)
+    last = np.maximum(np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True) - 1, 0)
+    places = last * np.array(fractions)
+    low, high = (
+        np.take_along_axis(ordered, f(places).astype(int), -1) for f in (np.floor, np.ceil)
+    )
+    return np.moveaxis(low + places % 1 * (high - low), -1, 0)

@@ -63,7 +63,7 @@ def conclude(terms: Sequence[Term], tolerance: float = TIE_TOLERANCE) -> TestRes
         return np.average(evidence[chosen], axis=0, weights=weights[chosen])
 
     overall = mean_of(deciding)
-    pvalue = _pvalue(overall)
+    pvalue = pvalue_of(overall)
     parts = {name: mean_of(names == name) for name in dict.fromkeys(names) if name is not None}
     adjusted = _stepped_down(parts, pvalue)
     counts = [_at_least(term.values, tolerance) for term in terms[:2]]
@@ -85,7 +85,8 @@ def warn_if_blind(terms: Sequence[Term]) -> None:
         )
 
 
-def _pvalue(evidence: Array) -> float:
+def pvalue_of(evidence: Array) -> float:
+    """The fraction of the values that are at least the first, which is the data's."""
     return float(np.mean(evidence >= lowered(evidence[0])))
 
 
@@ -118,5 +119,5 @@ def _stepped_down(parts: dict[str, Array], overall: float) -> dict[str, float]:
     order, pvalue, adjusted = sorted(parts, key=lambda name: -evidence[name][0]), overall, {}
     for place, name in enumerate(order):
         largest = np.max([evidence[later] for later in order[place:]], axis=0)
-        adjusted[name] = pvalue = max(pvalue, _pvalue(largest))
+        adjusted[name] = pvalue = max(pvalue, pvalue_of(largest))
     return {name: adjusted[name] for name in parts}

@@ -16,6 +16,7 @@ from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
 from ..rounding import lowered, robust_scale
+from .combination import pvalue_of
 
 
 class RankTestResult(NamedTuple):
@@ -120,10 +121,9 @@ def rank_test(
     found = pool.reference._driver.run(qualities, splits, cost, threaded=threaded, name="rank_test")
     signed = np.round(found / step, 9) * (-1 if alternative == "greater" else 1)
     evidence = (1 / rankdata(signed, "max", axis=1)).sum(axis=0)
-    pvalue = np.mean(evidence >= lowered(evidence[0]))
     scored = np.arange(len(first)) if swapped else splits[0]
     whole = quality(pool.without(scored), scored, len(rows))
-    return RankTestResult(round(whole / step) * step, float(pvalue))
+    return RankTestResult(round(whole / step) * step, pvalue_of(evidence))
 
 
 def _standardised(reference: Reference) -> Computed:

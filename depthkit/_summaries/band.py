@@ -9,6 +9,7 @@ from .._core.reference import Reference
 from .._core.storage import stored_in
 from .._input.curves import Curves
 from .._input.tables import Table
+from ..grid import quantiles
 from .coverage import Coverage
 
 _LEAST_CURVES_TO_FIT = 10
@@ -64,8 +65,7 @@ def band_of(curves: Curves, coverage: Coverage, reference: Reference) -> Band:
     grid = reference.grid
     rare = np.count_nonzero(~np.isnan(fitted), axis=0) < _LEAST_CURVES_TO_FIT / 2
     fitted = np.where(rare, grid.filled(fitted), fitted)
-    quantile = np.nanquantile if np.isnan(fitted).any() else np.quantile
-    low, centre, high = quantile(fitted, [0.1, 0.5, 0.9], axis=0)
+    low, centre, high = quantiles(fitted.T, [0.1, 0.5, 0.9])
     # The fewer the curves, the noisier each side's scale, and the more it leans on both sides.
     both = np.nanmean(np.abs(fitted - centre), axis=0)
     scales = np.array([centre - low, high - centre]) + both * 20 / len(fitted)

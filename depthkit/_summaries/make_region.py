@@ -135,7 +135,7 @@ def _tolerance_region(
         fitted, held = Curves.of_table(fitted), Curves.of_table(held)  # type: ignore[assignment]
     model = Depth(fitted, statistic or _default(options), **options | {"rng": whole.seed})
     points, rank = model.coordinates(held), wanted.rank(len(held.values))
-    depths = model.eta(model.scorer.score(points[:, None]))
+    depths = model._evaluate(points[:, None])
     found = Region(model, max(np.sort(depths)[rank - 1], -np.finfo(float).max))
     found._held_out = points
     if whole.has_coordinates and found.contains(np.full((1, whole.dimension), 1e100))[0]:

@@ -136,9 +136,7 @@ class Region:
         if reference.has_coordinates:
             centre, scale = robust_scale(rows, reference.rounding)
             rows = rows[np.abs((rows - centre) / scale).sum(axis=1).argsort()]
-        tried = (
-            self.depth.eta(self.depth.scorer.score(r[:, None])) for r in (rows[:1], rows[1:30])
-        )
+        tried = (self.depth._evaluate(r[:, None]) for r in (rows[:1], rows[1:30]))
         return any(self._reaches(depths).any() for depths in tried)
 
     def _holds_a_deepest_point(self) -> bool:
@@ -148,7 +146,7 @@ class Region:
         points = thinned(model.reference.rows)
         if model.reference.has_coordinates:
             points = deepest(model.scorer.inexact())[None]
-        return bool(self._reaches(model.eta(model.scorer.score(points[:, None]))).any())
+        return bool(self._reaches(model._evaluate(points[:, None])).any())
 
     def _reaches(self, depths: Any) -> Any:
         # A level typed as 0.3 or worked out as 3 × 0.1 means the same count.

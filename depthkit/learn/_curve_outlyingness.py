@@ -8,7 +8,7 @@ import numpy as np
 from .._input.row_index import RowIndex
 from .._runtime.chunks import Cost, checkpoint
 from .._runtime.types import Array, Computed
-from ..grid import Grid
+from ..grid import Grid, quantiles
 from ._cross_fitted import CUT, CrossFitted
 from ._space import ridged
 
@@ -29,9 +29,9 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, values: Array) -> "Scale":
         """Measure along the last axis, where NaN does not count."""
-        low, centre, high = _quantiles(values, [0.25, 0.5, 0.75])
+        low, centre, high = quantiles(values, [0.25, 0.5, 0.75])
         deviations = np.abs(values - centre[..., None])
-        (both,) = _quantiles(deviations, [0.5])
+        (both,) = quantiles(deviations, [0.5])
         # If most values tie, the others' mean stands in.
         both = np.where(both > 0, both, np.nan_to_num(deviations).mean(axis=-1))
         least = 1e-6 * np.abs(centre) + 1e-9
@@ -48,25 +48,14 @@ class Scale(NamedTuple):
         return np.nan_to_num(gaps / np.where(gaps < 0, self.below, self.above))
 
 
-def _quantiles(values: Array, fractions: list[float]) -> Computed:
-    """NumPy's nanquantile goes line by line."""
-    ordered = np.sort(values)
-    last = np.maximum(np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True) - 1, 0)
-    places = last * np.array(fractions)
-    low, high = (
-        np.take_along_axis(ordered, f(places).astype(int), -1) for f in (np.floor, np.ceil)
-    )
-    return np.moveaxis(low + places % 1 * (high - low), -1, 0)
-
-
 class Pointwise:
     """Standardises (q, T, d) values at each time, and takes out the channels' correlation."""
 
     def __init__(self, values: Array, decorrelate: bool = True) -> None:
         by_cell = np.moveaxis(values, 0, -1)
-        (self.centre,) = _quantiles(by_cell, [0.5])
+        (self.centre,) = quantiles(by_cell, [0.5])
         deviations = np.abs(by_cell - self.centre[..., None])
-        (spread,) = _quantiles(deviations, [0.5])
+        (spread,) = quantiles(deviations, [0.5])
         with warnings.catch_warnings(action="ignore"):  # No curve need be observed at a time.
             spread = np.nanmean(np.minimum(deviations, 3 * spread[..., None]), axis=-1)
             usual = np.nan_to_num(np.nanmean(spread, axis=0))
@@ -183,7 +172,7 @@ class _Measures:
         magnitude, shape = magnitude_and_shape(levels, self.grid.weights)
         rough, wavy = (_mean(np.square(x), np.ones(x.shape[1])) for x in (steps, strides))
         largest = np.fmax.reduce(np.abs(steps), axis=1, initial=np.nan)
-        (reach,) = _quantiles(np.abs(levels).mT, [0.9])
+        (reach,) = quantiles(np.abs(levels).mT, [0.9])
         measures = [
             magnitude,
             np.sqrt(reach),

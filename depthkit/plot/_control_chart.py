@@ -74,7 +74,7 @@ def control_chart(
     else:
         whole = len(rows) - len(rows) % size
         groups = rows[:whole].reshape(-1, size, rows.shape[1]), rows[None, whole:]
-        pvalues = np.concatenate([model.eta(model.scorer.score(g)) for g in groups if g.size])
+        pvalues = np.concatenate([model._evaluate(g) for g in groups if g.size])
     # A subgroup stands where its last row does, as that is when it can signal.
     ends = np.minimum(np.arange(1, len(pvalues) + 1) * size, len(patterns)) - 1
     names, places = _axis(labels if dates is None else dates, ends)
@@ -125,7 +125,7 @@ def _tested(model: Depth, groups: list[Array]) -> Array:
         [
             k_sample_test(decoded(rows), decoded(clean), **options).pvalue
             if len(rows) > 1
-            else model.eta(model.scorer.score(rows[None]))[0]
+            else model._evaluate(rows[None])[0]
             for rows in paced(groups)
         ]
     )

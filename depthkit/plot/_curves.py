@@ -45,7 +45,7 @@ def curves(
     'time'
     """
     model, drawn = _prepared(X, statistic, options)
-    depths = model.eta(model.scorer.score(model.reference.rows[:, None], own=True))
+    depths = model._evaluate(model.reference.rows[:, None], own=True)
     order, panels = np.argsort(depths, kind="stable"), _Panels(drawn, X, ax)
     for panel, values in panels:
         paths = np.stack(np.broadcast_arrays(panels.times, values[order]), axis=-1)

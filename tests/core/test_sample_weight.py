@@ -286,3 +286,10 @@ def test_light_rows_do_not_set_a_scale(rng, name, heavy, light):
 
 def test_a_median_that_is_not_unique_is_that_of_repeated_rows():
     assert dk.median([0, 1, 2, 10], "spatial", sample_weight=[3, 1, 1, 1]) == pytest.approx(0.5)
+
+
+def test_far_points_keep_the_keys_of_repeated_rows():
+    far = np.array([[[100.0, 0]], [[0, 300]]])
+    weighted = dk.Depth(ROWS, "likelihood", sample_weight=WEIGHTS)
+    repeated = dk.Depth(ROWS.repeat(WEIGHTS, axis=0), "likelihood")
+    assert_allclose(weighted.scores(far).key, repeated.scores(far).key)

@@ -123,14 +123,17 @@ class SampleMeans(Means):
         logs: Array = np.log(np.maximum(means, _FAINT))
         faint = np.flatnonzero(means < _FAINT)
         for far in (faint[block] for block in dk.blocks(len(faint), len(self.rows), 2**19)):
-            squares = self.targets(points[far])
-            if skip is not None:
-                squares[np.arange(len(far)), skip[far]] = np.inf
-            least = squares.min(axis=1).clip(None, 1e308)
-            squares -= least[:, None]
-            total = np.maximum(self.kernel.sums(squares, NOTHING), 1)
-            logs[far] = np.log(total / (len(self.rows) - (skip is not None))) - least
+            logs[far] = self._log_of_faint(points[far], None if skip is None else skip[far])
         return logs
+
+    def _log_of_faint(self, points: Array, skip: Array | None) -> Computed:
+        squares = self.targets(points)
+        if skip is not None:
+            squares[np.arange(len(points)), skip] = np.inf
+        least = squares.min(axis=1).clip(None, 1e308)
+        squares -= least[:, None]
+        total = np.maximum(self.kernel.sums(squares, NOTHING), 1)
+        return np.log(total / (len(self.rows) - (skip is not None))) - least
 
     def tally(self, points: Array, skip: Array | None = None) -> Array:
         return tally(self.kernel, self.targets, points, skip)
@@ -204,15 +207,11 @@ class WeightedMeans(SampleMeans):
             sums[block] += self.kernel.values(squares, dropped) @ copies
         return totals
 
-    def log_mean(self, points: Array, skip: Array | None = None) -> Array:
+    def _log_of_faint(self, points: Array, skip: Array | None) -> Computed:
         from scipy.special import logsumexp
 
-        means = mean(self.tally(points))
-        logs: Array = np.log(np.maximum(means, _FAINT))
-        faint, fractions = np.flatnonzero(means < _FAINT), self._copies / self.reference.total
-        for far in (faint[block] for block in dk.blocks(len(faint), len(self.rows), 2**19)):
-            logs[far] = logsumexp(-self.targets(points[far]).clip(None, 1e308), 1, fractions)
-        return logs
+        fractions = self._copies / self.reference.total
+        return logsumexp(-self.targets(points).clip(None, 1e308), 1, fractions)
 
     def _tally_pairs(self) -> Computed:
         return self.reference.map(self.tally, self.rows, self.cost(1)) @ self._copies
