@@ -8,6 +8,7 @@ from ._runtime.types import Array, Computed
 from .rounding import Rounding, robust_scale
 
 _ARITHMETIC = 4 * np.finfo(float).eps
+_HIDDEN_BY_CENTRING = 1e-11
 
 
 class Hull:
@@ -42,6 +43,14 @@ class Hull:
         self._arithmetic = _ARITHMETIC * np.sqrt(lifted.shape[1]) * sizes[0]
         real = sizes > np.abs(axes) @ self._noise + self._arithmetic
         real[0] = True
+        if sizes[real][-1] < _HIDDEN_BY_CENTRING * sizes[0]:
+            # A redundant column that was then centred still has the rounding of its old offset.
+            low, high = rows.min(axis=0), rows.max(axis=0)
+            centred = (low <= 0.1 * high) & (high >= 0.1 * low) & (rows % 1).any(axis=0)
+            unit = np.maximum(self._rounding.unit, _HIDDEN_BY_CENTRING * centred)
+            self._rounding = self._rounding._replace(unit=unit)
+            self._noise = np.linalg.norm(self._lift(rows)[1], axis=0)
+            real[1:] &= sizes[1:] > np.abs(axes[1:]) @ self._noise
         self._sizes, self._axes = sizes[real], axes[real]
         self.rank = len(self._axes) - 1
         self.flat: bool = self.rank < rows.shape[1]

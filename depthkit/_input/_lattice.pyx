@@ -269,30 +269,34 @@ def fit(const double[:, ::1] columns):
 def match_steps(double[:, ::1] table):
     """Make a step a simple multiple of 1, or of an earlier column's, if it nearly is one.
 
-    Distances across those columns then keep their ties.
+    Distances across those columns then keep their ties. The match least likely by chance wins.
     """
     cdef Line anchors[MOST_ANCHORS + 1]
     cdef Line* line
-    cdef Py_ssize_t j, k, count = 1
-    cdef double ratio, error, q
+    cdef Py_ssize_t j, k, best, count = 1
+    cdef double ratio, error, q, chance, above = 0, below = 0, doubt = 0
     anchors[0] = Line(0, 1, 1, 0, 0, 0, 0)
     for j in range(table.shape[0]):
-        line = <Line*>&table[j, 0]
-        for k in range(count if line.doubt else 0):
-            ratio = line.step / anchors[k].step
+        line, best, chance = <Line*>&table[j, 0], -1, RARELY
+        if not line.doubt:
+            continue
+        for k in range(count):
+            ratio = line.step * anchors[k].divisor / anchors[k].step
             error = ratio * (line.doubt + anchors[k].doubt)
-            q = denominator(ratio, error, RARELY, 1e6) if error < RARELY else 0
+            q = denominator(ratio, error, chance, 1e6) if error < chance else 0
             if q:
-                line.step, line.divisor = nearest(ratio * q) * anchors[k].step, q
-                line.origin *= q
-                if k == 0 and fabs(line.origin - nearest(line.origin)) <= line.slack * q:
+                best, chance, doubt = k, q * q * error, error / ratio
+                above, below = nearest(ratio * q), q * anchors[k].divisor
+        if best >= 0:
+            line.step, line.divisor = above * anchors[best].step, below
+            line.origin *= below
+            if line.step == nearest(line.step):
+                if fabs(line.origin - nearest(line.origin)) <= line.slack * below:
                     line.origin = nearest(line.origin)
-                line.doubt += error / ratio
-                line.slack *= 2
-                break
-        else:
-            if line.doubt and count <= MOST_ANCHORS:
-                anchors[count], count = line[0], count + 1
+            line.doubt += doubt
+            line.slack *= 2
+        if best <= 0 and count <= MOST_ANCHORS:
+            anchors[count], count = line[0], count + 1
 
 
 cdef inline bint is_plain_point(const Line* line, double value) noexcept nogil:

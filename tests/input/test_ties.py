@@ -102,15 +102,29 @@ def test_tables_as_users_prepare_them(rng, name):
         assert_array_equal(dk.depth(held, statistic=name), dk.depth(typed, statistic=name), label)
 
 
+def has_a_typed_column(single):
+    """Rounding to float32 may leave only integers or short decimals, which count as typed."""
+    short = np.char.mod("%.7g", single.astype(float)).astype("f4") == single
+    return (short | (single % 1 == 0)).all(axis=0).any() and np.abs(single).max() > 0
+
+
+def test_a_step_that_is_near_a_fraction_by_chance_follows_the_other_columns(rng):
+    whole = rng.integers(9, size=(40, 3)) * [10, 1, 2]
+    for unit in (0.3931623958888088, 306.4000197811242, 59.18277803839056):
+        single = ((whole - whole.mean(axis=0)) * unit).astype("f4")
+        assert_array_equal(dk.depth(single, statistic="lens"), dk.depth(whole, statistic="lens"))
+
+
 @pytest.mark.parametrize("name", ["lens", "spherical", "triplet"])
 def test_distances_keep_their_ties(rng, name):
     for _ in range(ROUNDS):
         whole = rng.integers(9, size=(40, 3)) * rng.choice([1, 2, 10], 3)
         unit, origin = 10 ** rng.uniform(-6, 6), rng.uniform(-1000, 1000, 3)
         moved = (whole + origin) * unit
+        single = (moved - moved.mean(axis=0)).astype("f4")
         for same in (
             moved - moved.mean(axis=0),
-            (moved - moved.mean(axis=0)).astype("f4"),
+            *([] if has_a_typed_column(single) else [single]),
             whole + 1_700_000_000_000_000,
             (whole + 10**12) / 1000,
         ):
@@ -184,8 +198,21 @@ def test_continuous_collinear_rows(dimension):
         ends = rng.integers(-(10**6), 10**6, (4, dimension))
         along = rng.integers(10**9, size=(5, 1))
         whole = np.vstack([ends[0] * 10**9 + along * (ends[1] - ends[0]), ends[1:] * 10**9])
-        rows = (whole / 10**15 + rng.normal(size=dimension)) * 10 ** rng.uniform(-9, 9, dimension)
+        # A shift in doubles could cancel, and leave more rounding than the values show.
+        shifted = whole + (rng.normal(size=dimension) * 10**15).astype(int)
+        rows = shifted / 10**15 * 10 ** rng.uniform(-9, 9, dimension)
         assert_array_equal(dk.depth(rows), [brute.tukey_count(row, whole) / 8 for row in whole])
+
+
+@pytest.mark.parametrize("prepare", [scale, minmax_scale])
+@pytest.mark.parametrize("offset", [1, 100, 10_000])
+def test_a_redundant_column_is_flat_after_centring(rng, prepare, offset):
+    rows = rng.normal(offset, size=(50, 2))
+    line = prepare(np.column_stack([rows[:, 0], 1.8 * rows[:, 0] + 32]))
+    assert_array_equal(dk.depth(line), dk.depth(rows[:, 0]))
+    padded = prepare(np.column_stack([rows, rows.sum(axis=1)]))
+    for name in ("halfspace", "mahalanobis", "zonoid"):
+        assert_allclose(dk.depth(padded, statistic=name), dk.depth(rows, statistic=name))
 
 
 def test_a_redundant_float32_column_is_flat(rng):

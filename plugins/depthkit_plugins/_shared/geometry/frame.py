@@ -33,7 +33,7 @@ class Frame:
         rows = reference.rows if rows is None else rows
         self._kept = np.arange(rows.shape[1])
         # The sweep copes with flat data, but each needless column would multiply its work by m.
-        worth_finding = rows.shape[1] > 2 or _on_one_line(rows, reference.rounding)
+        worth_finding = rows.shape[1] > 2 or _may_be_on_one_line(rows)
         self._hull = Hull(rows, reference.rounding) if worth_finding else None
         if self._hull and self._hull.flat:
             self._kept = self._hull.columns() if self._hull.rank else self._kept[:1]
@@ -85,8 +85,10 @@ class Frame:
         return sides_in_line(ordered, points[:, 0], slack)
 
 
-def _on_one_line(rows: Array, rounding: Rounding) -> bool:
-    """Whether a sample in the plane is flat in a way that would slow or mislead the sweep."""
-    if rows.shape[1] != 2 or (len(rows) <= 1000 and rounding.for_rank(rows[:16]) is rounding):
+def _may_be_on_one_line(rows: Array) -> bool:
+    """A quick look at a few rows spares most planar samples the search for their hull."""
+    if rows.shape[1] != 2:
         return False
-    return Hull(rows[:: max(len(rows) // 16, 1)], rounding).flat
+    with np.errstate(all="ignore"):
+        products = np.outer(*(rows[:: max(len(rows) // 16, 1)] - rows[0]).T)
+        return not (products - products.T).max() > 0.05 * np.abs(products).max()
