@@ -9,7 +9,7 @@ import numpy as np
 from .._runtime.checks import read_only
 from .._runtime.types import Array, Computed
 from ..grid import Grid, interpolated
-from .containers import is_frame, is_pandas
+from .containers import contents, is_frame, is_pandas
 from .curves import Curves, share_times
 from .kind import Kind, Queries, as_stack, nesting
 from .lattice import Lattice
@@ -29,11 +29,12 @@ class CurveKind(Kind):
             curves.table()._replace(values=np.empty(0), labels=None),
             curves.shape[1:],
         )
+        self._replaced, self._reordered = curves._replaced, curves._reordered
         self.grid = Grid(as_numbers(curves.grid), int(np.prod(self.shape[1:])))
         values = self.grid.unfold(curves.values.reshape(len(curves), -1))
         seen = ~np.isnan(values[..., 0]) if np.isnan(values).any() else None
         # Where each curve has times of its own, it has no others to be compared with there.
-        self.bridges = seen is not None and not share_times(
+        self.interpolates_gaps = seen is not None and not share_times(
             seen.sum(), seen.argmax(axis=1), seen.shape[1] - 1 - seen[:, ::-1].argmax(axis=1)
         )
         rows = self._encoded(values, None, "reference", curves.labels)
@@ -60,7 +61,7 @@ class CurveKind(Kind):
         return Curves.of_table(self.like._replace(values=rows.reshape(len(rows), *self.shape)))
 
     def completed(self, rows: Array) -> Computed:
-        """In a gap a curve runs parallel to the mean curve, or else from one end to the other."""
+        """Fill each gap with the mean curve, plus the curve's own interpolated offset from it."""
         gaps = np.isnan(rows)
         return (
             np.where(gaps, self.grid.filled(rows - self._mean) + self._mean, rows)
@@ -88,12 +89,16 @@ class CurveKind(Kind):
     def _read(self, data: Any, name: str) -> tuple[Array, Any]:
         """Return rows of shape (..., Td), and their labels."""
         if is_frame(data) or is_pandas(data, "Series"):
-            positional = is_frame(data) and [*data.columns] == [*range(self.shape[0])]
-            data = Curves(data, self.like.times["grid"] if positional else None)
+            data = self._of_frame(data)
         if isinstance(data, Curves):
             values, times = self._matched(data, name)
             rows = self._encoded(values, times, name, data.labels)
             return self._snapped(rows), data.labels
+        if self._reordered:
+            raise ValueError(
+                f"The reference's grid was sorted, so the order of the times of {name} is unclear. "
+                "Pass dk.Curves(values, grid)."
+            )
         values, width = read_table(data, name, gaps=True).values, self.rows.shape[1]
         if values.shape[-len(self.shape) :] == self.shape:
             values = values.reshape(*values.shape[: -len(self.shape)], width)
@@ -104,6 +109,16 @@ class CurveKind(Kind):
             )
         rows = self._encoded(self.grid.unfold(values.reshape(-1, width)), None, name, None)
         return self._snapped(rows).reshape(values.shape), None
+
+    def _of_frame(self, frame: Any) -> Curves:
+        """A frame with the columns of the reference's is on its grid, and so is one with none."""
+        columns = [*frame.index] if is_pandas(frame, "Series") else contents(frame, "").columns
+        grid = self.like.times["grid"]
+        if columns and self._replaced and set(columns) == set(self._replaced):
+            place = {column: k for k, column in enumerate(self._replaced)}
+            return Curves(frame, grid[[place[column] for column in columns]])
+        unnamed = columns == [*range(len(grid))] and not self._reordered
+        return Curves(frame, grid if unnamed else None)
 
     def _snapped(self, rows: Array) -> Array:
         return self._lattice.snap(self.grid.unfold(rows)).reshape(rows.shape)
@@ -119,24 +134,25 @@ class CurveKind(Kind):
         if channels > 1:
             like = Vectors(self.shape, self.like.columns)
             values = like.aligned(Table(values, curves.channels), name).values
-        if curves.names and ours["names"]:
-            by_name = Vectors(self.shape, ours["names"]).aligned(
-                Table(values.mT, curves.names), name
-            )
+        if curves.names and (names := ours["names"] or self._replaced):
+            by_name = Vectors(self.shape, names).aligned(Table(values.mT, curves.names), name)
             return by_name.values.mT, None
-        if curves.grid.dtype.kind != ours["grid"].dtype.kind or (
-            curves.names and len(curves.grid) != self.shape[0]
-        ):
+        if curves.grid.dtype.kind != ours["grid"].dtype.kind:
             raise ValueError(
                 f"The grid of {name} starts at {(curves.names or curves.grid)[0]}, and the "
                 f"reference's at {ours['grid'][0]}. Give both as numbers, or as dates."
+            )
+        if curves.names and (len(curves.grid) != self.shape[0] or self._reordered):
+            raise ValueError(
+                f"The {len(curves.grid)} columns of {name} are not times, and cannot be matched "
+                f"with the reference's {self.shape[0]} by position. Pass dk.Curves(values, grid)."
             )
         times = as_numbers(curves.grid)
         return values, None if curves.names or np.array_equal(times, self.grid.times) else times
 
     def _encoded(self, values: Array, times: Array | None, name: str, labels: Any) -> Array:
         """Rows on the reference's grid. A time counts only if it has every channel."""
-        if len(values) and (times is not None or self.bridges):
+        if len(values) and (times is not None or self.interpolates_gaps):
             values = interpolated(
                 values, self.grid.times if times is None else times, self.grid.times
             )

@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.checks import finite_array, is_missing, read_only
+from .._runtime.checks import finite_array, is_missing, label_of, read_only
 from .._runtime.types import Array
-from .containers import contents
+from .containers import contents, is_pandas, matched
+from .lattice import Lattice
 from .tables import Table, check_not_empty, read_table
-from .times import as_numbers, read_times, times_in
+from .times import as_numbers, read_times, refuse_stray_columns, times_behind, times_in
 
 # Curves that are observed at less than this fraction of the times in their spans share no grid.
 _LEAST_SHARED = 0.25
 _MOST_TIMES_OF_THEIR_OWN = 500
+_OF_THE_TIMES = "grid", "names", "_time_name", "_replaced", "_reordered"
 
 
 class Curves:
@@ -24,8 +26,8 @@ class Curves:
     values : array or frame, (m, T), or (m, T, d) for d channels
         NaN is a value that was not observed.
     grid : (T,) numbers or dates, optional
-        By default a frame's columns, if they are numbers or dates, and else 0, 1, 2 and so on.
-        The values are put in its order.
+        By default a frame's columns, if they are numbers or dates or end in rising numbers, and
+        else 0, 1, 2 and so on. The values are put in its order.
 
     Attributes
     ----------
@@ -35,7 +37,7 @@ class Curves:
     channels : list or None
         Their names.
     names : list or None
-        The names of a frame's columns, if they are no times.
+        The names of a frame's columns, if they are not times.
 
     Examples
     --------
@@ -46,6 +48,10 @@ class Curves:
     """
 
     __module__ = "depthkit"
+    # What the time is called, the columns that `grid` replaced, and whether it was sorted.
+    _time_name: Hashable = None
+    _replaced: list[Hashable] | None = None
+    _reordered = False
 
     def __init__(self, values: Any, grid: Any = None) -> None:
         if isinstance(values, Curves):
@@ -59,6 +65,9 @@ class Curves:
             raise ValueError(f"values has shape {cells.shape}, but must be (m, T) or (m, T, d).")
         times = read_times(grid, "grid") if grid is not None else columns and times_in(columns)
         self.names: list[Hashable] | None = columns if times is None else None
+        if self.names:
+            refuse_stray_columns(self.names)
+            times = times_behind(self.names)
         times = np.arange(cells.shape[1], dtype=float) if times is None else np.asarray(times)
         if len(times) != cells.shape[1]:
             raise ValueError(
@@ -71,21 +80,25 @@ class Curves:
                 f"The grid has the time {repeat} twice. Average or drop those columns."
             )
         check_not_empty(table, "values", columns_too=False)
-        self.values = cells if (np.diff(order) > 0).all() else read_only(cells[:, order])
+        self._reordered = bool((np.diff(order) < 0).any())
+        self._replaced = [columns[k] for k in order] if columns and grid is not None else None
+        self._time_name = values.columns.name if is_pandas(values, "DataFrame") else None
+        self.values = read_only(cells[:, order]) if self._reordered else cells
         self.grid, self.labels = read_only(times[order]), table.labels
         self.channels: list[Hashable] | None = None
 
     @classmethod
-    def from_long(cls, frame: Any, id: Hashable, time: Hashable, value: Any) -> "Curves":
+    def from_long(cls, frame: Any, id: Any, time: Hashable, value: Any) -> "Curves":
         """Make curves from a frame with one row for each observation.
 
-        If the curves mostly share their times, one that a curve lacks is a gap. If under a quarter
-        have some time, each is interpolated within its span, onto all the times or 500 of them.
+        A time that a curve lacks is a gap, if every time is observed in at least a quarter of the
+        curves that span it. Otherwise each curve is interpolated within its own span.
 
         Parameters
         ----------
         frame : frame
-        id, time : column names
+        id : column name, or a list of them that together name a curve
+        time : column name
         value : column name, or a list of them for several channels
 
         Examples
@@ -100,10 +113,17 @@ class Curves:
         import pandas
 
         channels = value if isinstance(value, list) else [value]
-        ids, times, *parts = _columns(frame, [id, time, *channels])
-        for row in np.flatnonzero([*map(is_missing, ids)])[:1]:
-            raise ValueError(f"Column {id!r} has a missing label at row {row}. Drop that row.")
-        owners, labels = pandas.factorize(ids)
+        names = id if isinstance(id, list) else [id]
+        if not (channels and names):
+            raise ValueError("id and value must each name at least one column.")
+        ids, (times, *parts) = _columns(frame, names), _columns(frame, [time, *channels])
+        for name, column in zip(names, ids, strict=True):
+            for row in np.flatnonzero([*map(is_missing, column)])[:1]:
+                raise ValueError(
+                    f"Column {name!r} has a missing label at row {row}. Drop that row."
+                )
+        keys = pandas.MultiIndex.from_arrays(ids) if len(ids) > 1 else pandas.Index(ids[0])
+        owners, labels = keys.factorize()
         grid, places = np.unique(read_times(times, f"Column {time!r}"), return_inverse=True)
         pairs = zip(parts, channels, strict=True)
         cells = np.column_stack([finite_array(x, f"Column {c!r}", gaps=True) for x, c in pairs])
@@ -115,11 +135,11 @@ class Curves:
                 "drop such rows."
             )
         values, grid = on_one_grid(owners, places, cells, grid, len(labels))
-        table = Table(values, None, pandas.Index(labels, name=id))
+        table = Table(values, None, labels.set_names(names))
         curves = cls(
             table if isinstance(value, list) else table._replace(values=values[..., 0]), grid
         )
-        curves.channels = channels
+        curves.channels, curves._time_name = channels, time
         return curves
 
     @classmethod
@@ -134,9 +154,8 @@ class Curves:
 
     def table(self) -> Table:
         """Return the curves as plain data."""
-        return Table(
-            self.values, self.channels, self.labels, {"grid": self.grid, "names": self.names}
-        )
+        times = {key: getattr(self, key) for key in _OF_THE_TIMES}
+        return Table(self.values, self.channels, self.labels, times)
 
     def derivative(self) -> "Curves":
         """Return the slopes at the observed times, by central differences. Dates count in days.
@@ -144,17 +163,28 @@ class Curves:
         >>> Curves([[0, 1, 9]], grid=[0, 1, 3]).derivative().values
         array([[1., 2., 4.]])
         """
-        times = as_numbers(self.grid)
-        values = self.values.reshape(len(self), len(times), -1)
-        if len(times) < 2:
+        values = self.values.reshape(len(self), len(self.grid), -1)
+        if len(self.grid) < 2:
             raise ValueError("A derivative needs at least two times.")
-        slopes = np.array(np.gradient(values, times, axis=1))
+        lattice = Lattice.recover(values.reshape(-1, values.shape[2]))[0]
+
+        def gradient(values: Array, grid: Array) -> Array:
+            # Rises that were typed alike must give equal slopes, at any height and date.
+            steps = as_numbers(np.diff(grid))[:, None]
+            chords = lattice.snap(np.diff(values, axis=-2)) / steps
+            before, after = chords[..., :-1, :], chords[..., 1:, :]
+            inner = (steps[1:] * before + steps[:-1] * after) / (steps[1:] + steps[:-1])
+            return np.concatenate([chords[..., :1, :], inner, chords[..., -1:, :]], axis=-2)
+
+        slopes = gradient(values, self.grid)
         for curve, channel in np.argwhere(np.isnan(values).any(axis=1)):
             seen = ~np.isnan(values[curve, :, channel])
             if seen.sum() < 2:
                 raise ValueError(f"Curve {self._name(curve)} has one value, and so no derivative.")
             slopes[curve, :, channel] = np.nan
-            slopes[curve, seen, channel] = np.gradient(values[curve, seen, channel], times[seen])
+            slopes[curve, seen, channel] = gradient(values[curve, seen], self.grid[seen])[
+                :, channel
+            ]
         return self.of_table(self.table()._replace(values=read_only(slopes.reshape(self.shape))))
 
     @property
@@ -166,13 +196,23 @@ class Curves:
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> "Curves":
-        """Select curves by position, slice or mask. One number gives `Curves` with one curve."""
+        """Select curves. Integers are positions, unless they are a pandas Index of labels.
+
+        Anything else is a mask or a label. One number or label gives `Curves` with one curve.
+        """
         if isinstance(rows, tuple):
             if rows[1:] != (Ellipsis,):  # That is how scikit-learn selects rows.
                 raise IndexError("Select only curves here. For times, index curves.values.")
             rows = rows[0]
-        numbers = np.atleast_1d(np.arange(len(self))[rows])
-        table = self.table().among(numbers)
+        numbers: Any = np.arange(len(self))
+        if is_pandas(rows, "Series") and rows.dtype.kind == "b":
+            rows = np.asarray(matched(rows, self.labels, "mask"))
+        by_label = not isinstance(rows, slice) and np.asarray(rows).dtype.kind not in "biu"
+        if self.labels is not None and (by_label or is_pandas(rows, "Index")):
+            import pandas
+
+            numbers = pandas.Series(numbers, self.labels).loc
+        table = self.table().among(np.atleast_1d(numbers[rows]))
         return self.of_table(table._replace(values=read_only(table.values)))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -185,7 +225,7 @@ class Curves:
         )
 
     def _name(self, curve: int) -> str:
-        return str(curve if self.labels is None else self.labels[curve])
+        return label_of(self.labels, curve)
 
 
 def _columns(frame: Any, names: Sequence[Hashable]) -> list[Array]:

@@ -107,6 +107,11 @@ def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
     if 0 < len(names) < len(columns) and all(_is_among(name, columns) for name in names):
         is_label = [column in names for column in columns]
         keys = [*compress(parts, is_label)]
+    elif isinstance(by, str) and isinstance(data, Curves):
+        raise ValueError(
+            f"Curves have no column {by!r}. Give one label for each curve, such as "
+            f"frame.groupby({getattr(data.labels, 'name', 'id')!r})[{by!r}].first()."
+        )
     elif isinstance(by, str | Number):
         raise ValueError(
             f"by={by!r} names no column beside the data's, which are {columns}. Give a column of "

@@ -1,6 +1,7 @@
 """Reads the times of curves: numbers, dates or durations."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,13 @@ from .._runtime.types import Array, Computed
 
 
 def read_times(given: Any, name: str) -> Array:
-    """Return a line of doubles, of datetime64 or of timedelta64."""
+    """Return a 1-D array of doubles, datetime64 or timedelta64. A CSV file leaves them as text."""
     import pandas
 
     if np.ndim(given) != 1:
-        raise ValueError(
-            f"{name} must be one line of numbers or dates, not of shape {np.shape(given)}."
-        )
+        raise ValueError(f"{name} must be 1-D numbers or dates, not of shape {np.shape(given)}.")
     index = pandas.Index(given if hasattr(given, "dtype") else list(given))
+    index = _parsed(index) if index.inferred_type == "string" else index
     kind = index.inferred_type
     if kind == "period":
         index = pandas.PeriodIndex(index).to_timestamp()
@@ -31,19 +31,45 @@ def read_times(given: Any, name: str) -> Array:
     return np.array(index)
 
 
-def times_in(columns: list[Hashable]) -> Array | None:
-    """The times that a frame's columns stand for, if they do. A CSV file leaves them as text."""
-    readings: list[Any] = [lambda: read_times(columns, "The frame's columns")]
-    if all(isinstance(column, str) for column in columns):
-        readings = [lambda dtype=dtype: np.array(columns, dtype) for dtype in (float, "datetime64")]
-    for reading in readings:
-        try:
-            times: Array = reading()
-        except (TypeError, ValueError):
-            continue
-        if np.isfinite(times).all():
-            return times
-    return None
+def _parsed(text: Any) -> Any:
+    """Numbers or ISO dates, if all of the text is one or the other."""
+    import pandas
+
+    numbers = pandas.to_numeric(text, errors="coerce")
+    if numbers.hasnans or text.str.fullmatch(r"\d{8}").all():
+        dates = pandas.to_datetime(text, errors="coerce", utc=True, format="ISO8601")
+        if dates.notna().sum() == text.notna().sum():
+            return dates
+    return text if numbers.hasnans else numbers
+
+
+def times_in(columns: Sequence[Hashable]) -> Array | None:
+    """The times that a frame's columns are, if they are."""
+    try:
+        return read_times(columns, "The frame's columns")
+    except (TypeError, ValueError):
+        return None
+
+
+def times_behind(names: Sequence[Hashable]) -> Array | None:
+    """The rising numbers in names such as "day0", "day2" and "day7"."""
+    found = [re.fullmatch(r"(\D+)(\d+\.?\d*)", str(name)) for name in names]
+    if len({match and match[1] for match in found}) > 1 or not found[0]:
+        return None
+    times = np.array([float(match[2]) for match in found if match])
+    return times if (np.diff(times) > 0).all() else None
+
+
+def refuse_stray_columns(names: Sequence[Hashable]) -> None:
+    """An id beside the times would count as one more of them."""
+    middle = len(names) // 2
+    if len(names) > 2 and times_in(names[middle : middle + 1]) is not None:
+        stray = [name for name in names if times_in([name]) is None]
+        if 0 < len(stray) <= middle:
+            raise ValueError(
+                f"The frame's columns are times, except {stray}. Drop those, or move them to the "
+                "index with set_index."
+            )
 
 
 def as_numbers(times: Array) -> Computed:

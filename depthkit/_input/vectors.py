@@ -72,6 +72,8 @@ class Vectors(Kind):
         return super()._lists_patterns(data) or (on_line and any(np.size(p) != 1 for p in data))
 
     def _read(self, data: Any, name: str) -> Table:
+        if is_pandas(data, "DataFrame"):  # A stray column is at fault before its text is.
+            self._order(list(data.columns), name)
         table = read_table(data, name, gaps=self.takes_gaps)
         listed = self.columns and table.columns is None and isinstance(data, list | tuple)
         if listed and any(is_pandas(row, "Series") for row in data):
@@ -82,20 +84,23 @@ class Vectors(Kind):
 
     def aligned(self, table: Table, name: str) -> Table:
         """Put a table's columns in the reference's order."""
-        if table.columns is None or self.columns is None or table.columns == self.columns:
-            return table
+        order = self._order(table.columns, name)
+        return table._replace(values=table.values.take(order, axis=-1)) if order else table
+
+    def _order(self, columns: list[Hashable] | None, name: str) -> list[int] | None:
+        if columns is None or self.columns is None or columns == self.columns:
+            return None
         for problem, odd in (
-            (f"lacks {self.owner}'s", [c for c in self.columns if c not in table.columns]),
-            (f"has, unlike {self.owner},", [c for c in table.columns if c not in self.columns]),
-            ("repeats", _repeated(table.columns) or _repeated(self.columns)),
+            (f"lacks {self.owner}'s", [c for c in self.columns if c not in columns]),
+            (f"has, unlike {self.owner},", [c for c in columns if c not in self.columns]),
+            ("repeats", _repeated(columns) or _repeated(self.columns)),
         ):
             if odd:
                 raise ValueError(
                     f"{name} {problem} columns {odd}. Frames are matched by column name: "
                     "select or rename them, or pass arrays to match by position."
                 )
-        order = [table.columns.index(column) for column in self.columns]
-        return table._replace(values=table.values.take(order, axis=-1))
+        return [columns.index(column) for column in self.columns]
 
 
 class VectorsWithGaps(Vectors):

@@ -10,6 +10,7 @@ from .types import Array
 
 # Differences and sums of values up to this size cannot overflow.
 LARGEST = 1e290
+_FOR_GAPS = "Drop or fill them. Only dk.Curves and the outlier detector take gaps."
 
 
 def flag(name: str, value: object) -> bool:
@@ -56,7 +57,8 @@ def finite_array(
         if (position := _first_non_number(cells)) is not None:
             error = ValueError if is_missing(cells[position]) else TypeError
             what = f"{_shown(cells[position])} in place of a real number"
-            raise refuse(error, position, what, "Drop, fill or convert it.")
+            hint = "Select the numeric columns, or convert this one."
+            raise refuse(error, position, what, _FOR_GAPS if error is ValueError else hint)
         raw = cells.real if cells.dtype.kind == "c" else cells
     with np.errstate(over="ignore", invalid="ignore"):
         values = np.array(raw, dtype=np.float64, order="C", copy=copy or None)
@@ -69,6 +71,10 @@ def finite_array(
     ):
         position = tuple(np.argwhere(odd)[0])
         hint = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
+        if np.isnan(values[position]):
+            count = np.isnan(values).reshape(*values.shape[:1], -1).any(axis=-1).sum()
+            hint = f"{count:,} rows have gaps. " * bool(count > 1) + _FOR_GAPS * (values.ndim == 2)
+            hint += "Drop or fill it." * (values.ndim != 2)
         raise refuse(ValueError, position, _shown(values[position]), hint)
     return read_only(values)
 
@@ -115,6 +121,13 @@ def _shown(cell: object) -> str:
     return text if len(text) <= 40 else text[:37] + "..."
 
 
+def label_of(labels: Any, row: int) -> str:
+    """What a row is called: its label, or else its number. Midnight is left out of a date."""
+    label = row if labels is None else labels[row]
+    parts = label if isinstance(label, tuple) else (label,)
+    return ", ".join(str(part).removesuffix(" 00:00:00") for part in parts)
+
+
 def place_of(position: Sequence[int], columns: list[Hashable] | None, labels: Any) -> str:
     """Name a cell in a message."""
     where = [int(axis) for axis in position]
@@ -123,7 +136,7 @@ def place_of(position: Sequence[int], columns: list[Hashable] | None, labels: An
     rows = where[:-1] or where
     place = f" at row {rows[0] if len(rows) == 1 else tuple(rows)}"
     if labels is not None and str(labels[rows[0]]) != str(rows[0]):
-        place += f" ({_shown(labels[rows[0]])})"
+        place += f" (label {_shown(labels[rows[0]])})"
     if len(where) > 1:
         place += f", column {_shown(columns[where[-1]]) if columns else where[-1]}"
     return place

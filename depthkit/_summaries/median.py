@@ -20,7 +20,7 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
 
     For halfspace depth in up to five dimensions it is the exact Tukey median, the centroid of
     the deepest region. Most other depths are searched from their deepest rows. For curves it
-    is the deepest of those that have at most a tenth fewer values than any.
+    is the deepest of those that are observed for at least nine tenths as long as any.
 
     Parameters
     ----------
@@ -50,9 +50,9 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
 
 
 def deepest_curve(model: Depth) -> int:
-    """The number of the deepest curve, among those with nearly as many values as any."""
+    """The number of the deepest curve, among those observed for nearly as long as any."""
     rows = model.reference.rows
-    seen = np.count_nonzero(~np.isnan(rows), axis=1)
+    seen = ~np.isnan(model.reference.grid.unfold(rows)[..., 0]) @ model.reference.grid.weights
     keys = model.scorer.score(rows[:, None], own=True).key
     return int(np.where(seen >= 0.9 * seen.max(), keys, np.inf).argmin())
 

@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
+from .._runtime.checks import label_of
 from .._runtime.types import Array
 
 COLORMAP = "viridis"
@@ -144,7 +145,7 @@ def name_points(ax: Any, labels: Any, points: Array, rows: Array) -> None:
     inches = ax.get_position().size * ax.figure.get_size_inches()
     taken: list[tuple[Array, Array]] = []
     for row in rows:
-        text = str(row if labels is None else labels[row])
+        text = label_of(labels, row)
         way = np.where(places[row] > 0.5, -1, 1)
         place = places[row] + way * [0.035, 0.02]
         half = np.array([0.04 * len(text) + 0.03, 0.08]) / inches

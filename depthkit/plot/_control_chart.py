@@ -69,15 +69,15 @@ def control_chart(
         raise ValueError("new has no rows.")
     _check_reach(model, size, alpha)
     rows = patterns[:, 0]
+    # A subgroup stands where its last row does, as that is when it can signal.
+    ends = np.minimum(np.arange(size, len(rows) + size, size), len(rows)) - 1
+    names, places = _axis(labels if dates is None else dates, ends)
     if size > 1 and statistic is None:
         pvalues = _tested(model, np.split(rows, range(size, len(rows), size)))
     else:
         whole = len(rows) - len(rows) % size
         groups = rows[:whole].reshape(-1, size, rows.shape[1]), rows[None, whole:]
         pvalues = np.concatenate([model._evaluate(g) for g in groups if g.size])
-    # A subgroup stands where its last row does, as that is when it can signal.
-    ends = np.minimum(np.arange(1, len(pvalues) + 1) * size, len(patterns)) - 1
-    names, places = _axis(labels if dates is None else dates, ends)
     ax, signals = canvas.axes(ax), np.flatnonzero(pvalues <= alpha)
     ax.plot(places, pvalues, ".-", color=canvas.COLOURS[0], linewidth=0.8)
     ax.axhline(alpha, color=canvas.COLOURS[5], linestyle="--", label=f"limit: {alpha:g}")
@@ -155,11 +155,12 @@ def _axis(labels: Any, ends: Array) -> tuple[Any, Array]:
 
     if labels is None:
         return None, np.arange(len(ends))
-    labels = pandas.Index(labels)[ends]
-    if isinstance(labels, pandas.PeriodIndex):
-        return labels, labels.to_timestamp().to_numpy()
-    if _is_date(labels[0]):
-        dates = pandas.DatetimeIndex(labels).tz_localize(None)
-        return dates.astype(str), dates.to_numpy()
+    every = pandas.Index(labels)
+    labels = every[ends]
+    if (periods := isinstance(labels, pandas.PeriodIndex)) or _is_date(labels[0]):
+        if not every.is_monotonic_increasing:
+            raise ValueError("The dates of new do not rise. Sort its rows, and drop any with none.")
+        dates = labels.to_timestamp() if periods else pandas.DatetimeIndex(labels).tz_localize(None)
+        return labels if periods else dates, dates.to_numpy()
     in_order = labels.dtype.kind in "iuf" and labels.is_monotonic_increasing
     return labels, labels.to_numpy() if in_order else np.arange(len(ends))

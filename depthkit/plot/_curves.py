@@ -11,7 +11,6 @@ from matplotlib.collections import LineCollection
 from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
-from .._input.containers import is_pandas
 from .._input.curves import Curves
 from .._input.tables import Table
 from .._input.times import as_numbers
@@ -46,7 +45,7 @@ def curves(
     """
     model, drawn = _prepared(X, statistic, options)
     depths = model._evaluate(model.reference.rows[:, None], own=True)
-    order, panels = np.argsort(depths, kind="stable"), _Panels(drawn, X, ax)
+    order, panels = np.argsort(depths, kind="stable"), _Panels(drawn, ax)
     for panel, values in panels:
         paths = np.stack(np.broadcast_arrays(panels.times, values[order]), axis=-1)
         style: dict[str, Any] = {"cmap": canvas.COLORMAP, "norm": canvas.quantile_norm(depths)}
@@ -81,7 +80,7 @@ def boxplot(
     box = functional_box(
         model, drawn.values.reshape(len(drawn), -1), check.number("factor", factor, above=0)
     )
-    panels, blue = _Panels(drawn, X, ax), canvas.COLOURS[0]
+    panels, blue = _Panels(drawn, ax), canvas.COLOURS[0]
     for channel, (panel, values) in enumerate(panels):
         inner, outer = (
             part.reshape(2, len(panels.times), -1)[..., channel] for part in (box.inner, box.outer)
@@ -96,7 +95,7 @@ def boxplot(
         panel.plot(panels.times, values[box.median], color="black", linewidth=2, label=label)
         panel.plot(panels.times, values[box.outliers].T, "--", color=canvas.COLOURS[5], linewidth=1)
         panels.name(panel, values, box.outliers[: canvas.MOST_NAMES])
-    panels.axes[0].legend(loc="best", fontsize="small")
+    canvas.legend_above(panels.axes[0])
     return panels.result
 
 
@@ -126,7 +125,7 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
     if not (grid := detector._kind.grid):
         raise ValueError("The detector was fitted to a table. Fit it to dk.Curves(X).")
     flagged = flagged[np.argsort(detector.score_samples(drawn)[flagged], kind="stable")]
-    kinds = detector.explain(drawn).to_numpy()[flagged].argmax(axis=1)
+    kinds = detector.explain(drawn[flagged]).to_numpy().argmax(axis=1)
     standard = Pointwise(grid.unfold(detector._ranking.rows), decorrelate=False)
     places = np.stack(
         magnitude_and_shape(standard(grid.unfold(detector._read(drawn))), grid.weights), -1
@@ -156,7 +155,7 @@ def band(result: Band, given: Any, ax: Any) -> Any:
             np.flatnonzero(~np.ravel(result.contains(given))),
         )
         drawn.labels = labels
-    panels, blue = _Panels(drawn, given, ax), canvas.COLOURS[0]
+    panels, blue = _Panels(drawn, ax), canvas.COLOURS[0]
     edges = result._edges.values.reshape(2, len(panels.times), -1)
     label = f"band of {Coverage(result.coverage, result.confidence)}"
     for channel, (panel, values) in enumerate(panels):
@@ -166,7 +165,7 @@ def band(result: Band, given: Any, ax: Any) -> Any:
             panel.plot(panels.times, values.T, color="grey", linewidth=0.4, alpha=0.5)
             panel.plot(panels.times, values[outside].T, color=canvas.COLOURS[5], linewidth=1)
             panels.name(panel, values, outside[: canvas.MOST_NAMES])
-    panels.axes[0].legend(loc="best", fontsize="small")
+    canvas.legend_above(panels.axes[0])
     return panels.result
 
 
@@ -207,7 +206,7 @@ def _channels(drawn: Curves) -> list[str]:
 class _Panels:
     """One Axes for each channel, with a readable axis of time."""
 
-    def __init__(self, drawn: Curves, given: Any, ax: Any) -> None:
+    def __init__(self, drawn: Curves, ax: Any) -> None:
         self.drawn, channels = drawn, _channels(drawn)
         self.axes = _axes(ax, len(channels), share=True)
         self.result = self.axes if len(channels) > 1 else self.axes[0]
@@ -230,9 +229,7 @@ class _Panels:
                 )
                 canvas.readable_ticks(panel)
         unit = "days" if drawn.grid.dtype.kind == "m" else "time"
-        self.axes[-1].set_xlabel(
-            canvas.literal((is_pandas(given, "DataFrame") and given.columns.name) or unit)
-        )
+        self.axes[-1].set_xlabel(canvas.literal(drawn._time_name or unit))
 
     def __iter__(self) -> Iterator[tuple[Any, Array]]:
         values = self.drawn.values.reshape(len(self.drawn), len(self.times), -1)

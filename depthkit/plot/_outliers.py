@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import options as check
 from .._input.tables import read_table
+from .._runtime.checks import label_of
 from .._runtime.waits import one_job
 from . import _canvas as canvas
 
@@ -48,20 +49,14 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
     columns = np.sort(np.argsort(-blame.sum(axis=0))[:_MOST_COLUMNS])
     image = ax.imshow(blame[:, columns], cmap="Oranges", vmin=0, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="part of the blame")
-    size = "small" if len(columns) <= 7 and len(rows) <= 25 else "xx-small"
+    width, height = 72 * ax.get_position().size * ax.figure.get_size_inches()
+    size = min(9, width / len(columns) / 4, 0.8 * height / len(rows))
     for (row, place), value in np.ndenumerate(values[:, columns]):
-        text = (
-            "–"
-            if np.isnan(value)
-            else f"{value:,.0f}"
-            if 1e3 <= abs(value) < 1e6
-            else f"{value:.3g}"
-        )
+        digits = ".0f" if 1e3 <= abs(value) < 1e6 else ".3g"
+        text = "–" if np.isnan(value) else format(value, digits)
         colour = "white" if blame[row, columns[place]] > 0.6 else "black"
         ax.text(place, row, text, ha="center", va="center", size=size, color=colour)
-    ax.set_yticks(
-        range(len(rows)), [canvas.literal(k if labels is None else labels[k]) for k in rows]
-    )
+    ax.set_yticks(range(len(rows)), [canvas.literal(label_of(labels, k)) for k in rows])
     ticks = [canvas.literal(names[k] if names else f"column {k}") for k in columns]
     ax.set_xticks(range(len(columns)), ticks, rotation=30, ha="right", rotation_mode="anchor")
     return ax

@@ -103,7 +103,7 @@ def test_the_derivative():
         (lambda: dk.Curves(VALUES, [*GRID[:6], np.nan]), "grid has NaN"),
         (
             lambda: dk.Curves(FRAME.mul(np.where(Y, np.nan, 1), axis=0)),
-            r"no values at row 1 \('c1'\)",
+            r"no values at row 1 \(label 'c1'\)",
         ),
         (lambda: dk.Curves(VALUES * np.inf), "must be finite"),
         (
@@ -260,3 +260,78 @@ def test_labels_that_are_not_those_of_the_curves_are_refused(rng):
         dk.learn.MaxDepthClassifier().fit(curves, sex)
     fitted = dk.learn.MaxDepthClassifier().fit(curves, sex.loc[curves.labels])
     assert fitted.classes_.tolist() == [0, 1]
+
+
+def test_an_array_is_refused_if_the_grid_was_sorted(rng):
+    values, levels = rng.standard_normal((20, 4)), [1000, 850, 500, 200]
+    reference = dk.Curves(values, levels)
+    for unclear in (values, pd.DataFrame(values, columns=list("abcd"))):
+        with pytest.raises(ValueError, match=r"Pass dk.Curves\(values, grid\)"):
+            dk.depth(unclear, reference)
+    assert_allclose(dk.depth(pd.DataFrame(values, columns=levels), reference), dk.depth(reference))
+
+
+@pytest.mark.parametrize("columns", [[1, 2, 3, 4], [0, 1, 2, 3], list("abcd")])
+@pytest.mark.parametrize("grid", [[1, 2, 4, 8], [8, 4, 2, 1]])
+def test_a_frame_keeps_the_grid_that_it_was_given(rng, columns, grid):
+    frame = pd.DataFrame(rng.standard_normal((20, 4)), columns=columns)
+    reference = dk.Curves(frame, grid)
+    depths = dk.depth(reference)
+    assert_allclose(dk.depth(frame[columns[::-1]], reference), depths)
+    assert_allclose(dk.depth(frame.iloc[3], reference), depths[3])
+    with pytest.raises(ValueError, match="lacks the reference's columns"):
+        dk.depth(frame.set_axis(list("wxyz"), axis=1), reference)
+
+
+@pytest.mark.parametrize(
+    ("columns", "grid"),
+    [
+        (["day0", "day2", "day7"], [0, 2, 7]),
+        (["x3", "x1", "x2"], [0, 1, 2]),
+        (["2020_9", "2020_10", "2021_1"], [0, 1, 2]),
+        (["1", "2.5", "1e1"], [1, 2.5, 10]),
+        (["20200131", "20200201", "20200301"], np.array([18292, 18293, 18322], "M8[D]")),
+    ],
+)
+def test_times_as_text(columns, grid):
+    assert_array_equal(dk.Curves(pd.DataFrame([[1, 2, 3]], columns=columns)).grid, grid)
+
+
+def test_an_id_among_the_times_is_refused():
+    with pytest.raises(ValueError, match=r"times, except \['chick'\]"):
+        dk.Curves(pd.DataFrame([[7, 40, 50, 60]], columns=["chick", 0, 2, 4]))
+
+
+def test_a_long_frame_with_two_ids_and_dates_as_text():
+    rows = [(s, y, f"2020-01-0{d}", y + d) for s in "ab" for y in (1, 2) for d in (3, 1)]
+    frame = pd.DataFrame(rows, columns=["site", "year", "day", "rain"])
+    curves = dk.Curves.from_long(frame, ["site", "year"], "day", "rain")
+    assert_array_equal(curves.grid, np.array(["2020-01-01", "2020-01-03"], "M8[D]"))
+    assert_array_equal(curves.values, [[2, 4], [3, 5]] * 2)
+    assert dk.depth(curves).index.names == ["site", "year"]
+
+
+def test_labels_select_curves():
+    frame = pd.DataFrame(np.arange(8).reshape(4, 2), index=[3, 2, 1, 0])
+    curves, mask = dk.Curves(frame), frame[0] > 3
+    assert [*curves[mask.sort_index()].labels] == [1, 0]
+    assert [*curves[pd.Index([3, 0])].labels] == [3, 0]
+    assert [*curves[[3, 0]].labels] == [0, 3]
+    assert_array_equal(dk.Curves(frame.set_axis(list("abcd")))["c"].values, [[4, 5]])
+
+
+@pytest.mark.parametrize("name", ["modified_band", "extremal"])
+def test_slopes_keep_their_ties(rng, name):
+    counts = rng.integers(3, size=(30, 24))
+    expected = dk.depth(dk.Curves(counts).derivative(), statistic=name)
+    for step in ("h", "s"):
+        curves = dk.Curves(counts, pd.date_range("2024-03-01", periods=24, freq=step))
+        assert_allclose(dk.depth(curves.derivative(), statistic=name), expected)
+    parallel = dk.Curves((np.arange(10) + rng.integers(1000, size=(30, 1))) / 10)
+    assert_array_equal(parallel.derivative().values, 0.1)
+
+
+def test_the_median_may_miss_a_short_time():
+    values = np.arange(5.0)[:, None].repeat(5, axis=1)
+    values[1:4, 4] = np.nan
+    assert dk.median(dk.Curves(values, [0, 1, 2, 2.01, 2.02]))[0] == 2

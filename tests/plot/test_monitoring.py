@@ -95,3 +95,9 @@ def test_options_that_would_spoil_a_chart_are_refused(rng):
         dk.plot.control_chart(new, clean, eta_options={"resamples": 19})
     with pytest.raises(ValueError, match="Name a statistic"):
         dk.plot.control_chart(new, clean, size=5, whiten=False)
+
+
+def test_dates_out_of_order_are_refused(rng):
+    new = pd.DataFrame(rng.standard_normal((3, 2)), pd.date_range("2024", periods=3)[::-1])
+    with pytest.raises(ValueError, match="dates of new do not rise"):
+        dk.plot.control_chart(new, rng.standard_normal((300, 2)))
