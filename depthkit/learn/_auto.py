@@ -1,7 +1,6 @@
 """The automatic choice of a depth for classification, by cross-validation on the training rows."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from .._runtime.types import Array
 from .._runtime.waits import paced
 from ..distances import silverman
 from ..laws import NormalMixture
+from ..rounding import Rounding, robust_scale
 from ._classes import ClassDepths, Reading, stratified_folds
 from ._space import Space, Unskewed, inverse_root, ridged, scatter
 
@@ -30,7 +30,7 @@ class Choice(NamedTuple):
     ridge: float
     #: For "likelihood", as a multiple of Silverman's rule.
     bandwidth: float | None = None
-    #: Whether lopsided columns are first made even by logarithms.
+    #: Whether skewed columns are first made symmetric by logarithms.
     unskewed: bool = False
 
 
@@ -49,34 +49,29 @@ class _Groups:
         self.scatters = [scatter(group) for group in self.rows]
         self.pooled = np.sum(self.scatters, axis=0) / max(len(rows) - count, 1)
 
-    def depths(self, choice: Choice, space: _Map | None, keywords: dict[str, Any]) -> ClassDepths:
+    def depths(self, choice: Choice, keywords: dict[str, Any]) -> ClassDepths:
         if choice.bandwidth is None:
             normals = (NormalMixture([1], [mean], [own]) for mean, own in self._moments(choice))
-            return ClassDepths([Depth(law, choice.statistic, **keywords) for law in normals], space)
+            return ClassDepths([Depth(law, choice.statistic, **keywords) for law in normals])
         matrix = inverse_root(ridged(self.pooled, choice.ridge))
         rule = silverman(sum(map(len, self.rows)) / len(self.rows), len(matrix))
         options = {"bandwidth": choice.bandwidth * rule, "dimensions": 1, **keywords}
         models = [Depth(group @ matrix, choice.statistic, **options) for group in self.rows]
-        return ClassDepths(models, partial(_mapped, space, matrix))
+        return ClassDepths(models, lambda points: points @ matrix)
 
     def keys(self, choice: Choice, points: Array, keywords: dict[str, Any]) -> Array:
         """The keys of those depths. Preparing thousands of them would take most of the time."""
         if choice.bandwidth is not None:
-            return self.depths(choice, None, keywords)(points[:, None]).keys
+            return self.depths(choice, keywords)(points[:, None]).keys
         white = ((points - mean) @ inverse_root(own) for mean, own in self._moments(choice))
         return np.transpose([np.einsum("ij,ij->i", rows, rows) for rows in white])
 
     def _moments(self, choice: Choice) -> Iterator[tuple[Array, Array]]:
-        size = max(np.trace(self.pooled) / len(self.pooled), 1e-6)
         for group, own in zip(self.rows, self.scatters, strict=True):
             mixed = choice.pooling * self.pooled + (1 - choice.pooling) * own / max(
                 len(group) - 1, 1
             )
-            yield group.mean(axis=0), ridged(mixed, choice.ridge, size)
-
-
-def _mapped(space: _Map | None, matrix: Array, points: Array) -> Array:
-    return (space(points) if space else points) @ matrix
+            yield group.mean(axis=0), ridged(mixed, choice.ridge, like=self.pooled)
 
 
 class Automatic:
@@ -85,7 +80,7 @@ class Automatic:
     def __init__(self, rows: Array, classes: Array, keywords: dict[str, Any]) -> None:
         self.classes, self.count, self.keywords = classes, classes.max() + 1, keywords
         self.spaces: tuple[_Map, _Map] = Space(rows), Unskewed(rows)
-        self.rows = [space(rows) for space in self.spaces]
+        self.rows = [_winsorised(space(rows), classes) for space in self.spaces]
         rng = np.random.default_rng(keywords["rng"])
         self.folds = stratified_folds(classes, rng)
         # A class's only row can never be held out.
@@ -114,13 +109,13 @@ class Automatic:
     def depths(self, choice: Choice) -> ClassDepths:
         """Prepare a choice on all the rows."""
         groups = _Groups(self.rows[choice.unskewed], self.classes, self.count)
-        return groups.depths(choice, self.spaces[choice.unskewed], self.keywords)
+        return groups.depths(choice, self.keywords).after(self.spaces[choice.unskewed])
 
     def of_training_rows(self, choice: Choice) -> Reading:
         """Score each row by depths that were built without its fold."""
         reading = np.empty((2, len(self.classes), self.count))
         for groups, held, points in self._held_out(choice.unskewed, np.arange(len(self.classes))):
-            reading[:, held] = groups.depths(choice, None, self.keywords)(points[:, None])
+            reading[:, held] = groups.depths(choice, self.keywords)(points[:, None])
         return Reading(*reading)
 
     def _held_out(self, unskewed: bool, numbers: Array) -> Iterator[tuple[_Groups, Array, Array]]:
@@ -129,6 +124,16 @@ class Automatic:
         for fold in paced(np.unique(self.folds[numbers])):
             kept, held = (self.folds != fold) | (fold < 0), self.folds[numbers] == fold
             yield _Groups(rows[kept], self.classes[kept], self.count), held, rows[numbers[held]]
+
+
+def _winsorised(rows: Array, classes: Array) -> Array:
+    """Pull wild cells in towards their class, or they would set its mean and covariance."""
+    found = np.empty_like(rows)
+    for own in classes == np.arange(classes.max() + 1)[:, None]:
+        centre, scale = robust_scale(rows[own], Rounding.of(rows[own]))
+        reach = np.maximum(8 * scale, 5)
+        found[own] = rows[own].clip(centre - reach, centre + reach)
+    return found
 
 
 def _brier(keys: Array, classes: Array, offsets: bool) -> float:

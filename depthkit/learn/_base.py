@@ -15,6 +15,7 @@ from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike, etas, statistics
 from .._input.containers import contents, is_pandas
 from .._input.curve_kind import CurveKind
+from .._input.curves import Curves
 from .._input.kind import Kind
 from .._input.kinds import kind_of
 from .._input.tables import Table, check_not_empty, read_table
@@ -99,7 +100,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
             if kind_of(X, None) is CurveKind:
                 self._kind, rows, self._given = CurveKind.read(X)
-                _check_order(y, self._given.labels)
+                check_order(y, X)
             else:
                 kind = VectorsWithGaps if self._takes_gaps else Vectors
                 self._kind, rows, self._given = kind.read(self._table(X, fitting=True))
@@ -129,6 +130,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             )
         if not isinstance(seed, int | np.integer):
             seed = int(check_random_state(seed).randint(2**31))
+        if seed < 0:
+            raise ValueError(f"random_state must not be negative, but is {seed}.")
         return {"eta": self.eta, "rng": seed, "n_jobs": self.n_jobs, **options}
 
     def _read(self, X: Any) -> Array:
@@ -153,8 +156,9 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         return table._replace(labels=None)
 
 
-def _check_order(y: Any, labels: Any) -> None:
+def check_order(y: Any, X: Any) -> None:
     """scikit-learn matches y by position, and a groupby sorts the curves' ids."""
+    labels = X.labels if isinstance(X, Curves) else None
     if labels is None or not is_pandas(y, "Series") or y.index.equals(labels):
         return
     if (labels.name is not None and y.index.name == labels.name) or labels.isin(y.index).all():

@@ -24,14 +24,14 @@ class Reading(NamedTuple):
 
 
 class ClassDepths:
-    """A prepared depth for each class, perhaps after a map of the coordinates that they share."""
+    """A prepared depth for each class, perhaps after maps of the coordinates that they share."""
 
-    def __init__(self, models: list[Depth], place: Callable[[Array], Array] | None = None) -> None:
-        self.models, self.place = models, place
+    def __init__(self, models: list[Depth], *maps: Callable[[Array], Array]) -> None:
+        self.models, self.maps = models, maps
 
     def after(self, first: Callable[[Array], Array]) -> "ClassDepths":
         """Return the same depths, of points that go through another map first."""
-        return ClassDepths(self.models, lambda points: (self.place or np.asarray)(first(points)))
+        return ClassDepths(self.models, first, *self.maps)
 
     @property
     def tie_tolerance(self) -> float:
@@ -41,7 +41,8 @@ class ClassDepths:
     @one_job
     def __call__(self, patterns: Array) -> Reading:
         """Score a (q, n, d) array in every class."""
-        patterns = self.place(patterns) if self.place else patterns
+        for place in self.maps:
+            patterns = place(patterns)
         depths, keys = np.empty((2, len(patterns), len(self.models)))
         for k, model in enumerate(paced(self.models)):
             scores = model.scores(patterns)
@@ -53,16 +54,13 @@ class ClassDepths:
         depths, keys = np.empty((2, len(rows), len(self.models)))
         for k, model in enumerate(paced(self.models)):
             own = classes == k
-            alone = model.reference.size < 3
-            for chosen, scores in (
-                (~own, model.scores(rows[~own, None])),
-                (
-                    own,
-                    model.scores(rows[own, None])
-                    if alone
-                    else model.scorer.leave_one_out(folds=True),
-                ),
-            ):
+            too_small = model.reference.size < 3
+            inside = (
+                model.scores(rows[own, None])
+                if too_small
+                else model.scorer.leave_one_out(folds=True)
+            )
+            for chosen, scores in ((~own, model.scores(rows[~own, None])), (own, inside)):
                 depths[chosen, k], keys[chosen, k] = model.eta(scores), scores.key
         return Reading(depths, keys)
 

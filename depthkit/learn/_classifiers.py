@@ -13,7 +13,7 @@ from .. import options as check
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
 from .._runtime.types import Array, Computed
-from ._base import SupervisedEstimator
+from ._base import SupervisedEstimator, check_order
 from ._classes import Nearness, Reading, leaders, settle
 from ._separator import Separator, choose_separator
 
@@ -56,6 +56,11 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         """
         return self._predict(self._read(X)[:, None])
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Return the fraction of the rows whose class is predicted rightly."""
+        check_order(y, X)
+        return super().score(X, y, sample_weight)
+
     def inconclusive(self, X: Any) -> Array:
         """Return whether the depths alone leave each row's class open."""
         return self._inconclusive(self._read(X)[:, None])
@@ -85,7 +90,8 @@ class MaxDepthClassifier(_Classifier):
     options : dict, optional
         The statistic's options, and `eta_options`.
     priors : (classes,) array, dict, Series or "empirical", optional
-        Weights on the depths, which must then not be negative. By default they are equal.
+        Weights on the depths, which must then not be negative. With "auto" they weigh the
+        densities behind those, as in Bayes's rule. By default they are equal.
     random_state : int, RandomState or None
     n_jobs : int, optional
 
@@ -130,15 +136,23 @@ class MaxDepthClassifier(_Classifier):
         return self._kind.map_patterns(judge, patterns)[()]
 
     def _leaders(self, reading: Reading) -> Array:
-        if self.priors is None:
+        if self._parameters["priors"] is None:
             return leaders(reading.depths, self._depths.tie_tolerance)
         if (reading.depths < 0).any():
             raise ValueError("priors cannot weigh negative depths. Use eta='rank'.")
         possible = np.broadcast_to(self.priors_ > 0, reading.depths.shape)
-        return leaders(reading.depths * self.priors_, self._depths.tie_tolerance, possible)
+        return leaders(self._merits(reading), self._depths.tie_tolerance, possible)
+
+    def _merits(self, reading: Reading) -> Computed:
+        given = self._parameters
+        if not self._automatic or given["priors"] is None or given["eta"] is not None:
+            return reading.depths.clip(-1e300, 1e300) * self.priors_
+        # Mahalanobis depth falls so slowly that a prior would outweigh any distance.
+        keys = reading.keys.clip(None, 1e300) / (2 if self.choice_.bandwidth is None else 1)
+        return np.exp(keys.min(axis=1, keepdims=True) - keys) * self.priors_
 
     def _margins(self, reading: Reading) -> Computed:
-        merits = reading.depths.clip(-1e300, 1e300) * self.priors_
+        merits = self._merits(reading)
         return merits / np.maximum(np.abs(merits).sum(axis=1, keepdims=True), 1e-300)
 
     def _read_priors(self, counts: Array) -> Computed:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import OutlierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from .. import options as check
 from .._core.depth import Depth
@@ -186,12 +187,15 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         A frame gives a frame. A gap gets 0. Each row costs 2d scores, so pass the flagged ones.
         Curves give a frame with the columns "magnitude", "shape" and "spike".
         """
-        rows, default = self._read(X), self._ranking.default.statistic
+        check_is_fitted(self)
+        default, nothing = self._ranking.default.statistic, np.shape(X)[:1] == (0,)
         if isinstance(default, CurveOutlyingness):
             import pandas
 
-            return pandas.DataFrame(default.blame(rows), self._kind.points(X).labels, KINDS)
-        return labelled_like(X, self._blame(rows), self._kind.columns)
+            shares = np.empty((0, len(KINDS))) if nothing else default.blame(self._read(X))
+            return pandas.DataFrame(shares, self._kind.points(X).labels, KINDS)
+        shares = np.empty((0, self.n_features_in_)) if nothing else self._blame(self._read(X))
+        return labelled_like(X, shares, self._kind.columns)
 
     def _blame(self, rows: Array) -> Array:
         ranking = self._ranking

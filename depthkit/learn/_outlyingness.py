@@ -10,6 +10,7 @@ from .._core.reference import Reference
 from .._core.scorer import Scorer
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
+from ..grid import quantiles
 from ..laws import NormalMixture
 from ..rounding import robust_scale
 from ._cross_fitted import CUT, CrossFitted
@@ -20,6 +21,7 @@ _CUT_OF_NEIGHBORS, _CUT_OF_MAHALANOBIS = 4.5, 2.6
 _MOST_NEIGHBORS = 512
 _MOST_COLUMNS_WHITENED = 300
 _ABSURD_CELL = 1000
+_CLEAN_ROWS_FENCED_OUT, _LEAST_ROWS_FOR_FENCES = 0.002, 40
 
 
 class LogScale(NamedTuple):
@@ -48,7 +50,8 @@ class Outlyingness(CrossFitted):
     """Blends the distance to a near row with a robust Mahalanobis distance.
 
     The first follows the shape of the data. The second sees a broken correlation, and past a clump
-    of outliers. A row that either part finds far out has T above `CUT`, and the others below.
+    of outliers. A row that either part finds far out has T above `CUT`, and the others below. So
+    has one with a cell beyond its column's fences, which the long tails of other columns can hide.
     """
 
     @classmethod
@@ -69,13 +72,14 @@ class Outlyingness(CrossFitted):
         return LogScale.of(values)
 
     def blend(self, deviations: Array) -> Computed:
-        near, far = deviations
+        near, far, fenced_out = deviations
         # Few distinct distances have little spread, so a gap must also be wide in itself.
         near_gap = near * min(self.scales[0].spread / 0.2, 1)
         # Rows are sparse in the outskirts anyway, where the other part decides.
         isolated = near_gap - 1.5 * far.clip(0) > _CUT_OF_NEIGHBORS
         blend = np.logaddexp(0, (3 * near + far) / 4)
-        return np.where(isolated | (far > _CUT_OF_MAHALANOBIS), CUT + blend, blend / (1 + blend))
+        flagged = isolated | (far > _CUT_OF_MAHALANOBIS) | (fenced_out > 0)
+        return np.where(flagged, CUT + blend, blend / (1 + blend))
 
     def cost(self, size: int) -> Cost:
         width = self.reference.dimension
@@ -83,7 +87,7 @@ class Outlyingness(CrossFitted):
 
 
 class _Fit:
-    """The two distances, prepared on rows that are in random order."""
+    """The two distances and the fences, prepared on rows that are in random order."""
 
     def __init__(self, rows: Array, clump: float) -> None:
         self.space = Space(rows, strict=True)
@@ -98,7 +102,9 @@ class _Fit:
         remoteness = _neighbors(some[: _MOST_NEIGHBORS // 2], clump, own=True).score(
             scaled[:, None]
         )
-        self.noise = np.square(_least_gaps(standard)) / 12
+        steps = _least_gaps(standard)
+        self.noise = np.square(steps) / 12
+        self.low, self.high = -_fence(-standard, steps), _fence(standard, steps)
         # If a typical row's own cluster is no larger than a clump, then no cluster is a clump.
         clustered = np.median(remoteness) > 1.3 * 3 ** (1 / rows.shape[1]) * np.median(sparsity) > 0
         central = kept = (LogScale.of(remoteness)(remoteness) <= 1.5) | (clustered & dense)
@@ -111,7 +117,8 @@ class _Fit:
     def __call__(self, points: Array) -> Array:
         standard = self.space(points)
         near = self.neighbors.score((standard / self.ranges)[:, None])
-        return np.array([near, np.sqrt(self.mahalanobis(standard))])
+        fenced_out = ((standard < self.low) | (standard > self.high)).any(axis=1)
+        return np.array([near, np.sqrt(self.mahalanobis(standard)), fenced_out])
 
     def _normal(self, rows: Array) -> Any:
         """The squared distance from these rows. A ridge makes up for having few of them."""
@@ -132,6 +139,20 @@ def _neighbors(rows: Array, fraction: float, own: bool = False) -> Any:
     rank = max(math.ceil(fraction * len(rows)), min(3, len(rows) // 3 + 1)) + own
     gamma = min(rank / len(rows), 1)
     return Scorer("neighbors", Reference(rows, metric="cityblock"), {"gamma": gamma}).statistic
+
+
+def _fence(rows: Array, steps: Array) -> Computed:
+    """Extend each column's upper tail, as Pickands does, to where clean rows hardly ever reach.
+
+    Each spacing cuts the tail's probability by four. In a heavy tail the spacings grow.
+    """
+    quartile, middle, upper, top = quantiles(rows.T, [0.25, 0.6, 0.8, 0.95])
+    # The bulk's spread guards against a spacing that is short by chance, or by rounding.
+    spacing = np.maximum(top - upper, np.maximum((upper - quartile) / 2, steps))
+    growth = (spacing / np.maximum(2 * (upper - middle), 1e-9)).clip(1, 100)
+    count = math.ceil(math.log(0.05 * 2 * rows.shape[1] / _CLEAN_ROWS_FENCED_OUT, 4))
+    fence = top + spacing * (growth ** np.arange(1, count + 1)[:, None]).sum(axis=0)
+    return fence if len(rows) >= _LEAST_ROWS_FOR_FENCES else np.inf
 
 
 def _least_gaps(rows: Array) -> Computed:

@@ -23,7 +23,8 @@ class Space:
         spread = ((rows - self.centre).clip(-10 * scale, 10 * scale) / scale).std(axis=0) * scale
         self.slack = 2 * rounding(self.centre)
         self.scale = np.where(spread > self.slack / 2, spread, np.inf)
-        # A lone departure from a constant is √m deviations out. One that no row made is farther.
+        # If one row of m left a constant column, it would be √m deviations out. None did, so a
+        # point that does is put twice as far.
         self.jump = strict * 2 * np.isinf(self.scale) * len(rows) ** 0.5
         self.axes: Array | None = None
         if rows.shape[1] > len(rows) and not strict:
@@ -39,7 +40,7 @@ class Space:
 
 
 class Unskewed:
-    """A `Space` after each lopsided column is bent by whichever shifted logarithm makes it even."""
+    """A `Space` after each column gets whichever shifted logarithm makes it most symmetric."""
 
     def __init__(self, rows: Array) -> None:
         centre, self.scale = robust_scale(rows, Rounding.of(rows))
@@ -70,9 +71,9 @@ def scatter(rows: Array) -> Computed:
     return centred.T @ centred
 
 
-def ridged(covariance: Array, fraction: float, size: float | None = None) -> Array:
-    """Move a covariance some way towards a sphere, by default one of the same mean variance."""
-    size = size or max(np.trace(covariance) / len(covariance), 1e-6)
+def ridged(covariance: Array, fraction: float, like: Array | None = None) -> Computed:
+    """Move a covariance some way towards a sphere with its mean variance, or that of `like`."""
+    size = max(np.trace(covariance if like is None else like) / len(covariance), 1e-6)
     return (1 - fraction) * covariance + fraction * size * np.eye(len(covariance))
 
 

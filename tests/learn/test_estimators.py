@@ -81,7 +81,7 @@ def test_frames_labels_and_pipelines():
         frame, labels
     )
     assert search.best_params_ == {"ddclassifier__options": {"bandwidth": 0.3}}
-    with pytest.raises(ValueError, match=r"NaN at row 0 \(5\), column 'b'"):
+    with pytest.raises(ValueError, match=r"NaN at row 0 \(label 5\), column 'b'"):
         MaxDepthClassifier().fit(frame.assign(b=np.nan), labels)
 
 
@@ -261,3 +261,21 @@ def test_a_failed_fit_changes_nothing(kind):
     with pytest.raises(ValueError, match="A simplex"):
         model.fit(np.eye(4), [0, 0, 1, 1])
     assert_array_equal(model.depth(X[:5]), expected)
+
+
+@pytest.mark.parametrize("wild", [30, 1e4, 1e9])
+@pytest.mark.parametrize("estimator", [dk.learn.DDClassifier, dk.learn.MaxDepthClassifier])
+def test_a_few_wild_rows_do_not_break_the_default(rng, estimator, wild):
+    y = np.arange(1120) % 2
+    X = rng.standard_normal((1120, 4)) + 1.5 * y[:, None]
+    X[0], X[1], X[5, 0] = wild * np.array([1, -1, 1, 1]), -wild, wild
+    assert estimator().fit(X[:120], y[:120]).score(X[120:], y[120:]) > 0.89
+
+
+def test_priors_follow_the_rule_of_bayes(rng):
+    y = np.arange(4000) % 10 == 0
+    X = rng.standard_normal((4000, 2)) + np.outer(y, [3, 0])
+    model = dk.learn.MaxDepthClassifier(priors="empirical").fit(X[:500], y[:500])
+    best = X[:, 0] > 1.5 + np.log(9) / 3
+    assert np.mean(model.predict(X) == best) > 0.985
+    assert np.array_equal(model.predict(X), model.set_params(priors=None).predict(X))

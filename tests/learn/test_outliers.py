@@ -228,7 +228,7 @@ def test_a_row_or_column_without_values_is_refused(rng):
         DepthOutlierDetector().fit(frame.assign(y=np.nan))
     detector = DepthOutlierDetector().fit(frame)
     frame.loc["c"] = np.nan
-    with pytest.raises(ValueError, match=r"no values at row 2 \('c'\)"):
+    with pytest.raises(ValueError, match=r"no values at row 2 \(label 'c'\)"):
         detector.predict(frame)
 
 
@@ -256,3 +256,19 @@ def test_the_work_is_linear_past_max_samples(rng, capsys):
     assert max(size for _, size in sizes) == 2000
     assert sum(count for count, _ in sizes) < 25_000
     assert "20000/20000" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("value", [-7, 7])
+def test_long_tails_in_other_columns_hide_no_absurd_cell(rng, value):
+    rows = np.column_stack([rng.standard_normal(300), rng.lognormal(size=(300, 8))])
+    detector = dk.learn.DepthOutlierDetector().fit(rows)
+    assert np.mean(detector.predict(rows) == -1) < 0.04
+    planted = np.column_stack([np.full(30, value), rows[:30, 1:]])
+    assert (detector.predict(planted) == -1).all()
+    assert np.mean(detector.explain(planted).argmax(axis=1) == 0) > 0.9
+
+
+def test_no_rows_need_no_explanation(rng):
+    frame = pd.DataFrame(rng.standard_normal((40, 4)))
+    for data, width in ((frame, 4), (dk.Curves(frame), 3)):
+        assert dk.learn.DepthOutlierDetector().fit(data).explain(data[:0]).shape == (0, width)
