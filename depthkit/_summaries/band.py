@@ -6,13 +6,16 @@ import numpy as np
 
 from .._core.depth import shaped
 from .._core.reference import Reference
+from .._core.resampling import folds
 from .._core.storage import stored_in
 from .._input.curves import Curves
 from .._input.tables import Table
-from ..grid import quantiles
+from .._runtime.types import Array, Computed
+from ..grid import Grid, quantiles
 from .coverage import Coverage
 
 _LEAST_CURVES_TO_FIT = 10
+_MOST_CURVES_LEFT_OUT_SINGLY = 100
 
 
 @stored_in("depthkit")
@@ -57,12 +60,30 @@ class Band:
 
 
 def band_of(curves: Curves, coverage: Coverage, reference: Reference) -> Band:
-    """Fit a centre and scales to some curves, and widen those until they hold enough of the rest.
+    """Fit a centre and scales, and widen those until they hold enough curves that were left out.
 
     The envelope of the deepest curves would be far too narrow.
     """
-    fitted, held = (reference.rows[p] for p in coverage.split(reference, _LEAST_CURVES_TO_FIT))
-    grid = reference.grid
+    rows, grid = reference.rows, reference.grid
+    if coverage.confidence:  # Wilks's bound needs one fit, and rows that it has not seen.
+        fitted, held = coverage.split(reference, _LEAST_CURVES_TO_FIT)
+        centre, scales = _fit(rows[fitted], grid)
+        reach = _reach(rows[held], centre, scales)
+    else:
+        coverage.need_rows(reference, to_fit=max(0, _LEAST_CURVES_TO_FIT - coverage.least_rows))
+        singly = [(row, row) for row in np.arange(len(rows))[:, None]]
+        parts = singly if len(rows) <= _MOST_CURVES_LEFT_OUT_SINGLY else folds(reference)
+        reach = np.concatenate(
+            [_reach(rows[fold], *_fit(np.delete(rows, out, axis=0), grid)) for fold, out in parts]
+        )
+        centre, scales = _fit(rows, grid)
+    edges = centre + [[-1], [1]] * scales * np.sort(reach)[-coverage.rank(len(reach))]
+    table = Table(edges.reshape(2, *curves.shape[1:]), curves.channels, None, curves.table().times)
+    return Band(Curves.of_table(table), *coverage)
+
+
+def _fit(fitted: Array, grid: Grid) -> tuple[Array, Array]:
+    """The pointwise median, and the scales below and above it."""
     rare = np.count_nonzero(~np.isnan(fitted), axis=0) < _LEAST_CURVES_TO_FIT / 2
     fitted = np.where(rare, grid.filled(fitted), fitted)
     low, centre, high = quantiles(fitted.T, [0.1, 0.5, 0.9])
@@ -71,10 +92,9 @@ def band_of(curves: Curves, coverage: Coverage, reference: Reference) -> Band:
     scales = np.array([centre - low, high - centre]) + both * 20 / len(fitted)
     # Where a few curves happen to meet, others may not, and would widen the band at all times.
     usual = grid.unfold(scales).mean(axis=(0, 1))
-    scales = np.maximum(
-        scales, np.tile(np.where(usual > 0, usual * 2 / len(fitted), 1), len(grid.weights))
-    )
-    reach = np.nanmax(np.fmax((centre - held) / scales[0], (held - centre) / scales[1]), axis=1)
-    edges = centre + [[-1], [1]] * scales * np.sort(reach)[-coverage.rank(len(reach))]
-    table = Table(edges.reshape(2, *curves.shape[1:]), curves.channels, None, curves.table().times)
-    return Band(Curves.of_table(table), *coverage)
+    least = np.where(usual > 0, usual * 2 / len(fitted), 1)
+    return centre, np.maximum(scales, np.tile(least, len(grid.weights)))
+
+
+def _reach(rows: Array, centre: Array, scales: Array) -> Computed:
+    return np.nanmax(np.fmax((centre - rows) / scales[0], (rows - centre) / scales[1]), axis=1)

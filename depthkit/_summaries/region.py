@@ -125,6 +125,10 @@ class Region:
             raise ValueError("The region is empty, and so has no bounds.")
         else:
             ends = (sign * self.vertices).max(axis=0)
+            if not self.exact:  # The search may stop just short of a row that is in it.
+                rows = self.depth.reference.rows
+                rows = np.unique(rows[(sign * rows > ends).any(axis=1)], axis=0)
+                ends = np.vstack([ends, sign * rows[self.contains(rows)]]).max(axis=0)
         if len(ends) == 1 and self.depth.columns is None:
             return float(sign * ends[0])
         return shaped(sign * ends, None if self.depth.labels is None else self.depth.columns)

@@ -70,7 +70,7 @@ def test_wilks_least_samples(asked, rows):
 
 @pytest.mark.parametrize(
     ("name", "confidence", "needed"),
-    [("normal, 2 columns", None, 19), ("normal, 2 columns", 0.95, 71), ("random walks", None, 29)],
+    [("normal, 2 columns", None, 19), ("normal, 2 columns", 0.95, 71), ("random walks", None, 19)],
 )
 def test_too_few_rows(rng, name, confidence, needed):
     rows = DATA[name](rng, needed)
@@ -118,14 +118,14 @@ def test_frames_and_pickles(rng, asked):
 
 
 def test_a_band_holds_just_the_curves_between_its_edges(rng):
-    values = np.stack([walks(rng, 300).values, 1000 * skewed_curves(rng, 300).values], axis=-1)
-    values[:, 0], values[rng.random((300, 40)) < 0.1] = 0, np.nan
+    values = np.stack([walks(rng, 1000).values, 1000 * skewed_curves(rng, 1000).values], axis=-1)
+    values[:, 0], values[rng.random((1000, 40)) < 0.1] = 0, np.nan
     curves = dk.Curves(values)
-    band = pickle.loads(pickle.dumps(dk.region(curves[:200], coverage=0.8)))
+    band = pickle.loads(pickle.dumps(dk.region(curves[:500], coverage=0.8)))
     assert band.lower.shape == band.upper.shape == (40, 2)
     between = ~((values < band.lower) | (values > band.upper)).any(axis=(1, 2))
     assert_array_equal(band.contains(curves), between)
-    assert 0.65 < between[200:].mean() < 0.92
+    assert 0.73 < between[500:].mean() < 0.87
     middle = np.nanmedian(values[:, -1, 1])
     assert band.upper[-1, 1] - middle > 1.8 * (middle - band.lower[-1, 1])
 
@@ -134,3 +134,16 @@ def test_a_tolerance_interval_is_that_of_wilks(rng):
     values = rng.lognormal(size=93)
     interval = dk.region(values, coverage=0.95, confidence=0.95)
     assert (interval.lower, interval.upper) == (values.min(), values.max())
+
+
+def test_a_band_of_few_curves_does_not_depend_on_the_seed(rng):
+    curves = dk.Curves(rng.standard_normal((50, 12)).cumsum(axis=1))
+    first, second = (dk.region(curves, coverage=0.9, rng=seed) for seed in (0, 1))
+    assert np.array_equal(first.lower, second.lower)
+
+
+def test_an_interval_ends_on_the_rows_that_it_contains(rng):
+    for _ in range(10):
+        x = rng.lognormal(size=200).round(1)
+        interval = dk.region(x, coverage=0.9)
+        assert np.array_equal((interval.lower <= x) & (x <= interval.upper), interval.contains(x))
