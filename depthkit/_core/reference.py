@@ -296,11 +296,9 @@ class Reference:
         )
 
     def of_points(self, rows: Array) -> "Reference":
-        """Return a reference of (m, d) coordinates, with the same seed and workers."""
+        """Return a reference of (m, d) coordinates, with the same seed, metric and workers."""
         kind, rows, _ = Vectors.read(rows)
-        return self._derived(
-            rows, _kind=kind, _lattice=kind.lattice, metric_options={}, stretch=None
-        )
+        return self._derived(rows, _kind=kind, _lattice=kind.lattice, stretch=None)
 
     def map(self, task: Task, items: Array, cost: Cost) -> Array:
         """Run a task over chunks of items on the user's workers, or in place if this is one.

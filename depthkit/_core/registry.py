@@ -277,7 +277,5 @@ def options_of(target: Any, names: Iterable[str]) -> list[str]:
 
 def reference_options(target: Any, distribution: bool) -> list[str]:
     """The options that go to the `Reference` of a statistic, rather than to the statistic."""
-    takes_distances = (
-        isinstance(target, type) and issubclass(target, Statistic) and target.takes == "distances"
-    )
+    takes_distances = getattr(target, "takes", None) == "distances"
     return ["draws"] * distribution + [*METRIC_OPTIONS] * takes_distances

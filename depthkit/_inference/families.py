@@ -1,12 +1,13 @@
 """What `goodness_of_fit` compares data with, and how that is fitted again to each draw."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import options
+from .._input.containers import is_pandas
 from .._runtime.chunks import Cancelled, checkpoint
 from .._runtime.types import Array
 from ..laws import Law, is_distribution
@@ -29,11 +30,11 @@ class Family:
     """One fixed distribution. Its subclasses fit theirs."""
 
     #: Which of "location" and "spread" are fitted, and so say nothing of a misfit.
-    fits: Sequence[str] = ()
+    fitted_parts: Sequence[str] = ()
     #: Whether all draws are compared with one distribution.
     is_pivotal = True
 
-    def __init__(self, distribution: Any, rows: Array) -> None:
+    def __init__(self, distribution: Any) -> None:
         self.fitted = distribution
 
     def refit(self, draws: Array) -> Fits:
@@ -41,14 +42,17 @@ class Family:
         return Fits(draws)
 
 
-def family_of(distribution: Any, known: Mapping[str, Any] | None, rows: Array) -> Family:
+def family_of(
+    distribution: Any, known: Mapping[str, Any] | None, rows: Array, columns: list[Hashable] | None
+) -> Family:
     """Fit whatever the user gave to the (n, d) data."""
     from scipy import stats
 
     if not isinstance(known, Mapping | None):
         raise TypeError(f"known must be a dict such as {{'loc': 0}}, not {known!r}.")
     if isinstance(distribution, type(stats.multivariate_normal)):
-        return _Normal(distribution, rows, _checked(known, ["mean", "cov"]))
+        given = _checked(known, ["mean", "cov"])
+        return _Normal(distribution, rows, {k: _by_name(v, columns, k) for k, v in given.items()})
     listed = isinstance(distribution, stats.rv_histogram) or hasattr(distribution, "xk")
     if isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and not listed:
         if rows.shape[1] > 1:
@@ -63,7 +67,7 @@ def family_of(distribution: Any, known: Mapping[str, Any] | None, rows: Array) -
         )
     is_family = isinstance(distribution, type) or type(distribution).__name__.endswith("_gen")
     if is_distribution(distribution) and not is_family:
-        return Family(distribution, rows)
+        return Family(distribution)
     if callable(distribution) and not is_distribution(distribution):
         return _UserFamily(distribution, rows)
     raise TypeError(
@@ -75,6 +79,15 @@ def family_of(distribution: Any, known: Mapping[str, Any] | None, rows: Array) -
 
 def _checked(known: Mapping[str, Any] | None, names: list[str]) -> dict[str, Any]:
     return {options.choice("parameter", name, names): v for name, v in (known or {}).items()}
+
+
+def _by_name(moment: Any, columns: list[Hashable] | None, name: str) -> Any:
+    """Put a labelled mean or covariance in the order of the data's columns."""
+    if not (columns and (is_pandas(moment, "Series") or is_pandas(moment, "DataFrame"))):
+        return moment
+    if any(set(axis) != set(columns) for axis in moment.axes):
+        raise ValueError(f"{name} has the labels {[*moment.index]}, but the data have {columns}.")
+    return moment.loc[(columns,) * moment.ndim]
 
 
 def _each(fit: Callable[[Array], Any], draws: Array) -> tuple[Array, list[Any]]:
@@ -95,7 +108,7 @@ def _each(fit: Callable[[Array], Any], draws: Array) -> tuple[Array, list[Any]]:
 class _UserFamily(Family):
     """A function from a sample, which is 1-D if it has one column, to a distribution."""
 
-    fits, is_pivotal = ("location",), False
+    fitted_parts, is_pivotal = ("location",), False
 
     def __init__(self, function: Callable[[Array], Any], rows: Array) -> None:
         self.function = function
@@ -125,9 +138,13 @@ class _SciPyFamily(Family):
         self.known = {"loc": 0.0} if self.is_discrete else {}
         self.known |= {k: options.number(k, v) for k, v in _checked(known, self.names).items()}
         self.free = len(self.names) - len(self.known)
-        only_spread = family.name == "norm" and "loc" in self.known
-        self.fits = ("location", "spread")[only_spread:][: self.free]
+        if self.known.get("scale", 1) <= 0:
+            raise ValueError(f"scale must be positive, not {self.known['scale']:g}.")
         self.is_pivotal = set(shapes) <= set(self.known)
+        # With a bounded support, as for waiting times, the scale alone also fits the mean.
+        unbounded = family.a == -np.inf and family.b == np.inf
+        only_spread = "loc" in self.known and self.is_pivotal and unbounded
+        self.fitted_parts = ("location", "spread")[only_spread:][: self.free]
         self.parameters: Array | None = None
         if len(rows) <= self.free:
             raise ValueError(
@@ -149,7 +166,7 @@ class _SciPyFamily(Family):
             draws, found = _each(self._fit, draws)
             parameters = np.reshape(found, (-1, len(self.names)))
         if self.is_pivotal and not self.is_discrete:
-            # Moved from its own fit onto the data's, a draw has the same distribution.
+            # Standardise each draw by its own estimates, then rescale it by the data's.
             loc, scale = parameters.T[-2:, :, None, None]
             fitted = self.fitted.kwds
             return Fits((draws - loc) * (fitted["scale"] / scale) + fitted["loc"])
@@ -193,7 +210,7 @@ class _SciPyFamily(Family):
 
 
 class _Normal(Family):
-    """The multivariate normal. Each draw is moved from its own fit onto the data's."""
+    """The multivariate normal. Each draw is whitened by its own fit, then given the data's."""
 
     def __init__(self, family: Any, rows: Array, known: dict[str, Any]) -> None:
         from scipy.stats import Covariance
@@ -204,8 +221,10 @@ class _Normal(Family):
             shape = (width,) if name == "mean" else (width, width)
             if value.shape != shape and not value.size == width == 1:
                 raise ValueError(f"{name} has shape {value.shape}, but must be {shape}.")
-            self.known[name] = value.reshape(shape)
-        self.fits = ["location"] * ("mean" not in known) + ["spread"] * ("cov" not in known)
+            self.known[name] = value = value.reshape(shape)
+            if np.abs(value - value.T).max() > 1e-8 * np.abs(value).max():
+                raise ValueError("cov must be symmetric.")
+        self.fitted_parts = ["location"] * ("mean" not in known) + ["spread"] * ("cov" not in known)
         if "cov" not in known:
             rank = Whitening(rows, Rounding.of(rows)).rank
             if count < width + 2 or rank < width:

@@ -27,6 +27,8 @@ from .result import TestResult
 
 # Each batch of draws has its own seed, so that the workers change no result.
 _MOST_DRAWS_IN_A_BATCH, _MOST_VALUES_IN_A_BATCH = 125, 2**16
+# A column with fewer distinct values is a category, not a rounded measurement.
+_LEAST_ROUNDED_VALUES = 5
 
 _Judge = Callable[[Fits], list[Term]]
 
@@ -48,6 +50,7 @@ def goodness_of_fit(
 
     Pass the family, not a distribution that you fitted to the same data. That one fits too well,
     and its p-value is far too high. A family is fitted again to every draw, which allows for it.
+    If the data were rounded, as their ties and even spacing show, so are the draws.
 
     Parameters
     ----------
@@ -90,10 +93,11 @@ def goodness_of_fit(
     """
     resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
     choices, shared = read_choices(statistic, options, distribution=True)
-    rows = Lattice.recover(as_rows(read_table(data, "data"), "data").values)[1]
+    table = as_rows(read_table(data, "data"), "data")
+    rows = Lattice.recover(table.values)[1]
     if len(rows) < 2:
         raise ValueError("data has one row. For the p-value of a point use dk.depth(eta='pvalue').")
-    family = family_of(distribution, known, rows)
+    family = family_of(distribution, known, rows, table.columns)
     shared.setdefault("draws", _draws(choices, family, len(rows)))
     reference = Reference(family.fitted, rng=rng, n_jobs=n_jobs, progress=progress, **shared)
     law = reference.law
@@ -107,7 +111,7 @@ def goodness_of_fit(
     judges: list[_Judge] = [
         _named(choice.on(reference), rows.shape[1])
         if choice.target
-        else Misfits(reference, family.fits)
+        else Misfits(reference, family.fitted_parts)
         for choice in choices
     ]
 
@@ -116,10 +120,10 @@ def goodness_of_fit(
 
     with one_blas_thread():
         terms = judge(Fits(rows, None if family.is_pivotal else lambda _: law))
-        null = _null_values(reference, family, judge, (len(terms), rows.shape[1]), resamples)
+        null = _null_values(reference, family, judge, rows[0], len(terms), resamples)
     failed = resamples - null.shape[1]
     _check_null(null, failed)
-    if not family.fits and not _is_possible(law, rows[0]):
+    if not family.fitted_parts and not _is_possible(law, rows[0]):
         terms = [term._replace(values=np.array([np.inf])) for term in terms]
     terms = [
         t._replace(values=np.append(t.values, row)) for t, row in zip(terms, null, strict=True)
@@ -154,19 +158,19 @@ def _named(scorer: Scorer, size: int) -> _Judge:
 
 
 def _null_values(
-    reference: Reference, family: Family, judge: _Judge, shape: tuple[int, int], count: int
+    reference: Reference, family: Family, judge: _Judge, rows: Array, terms: int, count: int
 ) -> Array:
-    """Return each term's values on the draws that could be fitted. `shape` is (terms, rows)."""
-    most = _MOST_VALUES_IN_A_BATCH // (shape[1] * reference.dimension)
+    """Return each term's values on the draws that could be fitted."""
+    most = _MOST_VALUES_IN_A_BATCH // rows.size
     step = max(1, min(_MOST_DRAWS_IN_A_BATCH, most))
+    rounded = np.asarray if reference.law and reference.law.discrete else _rounding_of(rows)
 
     def task(starts: Array) -> Array:
-        found = [np.empty((shape[0], 0))]
+        found = [np.empty((terms, 0))]
         for start in starts:
             rng = reference.rng("null", start)
-            fits = family.refit(
-                resampling.drawn(reference, shape[1], min(step, count - start), rng)
-            )
+            draws = resampling.drawn(reference, len(rows), min(step, count - start), rng)
+            fits = family.refit(rounded(draws))
             if len(fits.samples):
                 found.append(np.array([term.values for term in judge(fits)]))
         return np.hstack(found)
@@ -175,6 +179,27 @@ def _null_values(
     # The fits silence their warnings, and threads might otherwise leave it so.
     with warnings.catch_warnings():
         return reference._driver.run(task, starts, None, threaded=False, name="goodness_of_fit")
+
+
+def _rounding_of(rows: Array) -> Callable[[Array], Array]:
+    """What rounds draws as the data were rounded. Their ties alone would reject any density."""
+    low, high, steps = rows.min(axis=0), rows.max(axis=0), np.zeros(rows.shape[1])
+    for column, values in enumerate(rows.T):
+        gaps = np.diff(np.unique(values))
+        if _LEAST_ROUNDED_VALUES <= len(gaps) + 1 < len(values):
+            multiples = gaps / gaps.min()
+            if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 1e-3:
+                steps[column] = (high - low)[column] / multiples.round().sum()
+    if not steps.any():
+        return np.asarray
+
+    def rounded(draws: Array) -> Array:
+        nearest = low + steps * np.rint((draws - low) / np.where(steps, steps, np.inf))
+        # Past the data, the nearest value may be outside the support.
+        within = (low - steps / 2 <= draws) & (draws <= high + steps / 2) & (steps > 0)
+        return np.where(within, nearest.clip(low, high), draws)
+
+    return rounded
 
 
 def _is_possible(law: Law, rows: Array) -> bool:

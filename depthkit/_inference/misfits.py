@@ -23,10 +23,10 @@ _MOST_ROWS_PAIRED = 400
 class Misfits:
     """Chooses the terms that suit a distribution. Those of fitted parameters are left out."""
 
-    def __init__(self, reference: Reference, fitted: Collection[str]) -> None:
+    def __init__(self, reference: Reference, fitted_parts: Collection[str]) -> None:
         assert reference.law is not None
         self.reference, self.law = reference, reference.law
-        self.fitted = fitted
+        self.fitted_parts = fitted_parts
         mixture, width = self.law.mixture, self.law.dimension
         self.normal = mixture if mixture and len(mixture.weights) == 1 else None
         if self.normal and width > 1:
@@ -41,7 +41,7 @@ class Misfits:
             terms = self._multivariate(self._whitened(fits))
         else:
             return list(self._against_draws(fits))
-        return [term for term in terms if term.part not in self.fitted]
+        return [term for term in terms if term.part not in self.fitted_parts]
 
     def _normal_scores(self, fits: Fits) -> Computed:
         """Φ⁻¹(F(x)) of each sorted sample, under its own distribution."""
@@ -88,11 +88,15 @@ class Misfits:
         """The default test of two samples, with draws from the distribution as the second."""
         reference, size = self.reference, fits.samples.shape[1]
         order = reference.rng("order").permutation(size + reference.draws)
-        given, found = Groupings((order < size)[None].astype(int)), []
+        given, found, farthest = Groupings((order < size)[None].astype(int)), [], []
         for k, sample in enumerate(fits.samples):
             others = reference.of(fits.law(k)).rows if fits.law else reference.rows
             every = features.of_columns(np.concatenate([sample, others])[order])
             found.append([each.score(given)[0] for each in every])
+            # Ranks alone would not see how far out a row is.
+            spread = np.maximum(others.std(axis=0), 1e-100)
+            farthest.append((np.abs(sample - others.mean(axis=0)) / spread).max())
+        yield Term("tails", np.array(farthest), 0.5)
         for each, values in zip(every, np.transpose(found), strict=True):
             yield Term(each.part, values, min(each.weight, 1))
 

@@ -30,7 +30,7 @@ def local(statistic: StatisticLike, beta: float = 0.3) -> Lift:
     ----------
     statistic : str, function or Statistic subclass
     beta : float
-        In (0, 1]. With 1 it is the statistic's own depth. There are always d + 2 neighbours.
+        In (0, 1]. With 1 it is the statistic's own depth. There are at least d + 2 neighbours.
 
     Returns
     -------
@@ -87,6 +87,8 @@ class LocalStatistic(OneMinusDepth):
         self, reference: Reference, beta: float, of: StatisticLike, own: Mapping[str, Any]
     ) -> None:
         self.reference, self.beta = reference, beta
+        if not reference.has_curves:
+            reference.need_coordinates("A local depth, which reflects the rows,")
         self._count(beta, reference.size)
         self.scorer = Scorer(of, reference.with_rows(reference.rows), own)
         super().__init__(self.scorer)

@@ -15,13 +15,15 @@ class LiftOfDepth(Lift):
     def __init__(self, verb: str, statistic: StatisticLike) -> None:
         name, self.target = statistics().resolve(statistic)
         self.statistic, self.__name__ = statistic, f"{verb}({name})"
+        #: A metric is for the statistic within.
+        self.takes = getattr(self.target, "takes", None)
 
     def options_of(self, names: Iterable[str]) -> list[str]:
         return options_of(self.target, names)
 
 
 class OneMinusDepth(Statistic):
-    """`score` gives minus a depth. If that is a fraction, T is 1 less it, and suits every η."""
+    """`score` gives minus a depth. If that is a fraction, T is 1 − depth, which suits every η."""
 
     takes = "curves"
     sizes = (1, 1)

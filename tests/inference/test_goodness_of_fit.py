@@ -206,3 +206,44 @@ def test_an_absurd_value_gets_the_least_pvalue():
 def test_bad_input(data, distribution, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         dk.goodness_of_fit(data, distribution, **options)
+
+
+@pytest.mark.parametrize(("spread", "least"), [(1.5, 0), (3, 0.015)])
+def test_rounded_data_hold_the_size_and_have_power(rng, spread, least):
+    """With steps as coarse as the first, the test is conservative."""
+
+    def rate(draw):
+        samples = (140 + spread * draw((200, 200))).round()
+        return np.mean(
+            [dk.goodness_of_fit(x, stats.norm, resamples=99).pvalue <= 0.05 for x in samples]
+        )
+
+    assert least <= rate(rng.standard_normal) <= 0.09
+    assert rate(lambda shape: rng.gamma(4, 0.5, shape)) > 0.9
+
+
+def test_an_absurd_row_rejects_any_multivariate_distribution(rng):
+    distribution = stats.multivariate_t([0, 0], df=30)
+    rows = np.vstack([distribution.rvs(60, random_state=rng), [1e9, 0]])
+    assert dk.goodness_of_fit(rows, distribution, resamples=99).pvalue <= 0.02
+
+
+@pytest.mark.parametrize("family", [stats.norm, stats.logistic, stats.laplace])
+def test_a_known_location_is_tested(rng, family):
+    x = family.rvs(loc=1, size=100, random_state=rng)
+    parts = dk.goodness_of_fit(x, family, known={"loc": 0}, resamples=99).parts
+    assert parts["location"] < 0.05
+    assert "spread" not in parts
+
+
+def test_known_moments_are_matched_by_name(rng):
+    frame = pd.DataFrame(rng.normal([0, 9], [1, 3], (50, 2)), columns=["a", "b"])
+    other = frame[["b", "a"]]
+    known = {"mean": other.mean(), "cov": other.cov()}
+    fitted = dk.goodness_of_fit(frame, stats.multivariate_normal, known=known).fitted
+    assert np.allclose(fitted.mean, frame.mean())
+    assert np.allclose(fitted.cov, frame.cov())
+    with pytest.raises(ValueError, match="symmetric"):
+        dk.goodness_of_fit(frame, stats.multivariate_normal, known={"cov": [[1, 5], [0, 1]]})
+    with pytest.raises(ValueError, match="scale must be positive"):
+        dk.goodness_of_fit(frame["a"], stats.norm, known={"scale": 0})

@@ -55,3 +55,15 @@ def test_tune_chooses_a_beta_that_sees_the_modes():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_metric_goes_to_the_statistic_within(rng):
+    rows = rng.standard_normal((20, 2))
+    expected = dk.depth(rows, statistic="lens", metric="cityblock")
+    assert np.allclose(dk.depth(rows, statistic=dk.local("lens", 1), metric="cityblock"), expected)
+    steady = dk.Curves(rows[:, None].repeat(3, axis=1))
+    assert np.allclose(
+        dk.depth(steady, statistic=dk.integrated("lens"), metric="cityblock"), expected
+    )
+    with pytest.raises(ValueError, match="reflects the rows"):
+        dk.depth(np.abs(rows[:, :1] - rows[:, 0]), statistic=dk.local("lens"), metric="precomputed")

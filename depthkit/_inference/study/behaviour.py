@@ -40,13 +40,15 @@ def breakdown(subject: Subject) -> Estimate:
 
 def _first_break(subject: Subject, rng: np.random.Generator) -> float:
     clean, away = subject.normal(rng), _WILD_DISTANCE * unit_vectors(subject.normal(rng, 1))
-    before = subject.depths(clean, clean)
+    # A rank would tie a point that is deeper than every row with the deepest of them.
+    plain = {"eta": None, "eta_options": None}
+    before = subject.depths(clean, clean, **plain)
     for fraction in _WILD_FRACTIONS:
         wild = round(fraction * len(clean))
         rows = np.vstack([clean[:wild] + away, clean[wild:]])
         between = away * [[0.002], [0.01], [0.1], [0.5], [0.9], [0.99]]
         points = np.vstack([rows, between, rows.mean(axis=0)])
-        depths = subject.depths(rows, points)
+        depths = subject.depths(rows, points, **plain)
         tame, others = depths[wild : len(rows)], np.delete(depths, np.s_[wild : len(rows)])
         moved = lowered(others.max(), 1e-9) > tame.max()
         masked = np.median(depths[:wild]) >= np.median(tame) > tame.min()
@@ -83,7 +85,7 @@ def _alternatives(subject: Subject, size: int) -> dict[str, Callable[..., Array]
 def rejections(subject: Subject, size: int) -> dict[str, Estimate]:
     """How often the p-value is at most 5%, for each alternative and for "none"."""
     rng, changes = subject.rng(f"power {size}"), _alternatives(subject, size)
-    # A test's own p-value is the one to check. Any other is ours.
+    # A test's own p-value is the one to check. Otherwise use eta="pvalue".
     ours = {"eta": "pvalue", "eta_options": None if size == 1 else {"resamples": 19}}
     calibration: dict[str, Any] = {} if subject.gives_pvalue else ours
     samples, each = (40, 40) if size == 1 else (60, 8) if subject.gives_pvalue else (100, 1)
