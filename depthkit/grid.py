@@ -59,17 +59,13 @@ class Grid:
         # Equal spacings count 1 each, so that sums of equal depths tie.
         spacings = self.weights / self.weights.max()
         for times, depths in parts:
-            gaps = np.isnan(depths)
-            if reduce == "min":
-                total = np.fmin(total, np.fmin.reduce(depths))
-            else:
-                known = np.where(gaps, 0, depths) if gaps.any() else depths
-                total = total + np.einsum("t,tq->q", spacings[times], known)
-            weight = weight + (
-                np.einsum("t,tq->q", spacings[times], ~gaps)
-                if gaps.any()
-                else spacings[times].sum()
-            )
+            part, length = np.einsum("t,tq->q", spacings[times], depths), spacings[times].sum()
+            if np.isnan(part).any():
+                seen = ~np.isnan(depths)
+                part = np.einsum("t,tq->q", spacings[times], np.where(seen, depths, 0))
+                length = np.einsum("t,tq->q", spacings[times], seen)
+            total = np.fmin(total, np.fmin.reduce(depths)) if reduce == "min" else total + part
+            weight = weight + length
         self.need_times(weight)
         return total if reduce == "min" else total / weight
 

@@ -37,7 +37,9 @@ class CurveKind(Kind):
         self.interpolates_gaps = seen is not None and not share_times(
             seen.sum(), seen.argmax(axis=1), seen.shape[1] - 1 - seen[:, ::-1].argmax(axis=1)
         )
-        rows = self._encoded(values, None, "reference", curves.labels)
+        rows = read_only(values.reshape(len(curves), -1))
+        if seen is not None:
+            rows = self._encoded(values, None, "reference", curves.labels)
         # A channel is measured in the same steps at every time.
         self._lattice, snapped = Lattice.recover(rows.reshape(-1, self.grid.channels))
         self.rows: Array = snapped.reshape(rows.shape)

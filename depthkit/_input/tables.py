@@ -79,13 +79,16 @@ def _first_merged(column: Array) -> int | None:
 
 def check_not_empty(table: Table, name: str, columns_too: bool) -> None:
     """Refuse a row, or perhaps a column, that is all gaps."""
-    gaps = np.isnan(table.values)
-    if not gaps.any():
-        return
-    for row in np.flatnonzero(gaps.reshape(len(gaps), -1).all(axis=1))[:1]:
+    cells = table.values.reshape(len(table.values), -1)
+    for row in _empty_lines(cells)[:1]:
         raise ValueError(
             f"{name} has no values{place_of([row], None, table.labels)}. Drop that row."
         )
-    for column in np.flatnonzero(gaps.all(axis=0))[:1] if columns_too else ():
+    for column in _empty_lines(cells.T)[:1] if columns_too else ():
         shown = table.columns[column] if table.columns else int(column)
         raise ValueError(f"{name} has no values in column {shown!r}. Drop it.")
+
+
+def _empty_lines(cells: Array) -> Array:
+    suspects = np.flatnonzero(np.isnan(cells[:, 0]))
+    return suspects[np.isnan(cells[suspects]).all(axis=1)]

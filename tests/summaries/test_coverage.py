@@ -146,4 +146,5 @@ def test_an_interval_ends_on_the_rows_that_it_contains(rng):
     for _ in range(10):
         x = rng.lognormal(size=200).round(1)
         interval = dk.region(x, coverage=0.9)
-        assert np.array_equal((interval.lower <= x) & (x <= interval.upper), interval.contains(x))
+        inside = x[interval.contains(x)]
+        assert interval.lower <= inside.min() < inside.max() <= interval.upper

@@ -14,6 +14,26 @@ from depthkit.dispatch cimport vectorised
 # A finite value above any that the data may hold. A sort would not keep the bits of a NaN.
 cdef double GAP = 1e305
 
+cdef enum:
+    TILE = 64
+
+
+cdef vectorised pack(
+    const double* rows, const Py_ssize_t* strides, Py_ssize_t size, Py_ssize_t count,
+    uint64_t mask, uint64_t* lines,
+) noexcept nogil:
+    """Transpose a few rows at a time, which stay in the cache until all their columns are done."""
+    cdef Py_ssize_t i, k, tile, down = strides[0] // 8, across = strides[1] // 8
+    cdef uint64_t word = 0
+    cdef double value
+    for tile in range((size + TILE - 1) // TILE):
+        for k in range(count):
+            for i in range(tile * TILE, min(tile * TILE + TILE, size)):
+                value = rows[i * down + k * across]
+                value = value if value == value else GAP
+                memcpy(&word, &value, 8)
+                lines[k * size + i] = word & ~mask | i
+
 
 cdef vectorised count_close(
     const double* ordered, Py_ssize_t size, double unit, double floor, Py_ssize_t* close
@@ -49,8 +69,8 @@ def place(const double[:, :] columns, double unit, const double[::1] table):
     other has, in the first array alone, the entry of `table` at each value's rank.
     """
     cdef Py_ssize_t k, i, close = 0, size = columns.shape[0], count = columns.shape[1]
-    cdef uint64_t word = 0, mask = (1 << int(size).bit_length()) - 1
-    cdef double value, floor
+    cdef uint64_t mask = (1 << int(size).bit_length()) - 1
+    cdef double floor
     packed, result, tied = np.empty((count, size)), np.empty((2, count, size)), np.zeros(count, bool)
     cdef uint64_t[:, ::1] bits = packed.view(np.uint64)
     cdef double[:, :, ::1] out = result
@@ -58,11 +78,7 @@ def place(const double[:, :] columns, double unit, const double[::1] table):
     cdef Py_ssize_t[::1] order = np.empty(size, np.intp)
     cdef const double* line
     with nogil:
-        for i in range(size):
-            for k in range(count):
-                value = columns[i, k] if columns[i, k] == columns[i, k] else GAP
-                memcpy(&word, &value, 8)
-                bits[k, i] = word & ~mask | i
+        pack(&columns[0, 0], columns.strides, size, count, mask, &bits[0, 0])
     packed.sort()
     for k in range(count):
         with nogil:

@@ -1,6 +1,7 @@
 """Depths of one-channel curves that follow from the ranks at each time."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,12 +33,13 @@ class SortedCells:
     """The reference's values in each cell of a row, sorted, with the gaps last."""
 
     def __init__(self, reference: dk.Reference) -> None:
-        self.reference, rows = reference, reference.rows
-        self._ordered: Array | None = None
-        gaps = np.isnan(rows)
-        self.total = (
-            len(rows) - (gaps.sum(axis=0) if gaps.any() else np.zeros(rows.shape[1]))[:, None]
-        )
+        self.reference = reference
+
+    @cached_property
+    def total(self) -> Computed:
+        """(cells, 1): how many of the curves were observed."""
+        gaps = np.isnan(self.reference.rows)
+        return len(gaps) - (gaps.sum(axis=0) if gaps.any() else np.zeros(gaps.shape[1]))[:, None]
 
     def of(self, points: Array) -> Iterator[Sides]:
         """Place (q, cells) curves. Values tie if they are within rounding."""
@@ -64,18 +66,17 @@ class SortedCells:
                 found[chosen] = formula(found[chosen], above[chosen], self.total[cells][chosen])
             yield cells, found
 
-    @property
-    def ordered(self) -> Array:
+    @cached_property
+    def ordered(self) -> Computed:
         """(cells, m) values. A gap is infinite."""
-        if self._ordered is None:
-            ordered = np.array(self.reference.rows.T, order="C")
-            ordered.sort()
-            self._ordered = np.nan_to_num(ordered, copy=False, nan=np.inf)
-        return self._ordered
+        ordered = np.array(self.reference.rows.T, order="C")
+        ordered.sort()
+        return np.nan_to_num(ordered, copy=False, nan=np.inf)
 
     def cost(self) -> dk.Cost:
         """That of one curve."""
-        return dk.Cost(len(self.total) * 2e-8, 2 * len(self.total), 2e-5)
+        cells = self.reference.rows.shape[1]
+        return dk.Cost(cells * 2e-8, 2 * cells, 2e-5)
 
 
 def _floor(ordered: Array, total: Array) -> Computed:

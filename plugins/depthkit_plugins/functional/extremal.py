@@ -62,7 +62,7 @@ class Extremal(OneMinusFraction):
 
     def _words(self, points: Array | None) -> Computed:
         """The sorted levels of each curve, or of the reference's, as bytes that compare alike."""
-        width = len(self.cells.total)
+        width = self.reference.rows.shape[1]
         levels = np.empty(
             (self.reference.size if points is None else len(points), width), np.float32
         )
