@@ -51,7 +51,7 @@ class Scale(NamedTuple):
 class Pointwise:
     """Standardises (q, T, d) values at each time, and takes out the channels' correlation."""
 
-    def __init__(self, values: Array, decorrelate: bool = True) -> None:
+    def __init__(self, values: Array, decorrelate: bool) -> None:
         by_cell = np.moveaxis(values, 0, -1)
         (self.centre,) = quantiles(by_cell, [0.5])
         deviations = np.abs(by_cell - self.centre[..., None])
@@ -125,9 +125,9 @@ def _one_sided(deviations: Array) -> Array:
 class _Measures:
     """Gives each measure in standard deviations, among curves that are seen at the same times."""
 
-    def __init__(self, rows: Array, grid: Grid) -> None:
+    def __init__(self, rows: Array, grid: Grid, decorrelate: bool = True) -> None:
         self.grid, self.lags = grid, (0, 1, max(len(grid.times) // 8, 1))
-        self.pointwise = [Pointwise(changes) for changes in self._changes(rows)]
+        self.pointwise = [Pointwise(changes, decorrelate) for changes in self._changes(rows)]
         self.compared = self._standardised(rows[:_MOST_CURVES_COMPARED])
         self.whole = Scale.of(self._measured(self._standardised(rows)))
 
@@ -169,7 +169,8 @@ class _Measures:
     def _measured(self, standard: list[Array]) -> Array:
         """(measures × channels, q), each on a scale on which it is about normal."""
         levels, steps, strides = standard
-        magnitude, shape = magnitude_and_shape(levels, self.grid.weights)
+        magnitude = _mean(levels, self.grid.weights)
+        shape = _mean(np.square(levels - magnitude[:, None]), self.grid.weights)
         rough, wavy = (_mean(np.square(x), np.ones(x.shape[1])) for x in (steps, strides))
         largest = np.fmax.reduce(np.abs(steps), axis=1, initial=np.nan)
         (reach,) = quantiles(np.abs(levels).mT, [0.9])
@@ -184,10 +185,16 @@ class _Measures:
         return np.concatenate(measures, axis=1).T
 
 
-def magnitude_and_shape(standard: Array, weights: Array) -> tuple[Array, Array]:
-    """Return the (q, d) mean and variance over time of standardised curves."""
-    magnitude = _mean(standard, weights)
-    return magnitude, _mean(np.square(standard - magnitude[:, None]), weights)
+def magnitudes_and_shapes(rows: Array, among: Array, grid: Grid) -> Computed:
+    """Return the (d, q, 2) mean and variance over time of standardised curves.
+
+    A curve with gaps gets those of a whole curve that is as far out as it is at its own times.
+    """
+    measures = _Measures(among, grid, decorrelate=False)
+    deviations, (centre, below, above) = measures(rows).T, measures.whole
+    values = centre + deviations * np.where(deviations < 0, below, above)
+    magnitude, _, root_of_shape, *_ = values.T.reshape(_MEASURES, -1, len(rows))
+    return np.stack([magnitude, root_of_shape.clip(0) ** 3], axis=-1)
 
 
 def _mean(values: Array, weights: Array) -> Computed:

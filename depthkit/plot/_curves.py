@@ -117,7 +117,7 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
     >>> [text.get_text() for text in magnitude_shape(X).texts]
     ['7']
     """
-    from ..learn._curve_outlyingness import KINDS, Pointwise, magnitude_and_shape
+    from ..learn._curve_outlyingness import KINDS, magnitudes_and_shapes
 
     drawn = X if isinstance(X, Curves) else Curves(X)
     detector = canvas.fitted_detector(drawn, detector)
@@ -126,14 +126,9 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
         raise ValueError("The detector was fitted to a table. Fit it to dk.Curves(X).")
     flagged = flagged[np.argsort(detector.score_samples(drawn)[flagged], kind="stable")]
     kinds = detector.explain(drawn[flagged]).to_numpy().argmax(axis=1)
-    standard = Pointwise(grid.unfold(detector._ranking.rows), decorrelate=False)
-    places = np.stack(
-        magnitude_and_shape(standard(grid.unfold(detector._read(drawn))), grid.weights), -1
-    )
+    places = magnitudes_and_shapes(detector._read(drawn), detector._ranking.rows, grid)
     axes = _axes(ax, grid.channels, share=False)
-    for panel, points, channel in zip(
-        axes, places.transpose(1, 0, 2), _channels(drawn), strict=True
-    ):
+    for panel, points, channel in zip(axes, places, _channels(drawn), strict=True):
         panel.scatter(*np.delete(points, flagged, axis=0).T, s=14, color="grey", alpha=0.6)
         for kind in np.unique(kinds):
             style = {"color": canvas.COLOURS[(5, 0, 2)[kind]], "marker": canvas.MARKERS[kind]}
@@ -164,7 +159,7 @@ def band(result: Band, given: Any, ax: Any) -> Any:
         if given is not None:
             panel.plot(panels.times, values.T, color="grey", linewidth=0.4, alpha=0.5)
             panel.plot(panels.times, values[outside].T, color=canvas.COLOURS[5], linewidth=1)
-            panels.name(panel, values, outside[: canvas.MOST_NAMES])
+            panels.name(panel, values, outside[: canvas.MOST_NAMES], edges[..., channel])
     canvas.legend_above(panels.axes[0])
     return panels.result
 
@@ -235,9 +230,11 @@ class _Panels:
         values = self.drawn.values.reshape(len(self.drawn), len(self.times), -1)
         return zip(self.axes, values.transpose(2, 0, 1), strict=True)
 
-    def name(self, panel: Any, values: Array, rows: Array) -> None:
-        """Label some curves where they are farthest from the others."""
-        middle = np.nanmedian(np.where(np.isnan(values).all(axis=0), 0, values), axis=0)
-        farthest = np.nan_to_num(np.abs(values - middle), nan=-1).argmax(axis=1)
+    def name(self, panel: Any, values: Array, rows: Array, edges: Any = None) -> None:
+        """Label some curves where they are farthest outside two edges, or from the others."""
+        if edges is None:
+            edges = [np.nanmedian(np.where(np.isnan(values).all(axis=0), 0, values), axis=0)] * 2
+        beyond = np.maximum(edges[0] - values, values - edges[1])
+        farthest = np.nan_to_num(beyond, nan=-np.inf).argmax(axis=1)
         points = np.column_stack([self.times[farthest], values[np.arange(len(values)), farthest]])
         canvas.name_points(panel, self.drawn.labels, points, rows)
