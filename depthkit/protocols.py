@@ -85,7 +85,8 @@ class KnownDeepest(Protocol):
     def deepest(self, guess: Array) -> Array | None:
         """Return that location, or None if it cannot. `guess` is the deepest reference row.
 
-        A class with ``needs_guess = False`` gets the columns' medians, and no row is scored.
+        A class with ``needs_guess = False`` gets the columns' medians, and no row is scored. If
+        it then cannot, the search takes its option ``exact=False``.
         """
 
 
@@ -98,6 +99,14 @@ class ConvexRegions(Protocol):
 
     def region(self, level: int) -> Array:
         """Return points whose convex hull is the region at that place in `levels`."""
+
+
+@runtime_checkable
+class RoughRegions(Protocol):
+    """It has quicker regions for a scale curve, with volumes that are right to about 1%."""
+
+    def rough_region(self, level: int) -> Array:
+        """Return what `ConvexRegions.region` does, but roughly."""
 
 
 @runtime_checkable

@@ -11,6 +11,7 @@ DOUBLE = float(np.finfo(np.float64).eps)
 UNITS_IN_THE_LAST_PLACE = 4.0
 #: The relative difference within which two computed statistics tie.
 TIE_TOLERANCE = 1e-12
+_ROUNDING_OF_USUAL_T = 1e-9
 _MOST_ROWS_FOR_A_MEDIAN = 1001
 
 
@@ -100,6 +101,19 @@ def power_of_two(values: Array | float) -> Array:
     """
     powers: Array = np.ldexp(1.0, np.maximum(np.frexp(values)[1], -1000))
     return powers
+
+
+def tie_floors(values: Array, tolerance: float = TIE_TOLERANCE) -> Array:
+    """Return the least number that ties with each of a statistic's values over some resamples.
+
+    T may be a small difference of large sums, so its own size is no guide to its rounding.
+
+    >>> bool(-1e-16 >= tie_floors(np.arange(20.0))[0])
+    True
+    """
+    usual = min(np.sort(np.abs(values))[len(values) // 10], 1e300)
+    floors: Array = lowered(values, tolerance) - _ROUNDING_OF_USUAL_T * usual
+    return floors
 
 
 def lowered(values: Array, tolerance: float = TIE_TOLERANCE) -> Array:

@@ -41,7 +41,14 @@ def splits(size: int, members: int, most: int, rng: np.random.Generator) -> Arra
 
 def random_subsets(size: int, members: int, count: int, rng: np.random.Generator) -> Array:
     """Return (count, members) row numbers, distinct within each set."""
-    return np.array([rng.choice(size, members, False).astype(np.int32) for _ in range(count)])
+    if members**2 > size:
+        return np.array([rng.choice(size, members, False).astype(np.int32) for _ in range(count)])
+    # Most small sets have no repeat, so it is quicker to draw all again that do.
+    sets, left = np.empty((count, members), np.int32), np.arange(count)
+    while len(left):
+        sets[left] = rng.integers(size, size=(len(left), members))
+        left = left[(np.diff(np.sort(sets[left])) == 0).any(axis=1)]
+    return sets
 
 
 def regroupings(labels: Array, count: int, rng: np.random.Generator) -> Iterator[Groupings]:

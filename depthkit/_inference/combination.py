@@ -7,11 +7,9 @@ import numpy as np
 
 from .._runtime.types import Array, Computed
 from .._runtime.waits import warn
-from ..rounding import TIE_TOLERANCE, lowered
+from ..rounding import TIE_TOLERANCE, lowered, tie_floors
 from .result import TestResult
 
-# T may be a small difference of large sums, so its own size is no guide to its rounding.
-_ROUNDING_OF_USUAL_T = 1e-9
 _LEAST_FOR_A_TAIL = 100
 
 
@@ -92,9 +90,11 @@ def pvalue_of(evidence: Array) -> float:
 
 def _at_least(values: Array, tolerance: float) -> Array:
     """Count the values that are at least as large as each."""
-    usual = min(np.sort(np.abs(values))[len(values) // 10], 1e300)
-    floors = lowered(values, tolerance) - _ROUNDING_OF_USUAL_T * usual
-    return len(values) - np.searchsorted(np.sort(values), floors)
+    order, counts = np.argsort(values), np.empty(len(values), int)
+    # A search for values that are in order stays in the cache.
+    ordered = values[order]
+    counts[order] = len(values) - np.searchsorted(ordered, tie_floors(ordered, tolerance))
+    return counts
 
 
 def _evidence(values: Array, tolerance: float) -> Array:

@@ -52,7 +52,7 @@ class Columns:
         """Wilcoxon's ranks, the same without their correlation, and the one that differs most."""
         return [
             Features("location", 2, _narrowed(self._legendre[0])),
-            Features("location", 5.5, _drawn_in(self._white)),
+            Features("location", 5.5, _clipped_radii(self._white)),
             Features("location", 1, self.normal, largest=True),
         ]
 
@@ -206,14 +206,14 @@ def _winsorised(deviations: Array) -> Computed:
     return deviations.clip(-limit, limit) / limit
 
 
-def _drawn_in(rows: Array) -> Computed:
+def _clipped_radii(rows: Array) -> Computed:
     """Move the outer half of the rows onto the sphere that holds the inner half."""
     radii = np.linalg.norm(rows, axis=1, keepdims=True)
     return rows / np.maximum(radii, np.median(radii) + 1e-9)
 
 
 def _products(components: Array) -> Callable[[slice], Array]:
-    leading = _drawn_in(components)[:, :_MOST_AXES]
+    leading = _clipped_radii(components)[:, :_MOST_AXES]
     first, second = np.triu_indices(leading.shape[1])
     weights = np.where(first == second, 1, math.sqrt(2))
     return lambda rows: leading[rows].take(first, 1) * leading[rows].take(second, 1) * weights

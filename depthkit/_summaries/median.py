@@ -69,8 +69,10 @@ def deepest(scorer: Scorer) -> Computed:
         return None if found is None else found + scorer.origin
 
     # Scoring the rows for a guess could take longer than the answer does.
-    if not getattr(quick, "needs_guess", True) and (point := known(middle)) is not None:
-        return point
+    if not getattr(quick, "needs_guess", True):
+        if (point := known(middle)) is not None:
+            return point
+        scorer, quick = scorer.inexact(), None
     guesses = np.vstack([middle, rows.mean(axis=0), thinned(rows)])
     guesses = guesses[np.argsort(scorer.score(guesses[:, None]).key, kind="stable")]
     # The deeper half gives the shape of the steps, whatever the outliers.

@@ -13,7 +13,7 @@ from .._core.storage import stored_in
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, warn
 from ..polytope import Polytope
-from ..protocols import ConvexRegions, WeightedRegions
+from ..protocols import ConvexRegions, RoughRegions, WeightedRegions
 from ..rounding import Rounding, robust_scale, thinned
 from ..search import least_root
 from .coverage import Coverage
@@ -166,7 +166,7 @@ class Region:
     def _rough_volume(self) -> float:
         """The volume to within about 1%, for far fewer depths."""
         self.depth.reference.need_coordinates("The shape of a region")
-        return self.volume if self.exact else self._traced(volume_only=True).volume
+        return (self._polytope(rough=True) if self.exact else self._traced(volume_only=True)).volume
 
     def _traced(self, volume_only: bool = False) -> Shape:
         scorer, region = self.depth.scorer, self
@@ -204,7 +204,7 @@ class Region:
         )
         return float(worst - gain[0])
 
-    def _polytope(self) -> Shape:
+    def _polytope(self, rough: bool = False) -> Shape:
         scorer, reached = self.depth.scorer, self._reached
         assert self._convex is not None
         assert reached is not None
@@ -212,7 +212,8 @@ class Region:
             return Shape([], math.inf)
         corners: Any = ()
         if reached.any() and scorer.reference.weights is None:
-            corners = self._convex.region(int(reached.argmax()))
+            quick = scorer.fast_path(RoughRegions) if rough else None
+            corners = (quick.rough_region if quick else self._convex.region)(int(reached.argmax()))
         elif reached.any() and (weighted := scorer.fast_path(WeightedRegions)):
             corners = weighted.region_within(self._worst_score(self._levels))
         if not len(corners):

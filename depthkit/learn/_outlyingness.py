@@ -11,8 +11,8 @@ from .._core.scorer import Scorer
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from ..grid import quantiles
-from ..laws import NormalMixture
 from ..rounding import robust_scale
+from ..whitening import Whitening
 from ._cross_fitted import CUT, CrossFitted
 from ._space import Space, ridged, scatter
 
@@ -36,7 +36,7 @@ class LogScale(NamedTuple):
         """Skewed data get the spread of their upper side."""
         offset = 0.1 * float(np.median(distances) or distances.mean() or 1)
         logs = np.log(distances + offset)
-        centre, quartile = np.quantile(logs, [0.5, 0.75])
+        centre, quartile = quantiles(logs, [0.5, 0.75])
         deviations = np.abs(logs - centre)
         # Where most rows tie, only a mean sees how far the others usually are.
         spread = max(quartile - centre, np.median(deviations), deviations.clip(0, 1).mean() / 2)
@@ -128,10 +128,7 @@ class _Fit:
             return lambda points: np.einsum("ij,ij->i", points - centre, points - centre)
         # A rounded value stands for any within half a step.
         covariance = ridged(scatter(rows) / count + np.diag(self.noise), ridge)
-        statistic = Scorer(
-            "mahalanobis", Reference(NormalMixture([1], [centre], [covariance]))
-        ).statistic
-        return lambda points: statistic.score(points[:, None])
+        return Whitening.of_moments(centre, covariance).squared_lengths
 
 
 def _neighbors(rows: Array, fraction: float, own: bool = False) -> Any:

@@ -1,5 +1,6 @@
 """The resampling engine."""
 
+import math
 from collections import Counter
 from itertools import combinations
 
@@ -39,3 +40,12 @@ def test_held_out_sets_are_never_in_their_own_fit(size, members):
 def test_a_pattern_gets_every_split_if_there_are_few(rng):
     model = dk.Depth(rng.standard_normal((20, 2)), "energy", eta="pvalue")
     assert model.pattern([[50, 50], [51, 50]]) == 1 / 231
+
+
+@pytest.mark.parametrize("members", [3, 4])
+def test_random_subsets_are_distinct_and_uniform(rng, members):
+    sets = np.sort(resampling.random_subsets(9, members, 20_000, rng))
+    counts = np.unique(sets, axis=0, return_counts=True)[1]
+    assert (np.diff(sets) > 0).all()
+    assert len(counts) == math.comb(9, members)
+    assert stats.chisquare(counts).pvalue > 0.001

@@ -107,3 +107,7 @@ def test_it_is_seeded_and_shows_names_as_text():
 def test_a_statistic_that_cannot_run_says_why():
     with pytest.raises(dk.StatisticError, match="ZeroDivisionError"):
         dk.study(lambda pattern, reference: 1 // 0)
+
+
+def test_breakdown_does_not_depend_on_eta():
+    assert dk.study("mahalanobis", eta="rank").breakdown == 0.01

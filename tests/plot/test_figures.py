@@ -181,3 +181,19 @@ def test_the_legend_of_a_dd_plot_is_whole_and_clear_of_the_data(rng):
     ax.figure.canvas.draw()
     assert legend(ax) == ["_a", "b"]
     assert not ax.get_legend().get_window_extent().overlaps(ax.get_window_extent())
+
+
+def test_a_scale_curve_in_three_columns_is_nearly_exact(rng):
+    model = dk.Depth(rng.normal(size=(200, 3)))
+    depths = model(model.reference.rows)
+    for fraction, volume in dk.plot.scale_curve(model).lines[0].get_xydata()[::4]:
+        level = np.sort(depths)[-round(200 * fraction)]
+        assert 1 - 1e-9 <= volume / dk.Region(model, level).volume <= 1.01
+
+
+def test_a_short_curve_is_drawn_as_far_out_as_it_is_at_its_own_times(rng):
+    values = rng.normal(size=(60, 1)) * np.geomspace(0.01, 10, 12) + rng.normal(0, 0.003, (60, 12))
+    values[0] = [-0.2, -0.2] + [np.nan] * 10
+    cloud, *flagged = dk.plot.magnitude_shape(dk.Curves(values)).collections
+    least = min(marks.get_offsets()[:, 0].min() for marks in flagged)
+    assert least < 3 * cloud.get_offsets()[:, 0].min()

@@ -49,10 +49,10 @@ def _first_break(subject: Subject, rng: np.random.Generator) -> float:
         between = away * [[0.002], [0.01], [0.1], [0.5], [0.9], [0.99]]
         points = np.vstack([rows, between, rows.mean(axis=0)])
         depths = subject.depths(rows, points, **plain)
-        tame, others = depths[wild : len(rows)], np.delete(depths, np.s_[wild : len(rows)])
-        moved = lowered(others.max(), 1e-9) > tame.max()
-        masked = np.median(depths[:wild]) >= np.median(tame) > tame.min()
-        if moved or masked or _rank_correlation(tame, before[wild:]) < 0.3:
+        inliers, others = depths[wild : len(rows)], np.delete(depths, np.s_[wild : len(rows)])
+        moved = lowered(others.max(), 1e-9) > inliers.max()
+        masked = np.median(depths[:wild]) >= np.median(inliers) > inliers.min()
+        if moved or masked or _rank_correlation(inliers, before[wild:]) < 0.3:
             return fraction
     return 0.5
 

@@ -25,10 +25,11 @@ def in_fit(reference: dk.Reference, robust: bool, rows: Array) -> tuple[Array, i
 def refit_where(
     left: Array, scores: Array, statistic: dk.Statistic, rows: Array, **options: Any
 ) -> Array:
-    """Score afresh the rows for which the update will not do."""
+    """Score afresh the rows, or the (k, n) sets of rows, for which the update will not do."""
     reference = statistic.reference
     for k in np.flatnonzero(left <= _LEAST_FRACTION):
         dk.checkpoint()
-        others = type(statistic)(reference.without(rows[[k]]), **options)
-        scores[k] = np.asarray(others.score(reference.rows[None, rows[[k]]]))[0]
+        own = np.ravel(rows[k])
+        others = type(statistic)(reference.without(own), **options)
+        scores[k] = np.asarray(others.score(reference.rows[None, own]))[0]
     return scores

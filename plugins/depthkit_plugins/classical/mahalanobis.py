@@ -80,6 +80,24 @@ class Mahalanobis(BuiltIn):
         factors = np.where(fitted, m**2 * (m - 2) / max(m - 1, 1) ** 3 / left, 1)
         return refit_where(left, squares * factors, self, rows, estimator=self.estimator)
 
+    def score_splits(self, splits: Array) -> Array:
+        """Take each pattern's rows out of the pooled scatter, which whitening has made a sphere."""
+        total, size = self.reference.size, splits.shape[1]
+        scores, left = np.zeros((2, len(splits)))
+        if self.estimator == "moment" and self.whitening.rank:
+            white = self.whitening(self.reference.rows[splits]) / math.sqrt(total - 1)
+            sums = white.sum(axis=1, keepdims=True)
+            lost, axes = np.linalg.eigh(white.mT @ white + sums.mT @ sums / (total - size))
+            left = 1 - lost[:, -1]
+            squares = (np.square(sums @ axes)[:, 0] / np.maximum(1 - lost, 1e-9)).sum(axis=1)
+            scores = squares * (total / (total - size)) ** 2 * (total - size - 1) / size
+        return refit_where(left, scores, self, splits, estimator=self.estimator)
+
+    def split_cost(self, size: int) -> dk.Cost | None:
+        width = self.reference.dimension
+        cost = dk.Cost(1e-6 + 2e-9 * width**2 * (size + width + 50), 4 * width * (size + width))
+        return cost if self.estimator == "moment" else None
+
     def score_groups(self, groupings: Groupings) -> Computed:
         """Σ n(x̄ − μ)ᵀΣ⁻¹(x̄ − μ) over the groups, which is Pillai's trace times N − 1."""
         white = self.whitening(self.reference.rows)

@@ -7,7 +7,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, Computed, options
-from depthkit.rounding import TIE_TOLERANCE, lowered
+from depthkit.rounding import lowered, tie_floors
 
 from .._shared.bisection import sides_in_line
 from .left_out import LeftOutKeys
@@ -216,9 +216,5 @@ class PValue(_Calibrated):
 
     def _among_splits(self, pattern: Array) -> tuple[int, int]:
         given, others = self.scorer.splits(pattern, self.splits)
-        # T may be a small difference of large terms, so its own size is no guide to its rounding.
-        usual = np.sort(np.abs(others))[len(others) // 10]
-        floor = lowered(np.array(given), self.scorer.tie_tolerance) - TIE_TOLERANCE * min(
-            usual, 1e300
-        )
+        floor = tie_floors(np.append(given, others), self.scorer.tie_tolerance)[0]
         return int(np.count_nonzero(others >= floor)), len(others)

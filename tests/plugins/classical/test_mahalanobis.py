@@ -97,3 +97,17 @@ def test_a_robust_fit_to_rows_that_mostly_share_a_line(rng):
     rows = np.column_stack([rng.standard_normal(50), np.arange(50) < 5])
     found = depth(rows, rows, estimator="mcd")
     assert_array_equal(found > 0, np.arange(50) >= 5)
+
+
+@pytest.mark.parametrize("estimator", ["moment", "robust"])
+@pytest.mark.parametrize("size", [2, 7, 10])
+def test_splits_agree_with_a_fit_for_each(rng, estimator, size):
+    """The last column is constant without row 0, and the largest splits leave too few rows."""
+    rows = np.column_stack([rng.standard_normal((12, 2)), np.arange(12) == 0])
+    splits = np.array([rng.permutation(12)[:size] for _ in range(30)])
+    rests = (
+        dk.Depth(np.delete(rows, s, axis=0), "mahalanobis", estimator=estimator) for s in splits
+    )
+    expected = [rest.pattern_statistic(rows[s]) for rest, s in zip(rests, splits, strict=True)]
+    pooled = dk.Depth(rows, "mahalanobis", estimator=estimator).scorer
+    np.testing.assert_allclose(pooled.score_splits(splits), expected, rtol=1e-8)

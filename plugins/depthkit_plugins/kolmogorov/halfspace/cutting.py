@@ -19,6 +19,7 @@ _LEAST_CUT = 1e-9
 _PULLS = (0, 1e-7, 1e-6, 1e-5)
 _MOST_TURNS = 8
 _MOST_PROBES = 200
+_ROUGH_NARROWING = 0.006
 
 
 class Cutter:
@@ -41,14 +42,22 @@ class Cutter:
         self.normals = unit_vectors(np.vstack([np.eye(rank), drawn]) @ self.cloud.matrix.T)
         self.normals = np.vstack([self.normals, -self.normals])
 
-    def corners(self, count: int) -> Array:
-        """Return the corners of a region, or none if it is empty."""
+    def corners(self, count: int, rough: bool = False) -> Array:
+        """Return the corners of a region, or none if it is empty.
+
+        With `rough` the cutting stops once it hardly narrows the polytope, which most cuts do not.
+        """
         from scipy.spatial import KDTree
 
         offsets, deep = self._offsets(self.normals, count), np.empty((0, self.rank))
+        gauges = np.random.default_rng(1).standard_normal((self.rank, 50))
+        width = np.inf
         while True:
             corners = intersect(self.normals, offsets, self.rounding)
             if not len(corners):
+                return corners
+            before, width = width, np.ptp(corners @ self.cloud.matrix @ gauges, axis=0).mean()
+            if rough and width > (1 - _ROUGH_NARROWING) * before:
                 return corners
             new = corners[KDTree(deep).query(corners, distance_upper_bound=1e-10)[0] > 1e-10]
             shallow, cuts = self._cut(new, corners.mean(axis=0), count)

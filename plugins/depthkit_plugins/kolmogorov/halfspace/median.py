@@ -4,9 +4,8 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array
-from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.polytope import Polytope
-from depthkit.rounding import robust_scale, thinned
+from depthkit.rounding import robust_scale
 from depthkit.search import minimise
 
 from .counts import TukeyCounts
@@ -23,17 +22,6 @@ def exact_median(reference: dk.Reference, guess: Array) -> Array:
         counts = TukeyCounts(reference, regions.rows, weights=regions.weights)
         corners = _deepest_in_plane(counts, regions, guess)
     return Polytope(corners, reference.rounding).centroid
-
-
-def searched_median(reference: dk.Reference, guess: Array) -> Array:
-    """Return the deepest point that a search finds, by counts that are searched for too."""
-    directions = make_directions(DEFAULT_COUNT, reference)[0]
-    counts = TukeyCounts(reference, reference.rows, directions, reference.copies)
-    guesses = np.vstack([guess, reference.rows.mean(axis=0), thinned(reference.rows)])
-    guesses = guesses[np.argsort(-counts(guesses), kind="stable")]
-    deeper = guesses[: max(len(guesses) // 2, 2 * reference.dimension + 2)] - guesses[0]
-    steps = np.linalg.qr(deeper, mode="r") / np.sqrt(len(deeper))
-    return _climb(counts, guesses[:3], steps)[0]
 
 
 def _deepest_in_plane(counts: TukeyCounts, regions: TukeyRegions, guess: Array) -> Array:

@@ -59,7 +59,7 @@ class TukeyRegions:
         """What finds the regions above the plane."""
         return Cutter(self.reference, self.points, self.rounding, self.weights)
 
-    def corners(self, count: int) -> Array:
+    def corners(self, count: int, rough: bool = False) -> Array:
         """Return points whose hull is the region, or none if it is empty."""
         if count == 1 or self.rank == 0:
             return self.rows
@@ -69,7 +69,7 @@ class TukeyRegions:
             slack = 8 * np.spacing(np.abs(line[ends]).max())
             return self.rows[ends if line[ends[0]] <= line[ends[1]] + slack else ends[:0]]
         if self.rank > 2:
-            return self.lifted(self.cutter.corners(count))
+            return self.lifted(self.cutter.corners(count, rough))
         jobs = [(part, pivots) for part in self._sectors(count) for pivots in self._pivots(part)]
         work = sum(len(pivots) * len(part.members) for part, pivots in jobs)
         halfspaces = self.reference.map(

@@ -21,7 +21,7 @@ from ..line import closeness
 from . import planar
 from .counts import MOST_UNITS, TukeyCounts, wolfowitz
 from .lightest import central_seconds, sweep_seconds, usual_seconds
-from .median import exact_median, searched_median
+from .median import exact_median
 from .of_distribution import HalfspaceOfMixture, HalfspaceOnLine
 from .regions import MOST_ROWS_FOR_A_MEDIAN, MOST_ROWS_FOR_A_REGION, TukeyRegions
 
@@ -143,6 +143,9 @@ class Halfspace(OneMinusFraction):
     def region(self, level: int) -> Array:
         return TukeyRegions(self.reference).corners(level)
 
+    def rough_region(self, level: int) -> Array:
+        return TukeyRegions(self.reference).corners(level, rough=True)
+
     def region_within(self, score: float) -> Array:
         regions = TukeyRegions(self.reference)
         # Weights that were rounded to units must not miss a level that they just reach.
@@ -162,7 +165,7 @@ class Halfspace(OneMinusFraction):
             "Pass exact=False to ask for a search.",
             stacklevel=6,
         )
-        return searched_median(self.reference, guess)
+        return None
 
     def _tukey_counts(self, points: Array) -> Array:
         if self.exact and self.frame.has_far_rows:
