@@ -1,14 +1,16 @@
 """The automatic choice of a depth for classification, by cross-validation on the training rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core.depth import Depth
+from .._runtime.chunks import blocks
 from .._runtime.types import Array
 from .._runtime.waits import paced
-from ..distances import silverman
+from ..distances import silverman, squares
 from ..laws import NormalMixture
 from ..rounding import Rounding, robust_scale
 from ._classes import ClassDepths, Reading, stratified_folds
@@ -16,6 +18,7 @@ from ._space import Space, Unskewed, inverse_root, ridged, scatter
 
 # The choice is made on at most this many held-out rows.
 _MOST_ROWS_JUDGED = 2000
+_SHARPNESSES, _ROUNDS_OF_SCALING = np.exp(np.arange(-1.5, 4.1, 0.5)), 8
 
 _Map = Callable[[Array], Array]
 
@@ -46,32 +49,49 @@ class _Groups:
 
     def __init__(self, rows: Array, classes: Array, count: int) -> None:
         self.rows = [rows[classes == k] for k in range(count)]
-        self.scatters = [scatter(group) for group in self.rows]
-        self.pooled = np.sum(self.scatters, axis=0) / max(len(rows) - count, 1)
+        self.means = np.array([group.mean(axis=0) for group in self.rows])
+        self.own = np.array([scatter(group) for group in self.rows])
+        self.pooled = self.own.sum(axis=0) / max(len(rows) - count, 1)
+        self.own /= np.maximum(np.bincount(classes) - 1, 1)[:, None, None]
+        self.rule = silverman(len(rows) / count, rows.shape[1])
 
     def depths(self, choice: Choice, keywords: dict[str, Any]) -> ClassDepths:
         if choice.bandwidth is None:
-            normals = (NormalMixture([1], [mean], [own]) for mean, own in self._moments(choice))
+            moments = zip(self.means, self._covariances(choice), strict=True)
+            normals = (NormalMixture([1], [mean], [own]) for mean, own in moments)
             return ClassDepths([Depth(law, choice.statistic, **keywords) for law in normals])
         matrix = inverse_root(ridged(self.pooled, choice.ridge))
-        rule = silverman(sum(map(len, self.rows)) / len(self.rows), len(matrix))
-        options = {"bandwidth": choice.bandwidth * rule, "dimensions": 1, **keywords}
+        options = {"bandwidth": choice.bandwidth * self.rule, "dimensions": 1, **keywords}
         models = [Depth(group @ matrix, choice.statistic, **options) for group in self.rows]
         return ClassDepths(models, lambda points: points @ matrix)
 
-    def keys(self, choice: Choice, points: Array, keywords: dict[str, Any]) -> Array:
+    def keys(self, choices: Iterable[Choice], points: Array) -> Iterator[Array]:
         """The keys of those depths. Preparing thousands of them would take most of the time."""
-        if choice.bandwidth is not None:
-            return self.depths(choice, keywords)(points[:, None]).keys
-        white = ((points - mean) @ inverse_root(own) for mean, own in self._moments(choice))
-        return np.transpose([np.einsum("ij,ij->i", rows, rows) for rows in white])
+        for (statistic, ridge), alike in groupby(choices, lambda c: (c.statistic, c.ridge)):
+            if statistic == "likelihood":
+                yield from self._kernel_keys(ridge, [c.bandwidth for c in alike], points)
+                continue
+            for choice in alike:
+                white = (points - self.means[:, None]) @ inverse_root(self._covariances(choice))
+                yield np.einsum("kqd,kqd->qk", white, white)
 
-    def _moments(self, choice: Choice) -> Iterator[tuple[Array, Array]]:
-        for group, own in zip(self.rows, self.scatters, strict=True):
-            mixed = choice.pooling * self.pooled + (1 - choice.pooling) * own / max(
-                len(group) - 1, 1
-            )
-            yield group.mean(axis=0), ridged(mixed, choice.ridge, like=self.pooled)
+    def _kernel_keys(self, ridge: float, bandwidths: list[Any], points: Array) -> Array:
+        """Minus the log of each class's density. One block of distances serves every bandwidth."""
+        matrix = inverse_root(ridged(self.pooled, ridge))
+        rates = 0.5 / np.square(np.multiply(bandwidths, self.rule))[:, None]
+        keys, white = np.empty((len(rates), len(points), len(self.rows))), points @ matrix
+        for k, rows in enumerate(group @ matrix for group in self.rows):
+            for block in blocks(len(points), len(rows), 2**15):
+                gaps = squares(white[block], rows, 1.0)
+                least = gaps.min(axis=1)
+                terms = np.float32(least[:, None] - gaps) * np.float32(rates[..., None])
+                np.exp(terms.clip(-50, 0, out=terms), out=terms)
+                keys[:, block, k] = rates * least - np.log(np.einsum("hqm->hq", terms) / len(rows))
+        return keys
+
+    def _covariances(self, choice: Choice) -> Array:
+        mixed = choice.pooling * self.pooled + (1 - choice.pooling) * self.own
+        return ridged(mixed, choice.ridge, like=self.pooled)
 
 
 class Automatic:
@@ -96,11 +116,11 @@ class Automatic:
         if self.count < 2 or len(self.judged) < 2:
             return CHOICES[1]
         choices = tuple(choice for choice in CHOICES if densities or choice.bandwidth is None)
-        plain, losses = {**self.keywords, "eta": None, "eta_options": None}, {}
+        losses = {}
         for unskewed in (False, True):
             keys = np.empty((len(choices), len(self.judged), self.count))
             for groups, held, points in self._held_out(unskewed, self.judged):
-                keys[:, held] = [groups.keys(choice, points, plain) for choice in choices]
+                keys[:, held] = [*groups.keys(choices, points)]
             for choice, found in zip(choices, keys, strict=True):
                 loss = _brier(found, self.classes[self.judged], offsets)
                 losses[choice._replace(unskewed=unskewed)] = loss
@@ -138,19 +158,14 @@ def _winsorised(rows: Array, classes: Array) -> Array:
 
 def _brier(keys: Array, classes: Array, offsets: bool) -> float:
     """The least Brier score of a softmax of the keys. It is less noisy than a count of errors."""
-    from scipy.optimize import minimize
-
-    gaps = np.minimum(keys - keys.min(axis=1, keepdims=True), 1e100)
+    gaps = np.minimum(keys - keys.min(axis=1, keepdims=True), 1e100).T
     gaps /= np.median(gaps[gaps > 0]) if gaps.any() else 1
-    truth = np.eye(keys.shape[1])[classes]
-
-    def loss(parameters: Array) -> tuple[float, Array]:
-        logits = -np.exp(parameters[0]) * gaps
-        chances = np.exp(logits + offsets * parameters[1:])
-        chances /= chances.sum(axis=1, keepdims=True)
-        misses = chances - truth
-        slopes = 2 * chances * (misses - (misses * chances).sum(axis=1, keepdims=True))
-        return np.square(misses).sum(), np.r_[(slopes * logits).sum(), offsets * slopes.sum(axis=0)]
-
-    bounds = [(-5, 4)] + [(-15, 15)] * keys.shape[1]
-    return float(minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-5).fun)
+    truth = classes == np.arange(len(gaps))[:, None]
+    chances = np.exp(np.maximum(-_SHARPNESSES[:, None, None] * gaps, -100))
+    weights, sizes = np.ones((len(chances), 1, len(gaps))), truth.sum(axis=1)
+    for _ in range(_ROUNDS_OF_SCALING * offsets):  # Each class's chances must add up to its size.
+        weights *= (sizes + 0.5) / (weights * (1 / (weights @ chances) @ chances.mT) + 0.5)
+    chances *= weights.mT
+    chances /= chances.sum(axis=1, keepdims=True)
+    chances -= truth
+    return float(np.einsum("skq,skq->s", chances, chances).min())

@@ -73,10 +73,11 @@ def scatter(rows: Array) -> Computed:
 
 def ridged(covariance: Array, fraction: float, like: Array | None = None) -> Computed:
     """Move a covariance some way towards a sphere with its mean variance, or that of `like`."""
-    size = max(np.trace(covariance if like is None else like) / len(covariance), 1e-6)
-    return (1 - fraction) * covariance + fraction * size * np.eye(len(covariance))
+    width = covariance.shape[-1]
+    size = max(np.trace(covariance if like is None else like) / width, 1e-6)
+    return (1 - fraction) * covariance + fraction * size * np.eye(width)
 
 
 def inverse_root(covariance: Array) -> Array:
-    """A matrix that whitens rows with this covariance."""
-    return np.linalg.inv(np.linalg.cholesky(covariance)).T
+    """A matrix that whitens rows with this covariance, or one for each of a stack."""
+    return np.linalg.inv(np.linalg.cholesky(covariance)).mT

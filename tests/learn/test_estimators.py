@@ -20,6 +20,7 @@ from depthkit.learn import (
     choose_options,
     leave_n_out_error,
 )
+from depthkit.learn._auto import CHOICES, _Groups
 from depthkit.learn._separator import choose_separator, fit_separators
 
 KINDS = DepthTransformer, MaxDepthClassifier, DDClassifier, DepthOutlierDetector
@@ -279,3 +280,11 @@ def test_priors_follow_the_rule_of_bayes(rng):
     best = X[:, 0] > 1.5 + np.log(9) / 3
     assert np.mean(model.predict(X) == best) > 0.985
     assert np.array_equal(model.predict(X), model.set_params(priors=None).predict(X))
+
+
+def test_the_automatic_choice_judges_the_depths_that_it_would_use(rng):
+    groups = _Groups(rng.standard_normal((60, 3)), np.arange(60) // 25, 3)
+    points = 3 * rng.standard_normal((20, 3))
+    for choice, keys in zip(CHOICES, groups.keys(CHOICES, points), strict=True):
+        expected = groups.depths(choice, {})(points[:, None]).keys
+        np.testing.assert_allclose(keys, expected, rtol=1e-6, atol=1e-5)
