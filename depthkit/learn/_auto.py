@@ -84,10 +84,18 @@ class _Groups:
             for block in blocks(len(points), len(rows), 2**15):
                 gaps = squares(white[block], rows, 1.0)
                 least = gaps.min(axis=1)
-                terms = np.float32(least[:, None] - gaps) * np.float32(rates[..., None])
+                terms = (least[:, None] - gaps).clip(-1e30).astype("f4") * rates[..., None].astype(
+                    "f4"
+                )
                 np.exp(terms.clip(-50, 0, out=terms), out=terms)
                 keys[:, block, k] = rates * least - np.log(np.einsum("hqm->hq", terms) / len(rows))
         return keys
+
+    def log_densities(self, choice: Choice) -> _Map:
+        if choice.statistic == "likelihood":
+            return np.negative
+        volumes = np.linalg.slogdet(self._covariances(choice))[1]
+        return lambda keys: -(keys + volumes) / 2
 
     def _covariances(self, choice: Choice) -> Array:
         mixed = choice.pooling * self.pooled + (1 - choice.pooling) * self.own
@@ -107,11 +115,12 @@ class Automatic:
         self.folds[np.bincount(classes)[classes] < 2] = -1
         self.judged = rng.permutation(np.flatnonzero(self.folds >= 0))[:_MOST_ROWS_JUDGED]
 
-    def best(self, offsets: bool, densities: bool) -> Choice:
+    def best(self, rule: str, densities: bool) -> Choice:
         """Return the choice whose held-out keys best predict the class.
 
-        With `offsets` the prediction may favour some classes, as a fitted separator can.
-        The range of `densities` is too wide for most other classifiers.
+        The `rule` is "deepest"; "separator", which may favour some classes; or "bayes", which
+        takes the densities as they are. The range of `densities` is too wide for most other
+        classifiers.
         """
         if self.count < 2 or len(self.judged) < 2:
             return CHOICES[1]
@@ -121,8 +130,10 @@ class Automatic:
             keys = np.empty((len(choices), len(self.judged), self.count))
             for groups, held, points in self._held_out(unskewed, self.judged):
                 keys[:, held] = [*groups.keys(choices, points)]
+                for k, choice in enumerate(choices if rule == "bayes" else ()):
+                    keys[k, held] = -groups.log_densities(choice)(keys[k, held])
             for choice, found in zip(choices, keys, strict=True):
-                loss = _brier(found, self.classes[self.judged], offsets)
+                loss = _brier(found, self.classes[self.judged], rule)
                 losses[choice._replace(unskewed=unskewed)] = loss
         return min(losses, key=losses.__getitem__)
 
@@ -130,6 +141,10 @@ class Automatic:
         """Prepare a choice on all the rows."""
         groups = _Groups(self.rows[choice.unskewed], self.classes, self.count)
         return groups.depths(choice, self.keywords).after(self.spaces[choice.unskewed])
+
+    def log_densities(self, choice: Choice) -> _Map:
+        """What turns its (q, classes) keys into logs of densities."""
+        return _Groups(self.rows[choice.unskewed], self.classes, self.count).log_densities(choice)
 
     def of_training_rows(self, choice: Choice) -> Reading:
         """Score each row by depths that were built without its fold."""
@@ -156,14 +171,16 @@ def _winsorised(rows: Array, classes: Array) -> Array:
     return found
 
 
-def _brier(keys: Array, classes: Array, offsets: bool) -> float:
+def _brier(keys: Array, classes: Array, rule: str) -> float:
     """The least Brier score of a softmax of the keys. It is less noisy than a count of errors."""
     gaps = np.minimum(keys - keys.min(axis=1, keepdims=True), 1e100).T
-    gaps /= np.median(gaps[gaps > 0]) if gaps.any() else 1
     truth = classes == np.arange(len(gaps))[:, None]
-    chances = np.exp(np.maximum(-_SHARPNESSES[:, None, None] * gaps, -100))
-    weights, sizes = np.ones((len(chances), 1, len(gaps))), truth.sum(axis=1)
-    for _ in range(_ROUNDS_OF_SCALING * offsets):  # Each class's chances must add up to its size.
+    sizes, usual = truth.sum(axis=1), np.median(gaps[gaps > 0]) if gaps.any() else 1
+    sharpnesses = np.ones(1) if rule == "bayes" else _SHARPNESSES / usual
+    chances = np.exp(np.maximum(-sharpnesses[:, None, None] * gaps, -100))
+    weights = np.ones((len(chances), 1, len(gaps))) * (sizes + 0.5 if rule == "bayes" else 1)
+    # Offsets make each class's chances add up to its size.
+    for _ in range(_ROUNDS_OF_SCALING * (rule == "separator")):
         weights *= (sizes + 0.5) / (weights * (1 / (weights @ chances) @ chances.mT) + 0.5)
     chances *= weights.mT
     chances /= chances.sum(axis=1, keepdims=True)

@@ -180,8 +180,8 @@ def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
 class SupervisedEstimator(DepthEstimator):
     """An estimator with one depth for each class."""
 
-    #: What the automatic choice may use: an offset for each class, and densities.
-    _offsets = _densities = True
+    #: See `Automatic.best`.
+    _rule, _densities = "separator", True
 
     def depth(self, X: Any) -> Array:
         """Return the (q, classes) depth of each row in each class."""
@@ -201,7 +201,7 @@ class SupervisedEstimator(DepthEstimator):
             self.choice_ = (
                 Choice(**choices["choice"])
                 if choices
-                else self._automatic.best(self._offsets, self._densities)
+                else self._automatic.best(self._rule, self._densities)
             )
             self._depths = self._automatic.depths(self.choice_).after(self._kind.completed)
         else:

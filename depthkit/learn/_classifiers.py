@@ -102,8 +102,6 @@ class MaxDepthClassifier(_Classifier):
     (array(['a', 'b'], dtype='<U1'), array([False,  True]))
     """
 
-    _offsets = False
-
     def __init__(
         self,
         statistic: StatisticLike = "auto",
@@ -120,8 +118,12 @@ class MaxDepthClassifier(_Classifier):
         self.priors = priors
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
+        self._rule = "deepest" if self.priors is None or self.eta else "bayes"
         super()._prepare(rows, y, choices)
-        self.priors_ = self._read_priors(np.bincount(self._classes))
+        self.priors_, self._log_densities = self._read_priors(np.bincount(self._classes)), None
+        if self._automatic and self._rule == "bayes":
+            # Mahalanobis depth falls so slowly that a prior would outweigh any distance.
+            self._log_densities = self._automatic.log_densities(self.choice_)
 
     def predict_pattern(self, patterns: Any) -> Any:
         """Return the class of one (n, d) set of points that share a class, or of each of many."""
@@ -144,12 +146,10 @@ class MaxDepthClassifier(_Classifier):
         return leaders(self._merits(reading), self._depths.tie_tolerance, possible)
 
     def _merits(self, reading: Reading) -> Computed:
-        given = self._parameters
-        if not self._automatic or given["priors"] is None or given["eta"] is not None:
+        if not self._log_densities:
             return reading.depths.clip(-1e300, 1e300) * self.priors_
-        # Mahalanobis depth falls so slowly that a prior would outweigh any distance.
-        keys = reading.keys.clip(None, 1e300) / (2 if self.choice_.bandwidth is None else 1)
-        return np.exp(keys.min(axis=1, keepdims=True) - keys) * self.priors_
+        logs = self._log_densities(reading.keys.clip(None, 1e300))
+        return np.exp(logs - logs.max(axis=1, keepdims=True)) * self.priors_
 
     def _margins(self, reading: Reading) -> Computed:
         merits = self._merits(reading)

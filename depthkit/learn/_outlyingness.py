@@ -143,13 +143,15 @@ def _fence(rows: Array, steps: Array) -> Computed:
 
     Each spacing cuts the tail's probability by four. In a heavy tail the spacings grow.
     """
+    if len(rows) < _LEAST_ROWS_FOR_FENCES:
+        return np.inf
     quartile, middle, upper, top = quantiles(rows.T, [0.25, 0.6, 0.8, 0.95])
     # The bulk's spread guards against a spacing that is short by chance, or by rounding.
     spacing = np.maximum(top - upper, np.maximum((upper - quartile) / 2, steps))
     growth = (spacing / np.maximum(2 * (upper - middle), 1e-9)).clip(1, 100)
-    count = math.ceil(math.log(0.05 * 2 * rows.shape[1] / _CLEAN_ROWS_FENCED_OUT, 4))
-    fence = top + spacing * (growth ** np.arange(1, count + 1)[:, None]).sum(axis=0)
-    return fence if len(rows) >= _LEAST_ROWS_FOR_FENCES else np.inf
+    needed = math.log(0.05 * 2 * rows.shape[1] / _CLEAN_ROWS_FENCED_OUT, 4)
+    count = math.ceil(needed + (150 / len(rows)) ** 2)  # Few rows give noisy quantiles.
+    return top + spacing * (growth ** np.arange(1, count + 1)[:, None]).sum(axis=0)
 
 
 def _least_gaps(rows: Array) -> Computed:

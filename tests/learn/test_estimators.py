@@ -282,6 +282,13 @@ def test_priors_follow_the_rule_of_bayes(rng):
     assert np.array_equal(model.predict(X), model.set_params(priors=None).predict(X))
 
 
+def test_priors_allow_for_unequal_spreads(rng):
+    y = np.arange(4000) % 4 > 0
+    X = rng.standard_normal((4000, 10)) * (1 + y[:, None]) + y[:, None]
+    model = dk.learn.MaxDepthClassifier(priors="empirical").fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > 0.955
+
+
 def test_the_automatic_choice_judges_the_depths_that_it_would_use(rng):
     groups = _Groups(rng.standard_normal((60, 3)), np.arange(60) // 25, 3)
     points = 3 * rng.standard_normal((20, 3))

@@ -268,6 +268,13 @@ def test_long_tails_in_other_columns_hide_no_absurd_cell(rng, value):
     assert np.mean(detector.explain(planted).argmax(axis=1) == 0) > 0.9
 
 
+@pytest.mark.parametrize("size", [50, 100])
+def test_fences_raise_few_alarms_in_small_samples(rng, size):
+    samples = rng.standard_t(3, (20, size + 500, 10))
+    flags = [dk.learn.DepthOutlierDetector().fit(x[:size]).predict(x[size:]) for x in samples]
+    assert 0.005 < np.mean(np.equal(flags, -1)) < 0.03
+
+
 def test_no_rows_need_no_explanation(rng):
     frame = pd.DataFrame(rng.standard_normal((40, 4)))
     for data, width in ((frame, 4), (dk.Curves(frame), 3)):
