@@ -25,11 +25,10 @@ class CurveKind(Kind):
     grid: Grid
 
     def __init__(self, curves: Curves) -> None:
-        self.like, self.shape = (
-            curves.table()._replace(values=np.empty(0), labels=None),
-            curves.shape[1:],
-        )
+        table, self.shape = curves.table(), curves.shape[1:]
         self._replaced, self._reordered = curves._replaced, curves._reordered
+        # Encoded rows are in the grid's order, whatever the user's were in.
+        self.like = Table(np.empty(0), table.columns, None, table.times | {"_reordered": False})
         self.grid = Grid(as_numbers(curves.grid), int(np.prod(self.shape[1:])))
         values = self.grid.unfold(curves.values.reshape(len(curves), -1))
         seen = ~np.isnan(values[..., 0]) if np.isnan(values).any() else None
@@ -91,16 +90,12 @@ class CurveKind(Kind):
     def _read(self, data: Any, name: str) -> tuple[Array, Any]:
         """Return rows of shape (..., Td), and their labels."""
         if is_frame(data) or is_pandas(data, "Series"):
-            data = self._of_frame(data)
+            data = self._of_frame(data, name)
         if isinstance(data, Curves):
             values, times = self._matched(data, name)
             rows = self._encoded(values, times, name, data.labels)
             return self._snapped(rows), data.labels
-        if self._reordered:
-            raise ValueError(
-                f"The reference's grid was sorted, so the order of the times of {name} is unclear. "
-                "Pass dk.Curves(values, grid)."
-            )
+        self._need_known_order(name)
         values, width = read_table(data, name, gaps=True).values, self.rows.shape[1]
         if values.shape[-len(self.shape) :] == self.shape:
             values = values.reshape(*values.shape[: -len(self.shape)], width)
@@ -112,15 +107,24 @@ class CurveKind(Kind):
         rows = self._encoded(self.grid.unfold(values.reshape(-1, width)), None, name, None)
         return self._snapped(rows).reshape(values.shape), None
 
-    def _of_frame(self, frame: Any) -> Curves:
+    def _of_frame(self, frame: Any, name: str) -> Curves:
         """A frame with the columns of the reference's is on its grid, and so is one with none."""
         columns = [*frame.index] if is_pandas(frame, "Series") else contents(frame, "").columns
         grid = self.like.times["grid"]
         if columns and self._replaced and set(columns) == set(self._replaced):
             place = {column: k for k, column in enumerate(self._replaced)}
             return Curves(frame, grid[[place[column] for column in columns]])
-        unnamed = columns == [*range(len(grid))] and not self._reordered
-        return Curves(frame, grid if unnamed else None)
+        if columns != [*range(len(grid))]:
+            return Curves(frame)
+        self._need_known_order(name)
+        return Curves(frame, grid)
+
+    def _need_known_order(self, name: str) -> None:
+        if self._reordered:
+            raise ValueError(
+                f"The reference's grid was sorted, so the order of the times of {name} is unclear. "
+                "Pass dk.Curves(values, grid)."
+            )
 
     def _snapped(self, rows: Array) -> Array:
         return self._lattice.snap(self.grid.unfold(rows)).reshape(rows.shape)
@@ -144,7 +148,9 @@ class CurveKind(Kind):
                 f"The grid of {name} starts at {(curves.names or curves.grid)[0]}, and the "
                 f"reference's at {ours['grid'][0]}. Give both as numbers, or as dates."
             )
-        if curves.names and (len(curves.grid) != self.shape[0] or self._reordered):
+        if curves.names:
+            self._need_known_order(name)
+        if curves.names and len(curves.grid) != self.shape[0]:
             raise ValueError(
                 f"The {len(curves.grid)} columns of {name} are not times, and cannot be matched "
                 f"with the reference's {self.shape[0]} by position. Pass dk.Curves(values, grid)."

@@ -10,7 +10,7 @@ from .._runtime.types import Array
 from .containers import contents, is_pandas, matched
 from .lattice import Lattice
 from .tables import Table, check_not_empty, read_table
-from .times import as_numbers, read_times, refuse_stray_columns, times_behind, times_in
+from .times import as_numbers, read_times, refuse_stray_columns, times_in
 
 # Curves that are observed at less than this fraction of the times in their spans share no grid.
 _LEAST_SHARED = 0.25
@@ -26,8 +26,8 @@ class Curves:
     values : array or frame, (m, T), or (m, T, d) for d channels
         NaN is a value that was not observed.
     grid : (T,) numbers or dates, optional
-        By default a frame's columns, if they are numbers or dates or end in rising numbers, and
-        else 0, 1, 2 and so on. The values are put in its order.
+        By default a frame's columns, if they are numbers or dates, and else 0, 1, 2 and so on.
+        The values are put in its order.
 
     Attributes
     ----------
@@ -67,7 +67,6 @@ class Curves:
         self.names: list[Hashable] | None = columns if times is None else None
         if self.names:
             refuse_stray_columns(self.names)
-            times = times_behind(self.names)
         times = np.arange(cells.shape[1], dtype=float) if times is None else np.asarray(times)
         if len(times) != cells.shape[1]:
             raise ValueError(
@@ -81,7 +80,8 @@ class Curves:
             )
         check_not_empty(table, "values", columns_too=False)
         self._reordered = bool((np.diff(order) < 0).any())
-        self._replaced = [columns[k] for k in order] if columns and grid is not None else None
+        if grid is not None and columns and columns != [*range(len(times))]:
+            self._replaced = [columns[k] for k in order]
         self._time_name = values.columns.name if is_pandas(values, "DataFrame") else None
         self.values = read_only(cells[:, order]) if self._reordered else cells
         self.grid, self.labels = read_only(times[order]), table.labels

@@ -74,9 +74,12 @@ def _stacked_curves(samples: Sequence[Any]) -> tuple[Table, Array]:
             raise ValueError(f"sample {number} is empty or no dk.Curves, as the others are.")
     same_kind = [s.grid for s in samples if s.grid.dtype.kind == samples[0].grid.dtype.kind]
     grid, like = np.unique(np.concatenate(same_kind)), samples[0].table()
+    grid = samples[0].grid if samples[0].names else grid
     values = np.zeros((1, len(grid), *like.values.shape[2:]))
     kind = CurveKind(
-        Curves.of_table(like._replace(values=values, times=like.times | {"grid": grid}))
+        Curves.of_table(
+            like._replace(values=values, times=like.times | {"grid": grid, "_replaced": None})
+        )
     )
     parts = [kind.stack(sample, f"sample {k}").patterns[0] for k, sample in enumerate(samples, 1)]
     return kind.decoded(np.concatenate(parts)).table(), np.arange(len(parts)).repeat(

@@ -1,6 +1,5 @@
 """Reads the times of curves: numbers, dates or durations."""
 
-import re
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -51,15 +50,6 @@ def times_in(columns: Sequence[Hashable]) -> Array | None:
         return None
 
 
-def times_behind(names: Sequence[Hashable]) -> Array | None:
-    """The rising numbers in names such as "day0", "day2" and "day7"."""
-    found = [re.fullmatch(r"(\D+)(\d+\.?\d*)", str(name)) for name in names]
-    if len({match and match[1] for match in found}) > 1 or not found[0]:
-        return None
-    times = np.array([float(match[2]) for match in found if match])
-    return times if (np.diff(times) > 0).all() else None
-
-
 def refuse_stray_columns(names: Sequence[Hashable]) -> None:
     """An id beside the times would count as one more of them."""
     middle = len(names) // 2
@@ -68,7 +58,7 @@ def refuse_stray_columns(names: Sequence[Hashable]) -> None:
         if 0 < len(stray) <= middle:
             raise ValueError(
                 f"The frame's columns are times, except {stray}. Drop those, or move them to the "
-                "index with set_index."
+                "index with set_index. If they are times too, pass grid=."
             )
 
 

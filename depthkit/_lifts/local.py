@@ -87,8 +87,6 @@ class LocalStatistic(OneMinusDepth):
         self, reference: Reference, beta: float, of: StatisticLike, own: Mapping[str, Any]
     ) -> None:
         self.reference, self.beta = reference, beta
-        if not reference.has_curves:
-            reference.need_coordinates("A local depth, which reflects the rows,")
         self._count(beta, reference.size)
         self.scorer = Scorer(of, reference.with_rows(reference.rows), own)
         super().__init__(self.scorer)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
+from .._core.reference import Reference
 from .._core.registry import StatisticLike, options_of, statistics
 from .._core.scorer import Scorer
 from .._core.statistic import Lift, Statistic
@@ -35,6 +37,12 @@ class OneMinusDepth(Statistic):
             )
         self.remedy = scorer.statistic.remedy
         self._is_fraction = scorer.statistic.default_eta(1) not in ("negative", "likelihood")
+
+    @classmethod
+    def prepare(cls, reference: Reference, options: dict[str, Any]) -> Statistic:
+        if not reference.has_curves:
+            reference.need_coordinates("A local or integrated depth")
+        return super().prepare(reference, options)
 
     def constant(self, size: int, without: Array | None = None) -> float:
         return float(self._is_fraction)

@@ -265,13 +265,13 @@ def test_labels_that_are_not_those_of_the_curves_are_refused(rng):
 def test_an_array_is_refused_if_the_grid_was_sorted(rng):
     values, levels = rng.standard_normal((20, 4)), [1000, 850, 500, 200]
     reference = dk.Curves(values, levels)
-    for unclear in (values, pd.DataFrame(values, columns=list("abcd"))):
+    for unclear in (values, pd.DataFrame(values), pd.DataFrame(values, columns=list("abcd"))):
         with pytest.raises(ValueError, match=r"Pass dk.Curves\(values, grid\)"):
             dk.depth(unclear, reference)
     assert_allclose(dk.depth(pd.DataFrame(values, columns=levels), reference), dk.depth(reference))
 
 
-@pytest.mark.parametrize("columns", [[1, 2, 3, 4], [0, 1, 2, 3], list("abcd")])
+@pytest.mark.parametrize("columns", [[1, 2, 3, 4], list("abcd")])
 @pytest.mark.parametrize("grid", [[1, 2, 4, 8], [8, 4, 2, 1]])
 def test_a_frame_keeps_the_grid_that_it_was_given(rng, columns, grid):
     frame = pd.DataFrame(rng.standard_normal((20, 4)), columns=columns)
@@ -286,8 +286,7 @@ def test_a_frame_keeps_the_grid_that_it_was_given(rng, columns, grid):
 @pytest.mark.parametrize(
     ("columns", "grid"),
     [
-        (["day0", "day2", "day7"], [0, 2, 7]),
-        (["x3", "x1", "x2"], [0, 1, 2]),
+        (["V1", "V2", "V3"], [0, 1, 2]),
         (["2020_9", "2020_10", "2021_1"], [0, 1, 2]),
         (["1", "2.5", "1e1"], [1, 2.5, 10]),
         (["20200131", "20200201", "20200301"], np.array([18292, 18293, 18322], "M8[D]")),
@@ -335,3 +334,21 @@ def test_the_median_may_miss_a_short_time():
     values = np.arange(5.0)[:, None].repeat(5, axis=1)
     values[1:4, 4] = np.nan
     assert dk.median(dk.Curves(values, [0, 1, 2, 2.01, 2.02]))[0] == 2
+
+
+@pytest.mark.parametrize("grid", [[1, 2, 4, 8], [8, 1, 4, 2]])
+@pytest.mark.parametrize("columns", [None, list("abcd")])
+def test_every_tool_takes_a_frame_with_a_grid_of_its_own(rng, grid, columns):
+    values, y, order = rng.standard_normal((30, 4)), np.arange(30) % 2, np.argsort(grid)
+    given = dk.Curves(pd.DataFrame(values, columns=columns), grid)
+    other = dk.Curves(rng.standard_normal((9, 3)), [1, 3, 8])
+    for tool in (
+        lambda c: dk.learn.DDClassifier("modified_band").fit(c, y).decision_function(c),
+        lambda c: dk.learn.DepthOutlierDetector().fit(c).score_samples(c),
+        lambda c: dk.learn.leave_n_out_error(c, y, "modified_band"),
+        lambda c: dk.k_sample_test(c, other).pvalue,
+        lambda c: dk.rank_test(c, other, resamples=19).pvalue,
+        lambda c: dk.region(c, coverage=0.8).contains(c),
+        lambda c: dk.depth(dk.median(c), c),
+    ):
+        assert_allclose(tool(given), tool(dk.Curves(pd.DataFrame(values[:, order]), sorted(grid))))

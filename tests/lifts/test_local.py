@@ -65,5 +65,6 @@ def test_the_metric_goes_to_the_statistic_within(rng):
     assert np.allclose(
         dk.depth(steady, statistic=dk.integrated("lens"), metric="cityblock"), expected
     )
-    with pytest.raises(ValueError, match="reflects the rows"):
-        dk.depth(np.abs(rows[:, :1] - rows[:, 0]), statistic=dk.local("lens"), metric="precomputed")
+    for lift in (dk.local, dk.integrated):
+        with pytest.raises(ValueError, match="local or integrated depth"):
+            dk.depth(np.abs(rows[:, :1] - rows[:, 0]), statistic=lift("lens"), metric="precomputed")
