@@ -24,11 +24,10 @@ from .families import Family, Fits, family_of
 from .k_sample import MOST_RESAMPLES
 from .misfits import Misfits
 from .result import TestResult
+from .rounded import rounding_like
 
 # Each batch of draws has its own seed, so that the workers change no result.
 _MOST_DRAWS_IN_A_BATCH, _MOST_VALUES_IN_A_BATCH = 125, 2**16
-# A column with fewer distinct values is a category, not a rounded measurement.
-_LEAST_ROUNDED_VALUES = 5
 
 _Judge = Callable[[Fits], list[Term]]
 
@@ -163,7 +162,7 @@ def _null_values(
     """Return each term's values on the draws that could be fitted."""
     most = _MOST_VALUES_IN_A_BATCH // rows.size
     step = max(1, min(_MOST_DRAWS_IN_A_BATCH, most))
-    rounded = np.asarray if reference.law and reference.law.discrete else _rounding_of(rows)
+    rounded = rounding_like(rows, reference, fitted_spread="spread" in family.fitted_parts)
 
     def task(starts: Array) -> Array:
         found = [np.empty((terms, 0))]
@@ -179,27 +178,6 @@ def _null_values(
     # The fits silence their warnings, and threads might otherwise leave it so.
     with warnings.catch_warnings():
         return reference._driver.run(task, starts, None, threaded=False, name="goodness_of_fit")
-
-
-def _rounding_of(rows: Array) -> Callable[[Array], Array]:
-    """What rounds draws as the data were rounded. Their ties alone would reject any density."""
-    low, high, steps = rows.min(axis=0), rows.max(axis=0), np.zeros(rows.shape[1])
-    for column, values in enumerate(rows.T):
-        gaps = np.diff(np.unique(values))
-        if _LEAST_ROUNDED_VALUES <= len(gaps) + 1 < len(values):
-            multiples = gaps / gaps.min()
-            if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 1e-3:
-                steps[column] = (high - low)[column] / multiples.round().sum()
-    if not steps.any():
-        return np.asarray
-
-    def rounded(draws: Array) -> Array:
-        nearest = low + steps * np.rint((draws - low) / np.where(steps, steps, np.inf))
-        # Past the data, the nearest value may be outside the support.
-        within = (low - steps / 2 <= draws) & (draws <= high + steps / 2) & (steps > 0)
-        return np.where(within, nearest.clip(low, high), draws)
-
-    return rounded
 
 
 def _is_possible(law: Law, rows: Array) -> bool:

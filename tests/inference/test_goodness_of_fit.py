@@ -222,6 +222,20 @@ def test_rounded_data_hold_the_size_and_have_power(rng, spread, least):
     assert rate(lambda shape: rng.gamma(4, 0.5, shape)) > 0.9
 
 
+@pytest.mark.parametrize(("width", "spread", "correlation"), [(3, 2, 0.95), (2, 4, 0.98)])
+def test_rounding_is_not_counted_twice_in_correlated_columns(rng, width, spread, correlation):
+    """A step is about twice the spread of one column given the others."""
+
+    def rate(draw, count):
+        shared, own = draw((count, 200, 1)), rng.standard_normal((count, 200, width))
+        samples = (spread * (correlation**0.5 * shared + (1 - correlation) ** 0.5 * own)).round()
+        tests = (dk.goodness_of_fit(x, stats.multivariate_normal, resamples=99) for x in samples)
+        return np.mean([test.pvalue <= 0.1 for test in tests])
+
+    assert 0.03 <= rate(rng.standard_normal, 150) <= 0.16
+    assert rate(lambda shape: rng.gamma(4, 0.5, shape), 20) >= 0.9
+
+
 def test_an_absurd_row_rejects_any_multivariate_distribution(rng):
     distribution = stats.multivariate_t([0, 0], df=30)
     rows = np.vstack([distribution.rvs(60, random_state=rng), [1e9, 0]])

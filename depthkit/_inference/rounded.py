@@ -1,0 +1,68 @@
+"""Rounds draws from a density as the data were rounded, whose ties alone would reject it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._core.reference import Reference
+from .._runtime.types import Array
+from ..rounding import Rounding
+from ..whitening import Whitening
+
+# A column with fewer distinct values is a category, not a rounded measurement.
+_LEAST_ROUNDED_VALUES = 5
+_PILOT_DRAWS, _CORRECTIONS = 4000, 12
+
+_Map = Callable[[Array], Array]
+
+
+def rounding_like(rows: Array, reference: Reference, *, fitted_spread: bool) -> _Map:
+    """Return what rounds (..., d) draws from the reference's distribution to the rows' steps."""
+    law = reference.law
+    assert law is not None
+    steps = np.array([_step(column) for column in rows.T])
+    if law.discrete or not steps.any():
+        return np.asarray
+    low, high = rows.min(axis=0), rows.max(axis=0)
+
+    def rounded(draws: Array) -> Array:
+        nearest = low + steps * np.rint((draws - low) / np.where(steps, steps, np.inf))
+        # Past the data, the nearest value may be outside the support.
+        within = (low - steps / 2 <= draws) & (draws <= high + steps / 2) & (steps > 0)
+        return np.where(within, nearest.clip(low, high), draws)
+
+    if not fitted_spread:
+        return rounded
+    pilot = law.sample(max(_PILOT_DRAWS, 2 * len(steps)), reference.rng("rounding"))
+    return _keeping_covariance(rounded, pilot)
+
+
+def _step(values: Array) -> float:
+    """The spacing of values that tie and are evenly spaced, or else 0."""
+    gaps = np.diff(np.unique(values))
+    if _LEAST_ROUNDED_VALUES <= len(gaps) + 1 < len(values):
+        multiples = gaps / gaps.min()
+        if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 1e-3:
+            return float(np.ptp(values) / multiples.round().sum())
+    return 0.0
+
+
+def _keeping_covariance(rounded: _Map, pilot: Array) -> _Map:
+    """Shrink the draws first, so that they have the fitted covariance once they are rounded.
+
+    The fit was to rounded data, so it has the variance of the rounding already. Sheppard's
+    correction would not do: the errors of highly correlated columns are not independent.
+    """
+    whitening = Whitening(pilot, Rounding.of(pilot))
+    if whitening.rank < pilot.shape[1]:
+        return rounded
+    back, shrink = np.linalg.inv(whitening.matrix), np.eye(pilot.shape[1])
+
+    def corrected(draws: Array) -> Array:
+        return rounded(whitening.centre + whitening(draws) @ (shrink @ back))
+
+    for _ in range(_CORRECTIONS):
+        covariance = np.atleast_2d(np.cov(whitening(corrected(pilot)).T))
+        variances, axes = np.linalg.eigh(covariance)
+        shrink = shrink @ (axes / np.sqrt(variances)) @ axes.T
+    return corrected
