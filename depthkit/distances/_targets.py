@@ -77,11 +77,12 @@ class Products(Targets):
     def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
         super().__init__(metric, np.ascontiguousarray(rows), unit)
         self.centre = rough_median(rows)
-        centred, lengths = self._centred(rows)
-        self.tame = lengths.max() < 1e300
-        self.columns = (
-            np.vstack([-2 * centred.T, lengths, np.ones(len(rows))]) if self.tame else centred
-        )
+        self.columns = np.ones((rows.shape[1] + 2, len(rows)))
+        for block in blocks(len(rows), rows.shape[1], 2**17):
+            centred, self.columns[-2, block] = self._centred(rows[block])
+            with np.errstate(over="ignore"):
+                self.columns[:-2, block] = -2 * centred.T
+        self.tame = self.columns[-2].max() < 1e300
 
     def __call__(self, points: Array, columns: slice = slice(None)) -> Computed:
         centred, lengths = self._centred(points)

@@ -1,5 +1,6 @@
 """The other classical depths, against their definitions."""
 
+import tracemalloc
 from itertools import combinations
 from math import comb, factorial
 
@@ -141,3 +142,14 @@ def test_unwhitened_depths_do_not_depend_on_which_row_is_the_outlier(rng, name):
     rows = np.vstack([[1e16, 1e16], rng.standard_normal((50, 2))])
     first, last = (dk.depth(rows[1:], r, name, whiten=False) for r in (rows, rows[::-1]))
     assert_allclose(first, last, rtol=1e-12)
+
+
+@pytest.mark.parametrize("width", [10, 100])
+def test_spatial_depth_holds_three_copies_of_the_reference_at_most(rng, width):
+    rows = rng.standard_normal((4_000_000 // width, width))
+    dk.depth(rows[:200], statistic="spatial")  # Imports are not counted.
+    tracemalloc.start()
+    dk.depth(rows[:4], rows, "spatial")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3.6 * rows.nbytes
