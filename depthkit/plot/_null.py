@@ -26,11 +26,14 @@ def null(result: TestResult, *, ax: Any = None) -> Any:
     low, high = np.quantile(finite, [0, 0.998]) if len(finite) else (0.0, 1.0)
     width = (high - low) or abs(high) or 1.0
     # Whatever is far out stands at the edge, or the rest would shrink to one bar.
-    place = float(np.clip(observed, low - width / 2, high + width / 2))
-    edges = np.linspace(low, low + width, 41)
+    place = float(np.clip(observed, low - width, high + width))
+    # One edge is at the data, so that no resample is drawn on the wrong side of them.
+    step = width / 40
+    first, last = min(low - place, -step) // step, max(high - place, 0) // step + 1
+    edges = place + step * np.arange(first, last + 1)
     shown, strange = values.clip(edges[0], edges[-1]), values >= observed
     ax.hist(
-        [shown[~strange], shown[strange]],
+        [shown[~strange].clip(max=place - step / 2), shown[strange]],
         edges,
         stacked=True,
         color=canvas.COLOURS[:2],

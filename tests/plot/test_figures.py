@@ -1,3 +1,4 @@
+import dataclasses
 from itertools import pairwise
 
 import matplotlib
@@ -87,6 +88,18 @@ def test_the_null_distribution_shows_every_resample_and_the_data(shift):
     assert any("off the scale" in label for label in labels) == bool(shift)
     with pytest.raises(TypeError, match="result of k_sample_test"):
         dk.plot.null(result.pvalue)
+
+
+@pytest.mark.parametrize("observed", [-50, 0.5, 0.9995, 3, 200, np.inf])
+def test_resamples_are_drawn_on_their_own_side_of_the_data(observed):
+    values = np.append(np.linspace(0, 1, 1997), [2.5, 100])
+    result = dk.k_sample_test(X[:40], X[40:], resamples=9)
+    result = dataclasses.replace(result, statistic=observed, null_distribution=values)
+    ax = dk.plot.null(result, ax=matplotlib.figure.Figure().add_subplot())
+    place = ax.lines[0].get_xdata()[0]
+    right = [bar.get_height() for bar in ax.patches if bar.get_center()[0] > place]
+    assert sum(right) == np.sum(values >= observed)
+    assert sum(bar.get_height() for bar in ax.patches) == len(values)
 
 
 def test_the_flagged_rows_and_their_columns():
