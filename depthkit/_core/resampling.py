@@ -80,12 +80,14 @@ def fold_size(size: int) -> int:
     return -(-size // _FOLDS)
 
 
-def folds(reference: "Reference") -> Iterator[tuple[Array, Array]]:
+def folds(reference: "Reference", singly: bool = False) -> Iterator[tuple[Array, Array]]:
     """Yield the rows to score, and the rows to leave out, for each fold.
 
-    The last fold also leaves out some of the first, so that every fit has as many rows.
+    The last fold also leaves out some of the first, so that every fit has as many rows. With
+    `singly`, each row is a fold.
     """
-    order, width = reference.rng("folds").permutation(reference.size), fold_size(reference.size)
+    order = reference.rng("folds").permutation(reference.size)
+    width = 1 if singly else fold_size(reference.size)
     for start in range(0, reference.size, width):
         yield order[start : start + width], np.roll(order, -start)[:width]
 

@@ -71,12 +71,13 @@ def band_of(curves: Curves, coverage: Coverage, reference: Reference) -> Band:
         reach = _reach(rows[held], centre, scales)
     else:
         coverage.need_rows(reference, to_fit=max(0, _LEAST_CURVES_TO_FIT - coverage.least_rows))
-        singly = [(row, row) for row in np.arange(len(rows))[:, None]]
-        parts = singly if len(rows) <= _MOST_CURVES_LEFT_OUT_SINGLY else folds(reference)
+        parts = folds(reference, singly=len(rows) <= _MOST_CURVES_LEFT_OUT_SINGLY)
         reach = np.concatenate(
             [_reach(rows[fold], *_fit(np.delete(rows, out, axis=0), grid)) for fold, out in parts]
         )
         centre, scales = _fit(rows, grid)
+        # The whole fit differs a little, which could put an edge just inside a common value.
+        reach = np.maximum(np.sort(reach), np.sort(_reach(rows, centre, scales)))
     edges = centre + [[-1], [1]] * scales * np.sort(reach)[-coverage.rank(len(reach))]
     table = Table(edges.reshape(2, *curves.shape[1:]), curves.channels, None, curves.table().times)
     return Band(Curves.of_table(table), *coverage)

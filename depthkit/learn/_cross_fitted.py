@@ -83,13 +83,12 @@ class CrossFitted(Statistic):
     def _cross_fitted(self) -> Callable[[Array], Array]:
         reference, numbers, found = self.reference, [], []
         singly = reference.size <= _MOST_ROWS_LEFT_OUT_SINGLY
-        every = np.arange(reference.size)[:, None]
-        for fold, left_out in zip(every, every, strict=True) if singly else folds(reference):
+        for fold, left_out in folds(reference, singly):
             fit = self._without(left_out)
             numbers.append(fold)
             found.append(fit(reference.rows[fold]))
         self.left_out = np.hstack(found)[:, np.argsort(np.concatenate(numbers))]
-        return self._without(every[:0]) if singly else fit
+        return self._without(np.arange(0)) if singly else fit
 
     def _without(self, rows: Array) -> Callable[[Array], Array]:
         kept = self.order[~np.isin(self.order, rows)]

@@ -148,3 +148,14 @@ def test_an_interval_ends_on_the_rows_that_it_contains(rng):
         interval = dk.region(x, coverage=0.9)
         inside = x[interval.contains(x)]
         assert interval.lower <= inside.min() < inside.max() <= interval.upper
+
+
+@pytest.mark.parametrize("count", [80, 500])
+def test_a_band_of_discrete_curves_keeps_their_common_values(rng, count):
+    def rate(draw):
+        bands = (dk.region(dk.Curves(draw((count, 10))), coverage=0.95) for _ in range(20))
+        return np.mean([band.contains(draw((1000, 10))).mean() for band in bands])
+
+    assert rate(lambda shape: rng.integers(1, 6, shape)) == 1
+    assert rate(lambda shape: rng.integers(2, size=shape)) == 1
+    assert 0.945 <= rate(lambda shape: rng.poisson(0.3, shape)) <= 0.99
