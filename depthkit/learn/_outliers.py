@@ -194,6 +194,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
             shares = np.empty((0, len(KINDS))) if nothing else default.blame(self._read(X))
             return pandas.DataFrame(shares, self._kind.points(X).labels, KINDS)
+        nothing &= np.shape(X)[1:] in ((), (self.n_features_in_,))
         shares = np.empty((0, self.n_features_in_)) if nothing else self._blame(self._read(X))
         return labelled_like(X, shares, self._kind.columns)
 

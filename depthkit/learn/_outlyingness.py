@@ -104,7 +104,7 @@ class _Fit:
         )
         steps = _least_gaps(standard)
         self.noise = np.square(steps) / 12
-        self.low, self.high = -_fence(-standard, steps), _fence(standard, steps)
+        self.low, self.high = _fences(standard, steps)
         # If a typical row's own cluster is no larger than a clump, then no cluster is a clump.
         clustered = np.median(remoteness) > 1.3 * 3 ** (1 / rows.shape[1]) * np.median(sparsity) > 0
         central = kept = (LogScale.of(remoteness)(remoteness) <= 1.5) | (clustered & dense)
@@ -138,20 +138,29 @@ def _neighbors(rows: Array, fraction: float, own: bool = False) -> Any:
     return Scorer("neighbors", Reference(rows, metric="cityblock"), {"gamma": gamma}).statistic
 
 
-def _fence(rows: Array, steps: Array) -> Computed:
-    """Extend each column's upper tail, as Pickands does, to where clean rows hardly ever reach.
+def _fences(rows: Array, steps: Array) -> tuple[Computed, Computed]:
+    """Each column's lower and upper limits, which clean rows hardly ever pass."""
+    if len(rows) < _LEAST_ROWS_FOR_FENCES:
+        return -np.inf, np.inf
+    (low, below), (high, above) = _tail(-rows, steps), _tail(rows, steps)
+    # If many rows have a cell near a fence, the tails are longer than their quantiles show.
+    nearness = np.maximum((-rows - low) / below, (rows - high) / above).max(axis=1)
+    widening = max(1, 3 * np.quantile(nearness, 0.95))
+    return -low - widening * below, high + widening * above
+
+
+def _tail(rows: Array, steps: Array) -> tuple[Computed, Computed]:
+    """Where each column's upper tail starts, and its length when extended as Pickands does.
 
     Each spacing cuts the tail's probability by four. In a heavy tail the spacings grow.
     """
-    if len(rows) < _LEAST_ROWS_FOR_FENCES:
-        return np.inf
     quartile, middle, upper, top = quantiles(rows.T, [0.25, 0.6, 0.8, 0.95])
     # The bulk's spread guards against a spacing that is short by chance, or by rounding.
     spacing = np.maximum(top - upper, np.maximum((upper - quartile) / 2, steps))
     growth = (spacing / np.maximum(2 * (upper - middle), 1e-9)).clip(1, 100)
     needed = math.log(0.05 * 2 * rows.shape[1] / _CLEAN_ROWS_FENCED_OUT, 4)
     count = math.ceil(needed + (150 / len(rows)) ** 2)  # Few rows give noisy quantiles.
-    return top + spacing * (growth ** np.arange(1, count + 1)[:, None]).sum(axis=0)
+    return top, spacing * (growth ** np.arange(1, count + 1)[:, None]).sum(axis=0)
 
 
 def _least_gaps(rows: Array) -> Computed:

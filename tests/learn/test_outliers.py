@@ -279,3 +279,14 @@ def test_no_rows_need_no_explanation(rng):
     frame = pd.DataFrame(rng.standard_normal((40, 4)))
     for data, width in ((frame, 4), (dk.Curves(frame), 3)):
         assert dk.learn.DepthOutlierDetector().fit(data).explain(data[:0]).shape == (0, width)
+
+
+@pytest.mark.parametrize("width", [20, 100])
+def test_fences_allow_for_tails_that_many_rows_reach(rng, width):
+    shape = (1000, width)
+    rare_events = (rng.random(shape) < 0.03) + rng.normal(0, 0.02, shape)
+    for rows in (rare_events, rng.standard_t(3, shape)):
+        rows[0, 0] = 500
+        flagged = DepthOutlierDetector().fit_predict(rows) == -1
+        assert flagged[0]
+        assert flagged.mean() < 0.06
