@@ -27,6 +27,9 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         super()._prepare(rows, y, choices)
         self._nearness = Nearness(self._kind.completed(rows), self._classes)
 
+    def _reading(self, patterns: Array) -> Reading:
+        return self._depths(patterns)
+
     @abstractmethod
     def _leaders(self, reading: Reading) -> Array:
         """Mark the classes that the depths favour equally."""
@@ -41,7 +44,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         For two classes it is one score, positive for the second. It is not a probability.
         """
         patterns = self._read(X)[:, None]
-        reading = self._depths(patterns)
+        reading = self._reading(patterns)
         scores = self._margins(reading)
         # The predicted class leads also where the depths leave it open.
         chosen = np.arange(len(scores)), self._choose(reading, patterns)
@@ -66,14 +69,14 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         return self._inconclusive(self._read(X)[:, None])
 
     def _predict(self, patterns: Array) -> Computed:
-        return self.classes_[self._choose(self._depths(patterns), patterns)]
+        return self.classes_[self._choose(self._reading(patterns), patterns)]
 
     def _choose(self, reading: Reading, patterns: Array) -> Array:
         among, patterns = self._leaders(reading), self._kind.completed(patterns)
         return settle(among, reading.keys, self._depths.tie_tolerance, patterns, self._nearness)
 
     def _inconclusive(self, patterns: Array) -> Computed:
-        return self._leaders(self._depths(patterns)).sum(axis=1) > 1
+        return self._leaders(self._reading(patterns)).sum(axis=1) > 1
 
 
 @stored_in("depthkit.learn")
@@ -121,9 +124,21 @@ class MaxDepthClassifier(_Classifier):
         self._rule = "deepest" if self.priors is None or self.eta else "bayes"
         super()._prepare(rows, y, choices)
         self.priors_, self._log_densities = self._read_priors(np.bincount(self._classes)), None
-        if self._automatic and self._rule == "bayes":
-            # Mahalanobis depth falls so slowly that a prior would outweigh any distance.
+        if self._automatic and not self.eta:
             self._log_densities = self._automatic.log_densities(self.choice_)
+
+    def _reading(self, patterns: Array) -> Reading:
+        """With "auto", priors and patterns go by the likelihood of the rows.
+
+        Mahalanobis depth falls so slowly that a prior would outweigh any distance, and it sees
+        only the mean of a pattern.
+        """
+        count, size, width = patterns.shape
+        if not self._log_densities or (size == 1 and self._rule != "bayes"):
+            return self._depths(patterns)
+        keys = self._depths(patterns.reshape(-1, 1, width)).keys.clip(None, 1e290)
+        logs = self._log_densities(keys).reshape(count, size, len(self.classes_)).sum(axis=1)
+        return Reading(np.exp(logs - logs.max(axis=1, keepdims=True)), -logs)
 
     def predict_pattern(self, patterns: Any) -> Any:
         """Return the class of one (n, d) set of points that share a class, or of each of many."""
@@ -146,10 +161,7 @@ class MaxDepthClassifier(_Classifier):
         return leaders(self._merits(reading), self._depths.tie_tolerance, possible)
 
     def _merits(self, reading: Reading) -> Computed:
-        if not self._log_densities:
-            return reading.depths.clip(-1e300, 1e300) * self.priors_
-        logs = self._log_densities(reading.keys.clip(None, 1e300))
-        return np.exp(logs - logs.max(axis=1, keepdims=True)) * self.priors_
+        return reading.depths.clip(-1e300, 1e300) * self.priors_
 
     def _margins(self, reading: Reading) -> Computed:
         merits = self._merits(reading)

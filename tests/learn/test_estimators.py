@@ -295,3 +295,17 @@ def test_the_automatic_choice_judges_the_depths_that_it_would_use(rng):
     for choice, keys in zip(CHOICES, groups.keys(CHOICES, points), strict=True):
         expected = groups.depths(choice, {})(points[:, None]).keys
         np.testing.assert_allclose(keys, expected, rtol=1e-6, atol=1e-5)
+
+
+@pytest.mark.parametrize("priors", [None, [0.3, 0.7]])
+def test_the_automatic_depth_gives_a_pattern_to_its_likeliest_class(rng, priors):
+    def rings(count, radius):
+        angles = rng.uniform(0, 7, count)
+        return radius * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.2, (count, 2))
+
+    for draw in (rings, lambda count, spread: rng.normal(0, spread, (count, 2))):
+        rows = np.vstack([draw(300, 1), draw(300, 3)])
+        model = MaxDepthClassifier(priors=priors).fit(rows, np.repeat([1, 3], 300))
+        for label in (1, 3):
+            assert (model.predict_pattern(draw(1000, label).reshape(50, 20, 2)) == label).all()
+        assert_array_equal(model.predict_pattern(rows[:, None]), model.predict(rows))
