@@ -41,6 +41,10 @@ class Family:
         """Fit each of a (k, n, d) array of draws, and drop those for which that fails."""
         return Fits(draws)
 
+    def fits_spread(self, rows: Array) -> bool:
+        """Whether the fit follows the spread of these rows."""
+        return "spread" in self.fitted_parts
+
 
 def family_of(
     distribution: Any, known: Mapping[str, Any] | None, rows: Array, columns: list[Hashable] | None
@@ -86,6 +90,8 @@ def _by_name(moment: Any, columns: list[Hashable] | None, name: str) -> Any:
     if not (columns and (is_pandas(moment, "Series") or is_pandas(moment, "DataFrame"))):
         return moment
     if any(set(axis) != set(columns) for axis in moment.axes):
+        if all([*axis] == [*range(len(axis))] for axis in moment.axes):  # It has no labels.
+            return moment
         raise ValueError(f"{name} has the labels {[*moment.index]}, but the data have {columns}.")
     return moment.loc[(columns,) * moment.ndim]
 
@@ -117,6 +123,11 @@ class _UserFamily(Family):
     def refit(self, draws: Array) -> Fits:
         samples, laws = _each(self._fit, draws)
         return Fits(samples, laws.__getitem__)
+
+    def fits_spread(self, rows: Array) -> bool:
+        laws = _each(self._fit, np.array([rows, (rows + rows.mean(axis=0)) / 2]))[1]
+        spreads = [np.ptp(law.sample(100, np.random.default_rng(0)), axis=0) for law in laws]
+        return len(laws) == 2 and bool((spreads[1] < 0.75 * spreads[0]).all())
 
     def _fit(self, rows: Array) -> Law:
         fitted = self.function(np.array(rows[:, 0] if rows.shape[1] == 1 else rows))

@@ -162,7 +162,7 @@ def _null_values(
     """Return each term's values on the draws that could be fitted."""
     most = _MOST_VALUES_IN_A_BATCH // rows.size
     step = max(1, min(_MOST_DRAWS_IN_A_BATCH, most))
-    rounded = rounding_like(rows, reference, fitted_spread="spread" in family.fitted_parts)
+    rounded = rounding_like(rows, reference, family)
 
     def task(starts: Array) -> Array:
         found = [np.empty((terms, 0))]

@@ -8,6 +8,7 @@ from .._core.reference import Reference
 from .._runtime.types import Array
 from ..rounding import Rounding
 from ..whitening import Whitening
+from .families import Family
 
 # A column with fewer distinct values is a category, not a rounded measurement.
 _LEAST_ROUNDED_VALUES = 5
@@ -16,7 +17,7 @@ _PILOT_DRAWS, _CORRECTIONS = 4000, 12
 _Map = Callable[[Array], Array]
 
 
-def rounding_like(rows: Array, reference: Reference, *, fitted_spread: bool) -> _Map:
+def rounding_like(rows: Array, reference: Reference, family: Family) -> _Map:
     """Return what rounds (..., d) draws from the reference's distribution to the rows' steps."""
     law = reference.law
     assert law is not None
@@ -31,7 +32,9 @@ def rounding_like(rows: Array, reference: Reference, *, fitted_spread: bool) -> 
         within = (low - steps / 2 <= draws) & (draws <= high + steps / 2) & (steps > 0)
         return np.where(within, nearest.clip(low, high), draws)
 
-    if not fitted_spread:
+    # Shrinking would move an end of the support that the data reach.
+    first, last = law.source.support() if hasattr(law.source, "support") else (-np.inf, np.inf)
+    if (np.minimum(low - first, last - high) <= steps).any() or not family.fits_spread(rows):
         return rounded
     pilot = law.sample(max(_PILOT_DRAWS, 2 * len(steps)), reference.rng("rounding"))
     return _keeping_covariance(rounded, pilot)
@@ -41,8 +44,9 @@ def _step(values: Array) -> float:
     """The spacing of values that tie and are evenly spaced, or else 0."""
     gaps = np.diff(np.unique(values))
     if _LEAST_ROUNDED_VALUES <= len(gaps) + 1 < len(values):
-        multiples = gaps / gaps.min()
-        if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 1e-3:
+        # Values that were put in another unit and rounded again are only about evenly spaced.
+        multiples = gaps / gaps[gaps < 1.5 * gaps.min()].mean()
+        if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 0.1:
             return float(np.ptp(values) / multiples.round().sum())
     return 0.0
 

@@ -236,6 +236,21 @@ def test_rounding_is_not_counted_twice_in_correlated_columns(rng, width, spread,
     assert rate(lambda shape: rng.gamma(4, 0.5, shape), 20) >= 0.9
 
 
+@pytest.mark.parametrize(
+    ("family", "draw"),
+    [
+        (lambda x: stats.norm(x.mean(), x.std()), lambda rng: rng.normal(0, 1, 2000).round()),
+        (lambda x: stats.norm(x.mean(), 1), lambda rng: rng.normal(0, 1, 2000).round()),
+        (stats.uniform, lambda rng: rng.uniform(0, 5, 1000).round()),
+        (stats.norm, lambda rng: (2.54 * rng.normal(68, 3, 500).round()).round(1)),
+    ],
+    ids=["a function", "a function with a fixed spread", "fitted ends", "inches as centimetres"],
+)
+def test_the_pvalues_of_rounded_data_are_neither_low_nor_high(rng, family, draw):
+    pvalues = [dk.goodness_of_fit(draw(rng), family, resamples=39).pvalue for _ in range(25)]
+    assert 0.3 < np.mean(pvalues) < 0.8
+
+
 def test_an_absurd_row_rejects_any_multivariate_distribution(rng):
     distribution = stats.multivariate_t([0, 0], df=30)
     rows = np.vstack([distribution.rvs(60, random_state=rng), [1e9, 0]])
@@ -261,3 +276,10 @@ def test_known_moments_are_matched_by_name(rng):
         dk.goodness_of_fit(frame, stats.multivariate_normal, known={"cov": [[1, 5], [0, 1]]})
     with pytest.raises(ValueError, match="scale must be positive"):
         dk.goodness_of_fit(frame["a"], stats.norm, known={"scale": 0})
+
+
+def test_known_moments_without_labels_go_by_position(rng):
+    frame = pd.DataFrame(rng.normal(0, [1, 3], (50, 2)), columns=["a", "b"])
+    known = {"cov": pd.DataFrame(np.diag([1, 9]))}
+    fitted = dk.goodness_of_fit(frame, stats.multivariate_normal, known=known, resamples=9).fitted
+    assert fitted.cov.tolist() == [[1, 0], [0, 9]]
