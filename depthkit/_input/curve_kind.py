@@ -123,7 +123,8 @@ class CurveKind(Kind):
         if self._reordered:
             raise ValueError(
                 f"The reference's grid was sorted, so the order of the times of {name} is unclear. "
-                "Pass dk.Curves(values, grid)."
+                "Pass dk.Curves(values, grid). A median or a band's edge is on the sorted "
+                "curves.grid."
             )
 
     def _snapped(self, rows: Array) -> Array:

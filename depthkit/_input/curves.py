@@ -81,7 +81,8 @@ class Curves:
         check_not_empty(table, "values", columns_too=False)
         self._reordered = bool((np.diff(order) < 0).any())
         if grid is not None and columns and columns != [*range(len(times))]:
-            self._replaced = [columns[k] for k in order]
+            # Repeated names cannot say which column is which time.
+            self._replaced = [columns[k] for k in order] if len({*columns}) == len(order) else None
         self._time_name = values.columns.name if is_pandas(values, "DataFrame") else None
         self.values = read_only(cells[:, order]) if self._reordered else cells
         self.grid, self.labels = read_only(times[order]), table.labels
@@ -166,7 +167,8 @@ class Curves:
         values = self.values.reshape(len(self), len(self.grid), -1)
         if len(self.grid) < 2:
             raise ValueError("A derivative needs at least two times.")
-        lattice = Lattice.recover(values.reshape(-1, values.shape[2]))[0]
+        lattice, snapped = Lattice.recover(values.reshape(-1, values.shape[2]))
+        values = snapped.reshape(values.shape)
 
         def gradient(values: Array, grid: Array) -> Array:
             # Rises that were typed alike must give equal slopes, at any height and date.

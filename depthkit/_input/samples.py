@@ -111,9 +111,10 @@ def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
         is_label = [column in names for column in columns]
         keys = [*compress(parts, is_label)]
     elif isinstance(by, str) and isinstance(data, Curves):
+        ids = [name or "id" for name in getattr(data.labels, "names", ["id"])]
         raise ValueError(
             f"Curves have no column {by!r}. Give one label for each curve, such as "
-            f"frame.groupby({getattr(data.labels, 'name', 'id')!r})[{by!r}].first()."
+            f"frame.groupby({ids if len(ids) > 1 else ids[0]!r})[{by!r}].first()."
         )
     elif isinstance(by, str | Number):
         raise ValueError(

@@ -16,7 +16,7 @@ def read_times(given: Any, name: str) -> Array:
     if np.ndim(given) != 1:
         raise ValueError(f"{name} must be 1-D numbers or dates, not of shape {np.shape(given)}.")
     index = pandas.Index(given if hasattr(given, "dtype") else list(given))
-    index = _parsed(index) if index.inferred_type == "string" else index
+    index = _parsed(index, name) if index.dropna().inferred_type == "string" else index
     kind = index.inferred_type
     if kind == "period":
         index = pandas.PeriodIndex(index).to_timestamp()
@@ -30,16 +30,20 @@ def read_times(given: Any, name: str) -> Array:
     return np.array(index)
 
 
-def _parsed(text: Any) -> Any:
-    """Numbers or ISO dates, if all of the text is one or the other."""
+def _parsed(text: Any, name: str) -> Any:
+    """Numbers or ISO dates, whichever more of the text is."""
     import pandas
 
-    numbers = pandas.to_numeric(text, errors="coerce")
-    if numbers.hasnans or text.str.fullmatch(r"\d{8}").all():
+    times = pandas.to_numeric(text, errors="coerce")
+    if times.hasnans or text.str.fullmatch(r"\d{8}").all():
         dates = pandas.to_datetime(text, errors="coerce", utc=True, format="ISO8601")
-        if dates.notna().sum() == text.notna().sum():
-            return dates
-    return text if numbers.hasnans else numbers
+        times = dates if dates.notna().sum() >= times.notna().sum() + times.hasnans else times
+    for row in np.flatnonzero(times.isna() & text.notna())[:1]:
+        raise TypeError(
+            f"{name} has {text[row]!r} at row {row}, among times that must be all numbers or all "
+            "dates such as 2020-12-31. Convert them, or drop that row."
+        )
+    return times
 
 
 def times_in(columns: Sequence[Hashable]) -> Array | None:

@@ -57,8 +57,10 @@ def finite_array(
         if (position := _first_non_number(cells)) is not None:
             error = ValueError if is_missing(cells[position]) else TypeError
             what = f"{_shown(cells[position])} in place of a real number"
-            hint = "Select the numeric columns, or convert this one."
-            raise refuse(error, position, what, _FOR_GAPS if error is ValueError else hint)
+            hint = _gap_hint(cells) if error is ValueError else "Convert it."
+            if error is TypeError and (columns or cells.ndim == 2):
+                hint = "Select the numeric columns, or convert this one."
+            raise refuse(error, position, what, hint)
         raw = cells.real if cells.dtype.kind == "c" else cells
     with np.errstate(over="ignore", invalid="ignore"):
         values = np.array(raw, dtype=np.float64, order="C", copy=copy or None)
@@ -72,11 +74,14 @@ def finite_array(
         position = tuple(np.argwhere(odd)[0])
         hint = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
         if np.isnan(values[position]):
-            count = np.isnan(values).reshape(*values.shape[:1], -1).any(axis=-1).sum()
-            hint = f"{count:,} rows have gaps. " * bool(count > 1) + _FOR_GAPS * (values.ndim == 2)
-            hint += "Drop or fill it." * (values.ndim != 2)
+            count = np.isnan(values).any(axis=1).sum() if values.ndim == 2 else 0
+            hint = f"{count:,} rows have gaps. " * bool(count > 1) + _gap_hint(values)
         raise refuse(ValueError, position, _shown(values[position]), hint)
     return read_only(values)
+
+
+def _gap_hint(cells: Array) -> str:
+    return _FOR_GAPS if cells.ndim == 2 else "Drop or fill it."
 
 
 def read_only(values: Array) -> Array:

@@ -352,3 +352,23 @@ def test_every_tool_takes_a_frame_with_a_grid_of_its_own(rng, grid, columns):
         lambda c: dk.depth(dk.median(c), c),
     ):
         assert_allclose(tool(given), tool(dk.Curves(pd.DataFrame(values[:, order]), sorted(grid))))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_slopes_tie_as_they_were_typed(rng, dtype):
+    steps = rng.integers(6, size=(30, 8)).cumsum(axis=1)
+    found, typed = (dk.Curves(x).derivative() for x in ((steps / 10).astype(dtype), steps))
+    assert_allclose(dk.depth(found), dk.depth(typed), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "grid", [["2020-01-01", "2020-01-02", "x"], ["1", "2", "x"], ["1", "2", None]]
+)
+def test_the_bad_time_among_text_is_named(grid):
+    with pytest.raises((TypeError, ValueError), match="at row 2"):
+        dk.Curves(VALUES[:, :3], grid)
+
+
+def test_repeated_column_names_are_matched_by_position():
+    frame = pd.DataFrame(VALUES, columns=list("aabbccd"))
+    assert_array_equal(dk.depth(frame[:2], dk.Curves(frame, GRID)), dk.depth(CURVES)[:2])
