@@ -90,11 +90,23 @@ def _fit(fitted: Array, grid: Grid) -> tuple[Array, Array]:
     low, centre, high = quantiles(fitted.T, [0.1, 0.5, 0.9])
     # The fewer the curves, the noisier each side's scale, and the more it leans on both sides.
     both = np.nanmean(np.abs(fitted - centre), axis=0)
-    scales = np.array([centre - low, high - centre]) + both * 20 / len(fitted)
+    sides = _side(centre - fitted, centre - low, grid), _side(fitted - centre, high - centre, grid)
+    scales = np.array(sides) + both * 20 / len(fitted)
     # Where a few curves happen to meet, others may not, and would widen the band at all times.
     usual = grid.unfold(scales).mean(axis=(0, 1))
     least = np.where(usual > 0, usual * 2 / len(fitted), 1)
     return centre, np.maximum(scales, np.tile(least, len(grid.weights)))
+
+
+def _side(departures: Array, scale: Array, grid: Grid) -> Computed:
+    """One side's scale. Where nearly all curves tie, it is that of the few departures there.
+
+    Otherwise one count at a quiet time would set the width at all times.
+    """
+    tied = ~((departures > 0) & (departures <= scale)).any(axis=0)
+    jumps = grid.unfold(np.where(tied, departures, 0)).T
+    usual = [np.quantile(each[each > 0], 0.8) if (each > 0).any() else 0 for each in jumps]
+    return np.maximum(scale, tied * np.tile(usual, len(grid.weights)))
 
 
 def _reach(rows: Array, centre: Array, scales: Array) -> Computed:

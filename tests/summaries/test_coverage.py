@@ -159,3 +159,12 @@ def test_a_band_of_discrete_curves_keeps_their_common_values(rng, count):
     assert rate(lambda shape: rng.integers(1, 6, shape)) == 1
     assert rate(lambda shape: rng.integers(2, size=shape)) == 1
     assert 0.945 <= rate(lambda shape: rng.poisson(0.3, shape)) <= 0.99
+
+
+@pytest.mark.parametrize("count", [150, 1000])
+def test_quiet_times_do_not_widen_a_band_of_counts(rng, count):
+    rates = 0.02 + 10 * np.sin(np.linspace(0, np.pi, 25)) ** 6
+    samples = rng.poisson(rates, (15, count, 25))
+    bands = [dk.region(dk.Curves(counts), coverage=0.9) for counts in samples]
+    assert 0.87 < np.mean([band.contains(rng.poisson(rates, (500, 25))) for band in bands]) < 0.93
+    assert all(15 < band.upper[12] < 26 for band in bands)
