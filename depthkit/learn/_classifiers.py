@@ -17,6 +17,9 @@ from ._base import SupervisedEstimator, check_order
 from ._classes import Nearness, Reading, leaders, settle
 from ._separator import Separator, choose_separator
 
+# As a log of odds. Without a bound, one wild row would outvote the rest of its pattern.
+_MOST_EVIDENCE_OF_A_ROW = 3
+
 
 class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
@@ -137,7 +140,10 @@ class MaxDepthClassifier(_Classifier):
         if not self._log_densities or (size == 1 and self._rule != "bayes"):
             return self._depths(patterns)
         keys = self._depths(patterns.reshape(-1, 1, width)).keys.clip(None, 1e290)
-        logs = self._log_densities(keys).reshape(count, size, len(self.classes_)).sum(axis=1)
+        logs = self._log_densities(keys)
+        if size > 1:
+            logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -_MOST_EVIDENCE_OF_A_ROW)
+        logs = logs.reshape(count, size, len(self.classes_)).sum(axis=1)
         return Reading(np.exp(logs - logs.max(axis=1, keepdims=True)), -logs)
 
     def predict_pattern(self, patterns: Any) -> Any:

@@ -309,3 +309,11 @@ def test_the_automatic_depth_gives_a_pattern_to_its_likeliest_class(rng, priors)
         for label in (1, 3):
             assert (model.predict_pattern(draw(1000, label).reshape(50, 20, 2)) == label).all()
         assert_array_equal(model.predict_pattern(rows[:, None]), model.predict(rows))
+
+
+def test_one_wild_row_does_not_decide_a_pattern(rng):
+    classes = np.repeat([0, 1], 100)
+    model = MaxDepthClassifier().fit(rng.normal(classes[:, None], 1, (200, 3)), classes)
+    patterns = rng.normal(classes[:, None, None], 1, (200, 20, 3))
+    patterns[:, 0, 0] = 1000
+    assert np.mean(model.predict_pattern(patterns) == classes) > 0.98
