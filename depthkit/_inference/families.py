@@ -172,6 +172,7 @@ class _SciPyFamily(Family):
         if not self.free:
             return Fits(draws)
         if self.family.name == "norm":
+            draws = draws[np.ptp(draws[..., 0], axis=1) > 0]  # Rounded values may all tie.
             parameters = self._normal(draws[..., 0])
         else:
             draws, found = _each(self._fit, draws)
@@ -214,7 +215,7 @@ class _SciPyFamily(Family):
         """Along the last axis."""
         mean = np.broadcast_to(self.known.get("loc", values.mean(axis=-1)), values.shape[:-1])
         gaps = values - mean[..., None]
-        unit = np.abs(gaps).max()
+        unit = np.abs(gaps).max(initial=0)
         squares = np.square(gaps / unit).sum(axis=-1) / (gaps.shape[-1] - ("loc" not in self.known))
         spread = self.known.get("scale", unit * np.sqrt(squares))
         return np.stack(np.broadcast_arrays(mean, spread), axis=-1)
@@ -251,7 +252,11 @@ class _Normal(Family):
         self.fitted = family(self.mean[0], Covariance.from_cholesky(self.factor))
 
     def refit(self, draws: Array) -> Fits:
-        means, factors = self._moments(draws)
+        try:
+            means, factors = self._moments(draws)
+        except np.linalg.LinAlgError:  # Rounded draws may be flat.
+            draws = _each(lambda draw: self._moments(draw[None]), draws)[0]
+            means, factors = self._moments(draws)
         return Fits((draws - means) @ (self.factor @ np.linalg.inv(factors)).mT + self.mean)
 
     def _moments(self, samples: Array) -> tuple[Array, Array]:

@@ -10,8 +10,6 @@ from ..rounding import Rounding
 from ..whitening import Whitening
 from .families import Family
 
-# A column with fewer distinct values is a category, not a rounded measurement.
-_LEAST_ROUNDED_VALUES = 5
 _PILOT_DRAWS, _CORRECTIONS = 4000, 12
 
 _Map = Callable[[Array], Array]
@@ -43,10 +41,11 @@ def rounding_like(rows: Array, reference: Reference, family: Family) -> _Map:
 def _step(values: Array) -> float:
     """The spacing of values that tie and are evenly spaced, or else 0."""
     gaps = np.diff(np.unique(values))
-    if _LEAST_ROUNDED_VALUES <= len(gaps) + 1 < len(values):
+    # A column with fewer distinct values is a category, not a rounded measurement.
+    if min(3 + len(values) // 50, 5) <= len(gaps) + 1 < len(values):
         # Values that were put in another unit and rounded again are only about evenly spaced.
-        multiples = gaps / gaps[gaps < 1.5 * gaps.min()].mean()
-        if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 0.1:
+        multiples = gaps / gaps[gaps < 1.6 * gaps.min()].mean()
+        if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 0.25:
             return float(np.ptp(values) / multiples.round().sum())
     return 0.0
 

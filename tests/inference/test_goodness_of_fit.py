@@ -243,8 +243,17 @@ def test_rounding_is_not_counted_twice_in_correlated_columns(rng, width, spread,
         (lambda x: stats.norm(x.mean(), 1), lambda rng: rng.normal(0, 1, 2000).round()),
         (stats.uniform, lambda rng: rng.uniform(0, 5, 1000).round()),
         (stats.norm, lambda rng: (2.54 * rng.normal(68, 3, 500).round()).round(1)),
+        (stats.norm, lambda rng: (rng.normal(36, 4, 500).round() / 1.8).round(1)),
+        (stats.norm, lambda rng: rng.normal(size=20).round()),
     ],
-    ids=["a function", "a function with a fixed spread", "fitted ends", "inches as centimetres"],
+    ids=[
+        "a function",
+        "a function with a fixed spread",
+        "fitted ends",
+        "inches as centimetres",
+        "°F as °C",
+        "few values",
+    ],
 )
 def test_the_pvalues_of_rounded_data_are_neither_low_nor_high(rng, family, draw):
     pvalues = [dk.goodness_of_fit(draw(rng), family, resamples=39).pvalue for _ in range(25)]
