@@ -10,7 +10,7 @@ from .._runtime.chunks import Cost, checkpoint
 from .._runtime.types import Array, Computed
 from ..grid import Grid, quantiles
 from ._cross_fitted import CUT, CrossFitted
-from ._space import ridged
+from ._space import least_gaps, ridged
 
 KINDS = ["magnitude", "shape", "spike"]
 # The fraction of clean curves past the cut, for each measure, if that is normal.
@@ -27,14 +27,14 @@ class Scale(NamedTuple):
     above: Array
 
     @classmethod
-    def of(cls, values: Array) -> "Scale":
-        """Measure along the last axis, where NaN does not count."""
+    def of(cls, values: Array, least: Array | float = 0) -> "Scale":
+        """Measure along the last axis, where NaN does not count. No side's MAD is below `least`."""
         low, centre, high = quantiles(values, [0.25, 0.5, 0.75])
         deviations = np.abs(values - centre[..., None])
         (both,) = quantiles(deviations, [0.5])
         # If most values tie, the others' mean stands in.
         both = np.where(both > 0, both, np.nan_to_num(deviations).mean(axis=-1))
-        least = 1e-6 * np.abs(centre) + 1e-9
+        least = np.fmax(least, 1e-6 * np.abs(centre) + 1e-9)
         return cls(
             centre,
             *(
@@ -88,7 +88,8 @@ class CurveOutlyingness(CrossFitted):
         return _Measures(rows, self.reference.grid)
 
     def scale_of(self, values: Array) -> Scale:
-        return Scale.of(values)
+        # These are standard deviations already, so a far smaller spread comes from ties.
+        return Scale.of(values, least=0.6)
 
     def blend(self, deviations: Array) -> Computed:
         from scipy.special import stdtrit
@@ -129,7 +130,8 @@ class _Measures:
         self.grid, self.lags = grid, (0, 1, max(len(grid.times) // 8, 1))
         self.pointwise = [Pointwise(changes, decorrelate) for changes in self._changes(rows)]
         self.compared = self._standardised(rows[:_MOST_CURVES_COMPARED])
-        self.whole = Scale.of(self._measured(self._standardised(rows)))
+        self.blur = self._blur(rows[:_MOST_CURVES_COMPARED])
+        self.whole = Scale.of(self._measured(self._standardised(rows)), self.blur)
 
     def __call__(self, rows: Array) -> Computed:
         standard = self._standardised(rows)
@@ -143,7 +145,9 @@ class _Measures:
             masked = [x + 0 * own[alike[0]] for x, own in zip(self.compared, standard, strict=True)]
             others = self._measured(masked)
             enough = np.count_nonzero(~np.isnan(others), axis=1) >= 10
-            found[np.ix_(enough, alike)] = Scale.of(others)(measures[:, alike].T).T[enough]
+            found[np.ix_(enough, alike)] = Scale.of(others, self.blur)(measures[:, alike].T).T[
+                enough
+            ]
         return found
 
     def suddenness(self, rows: Array) -> Computed:
@@ -158,6 +162,16 @@ class _Measures:
         return (
             ((held(self._standardised(rows)[1]) - usual) / (0.6 * (1 - usual) + 1e-9)).clip(0, 1).T
         )
+
+    def _blur(self, rows: Array) -> Computed:
+        """How far a step of counts or ratings moves each measure, whose spread is 0 if most tie."""
+        values = self.grid.unfold(rows)
+        steps = np.nan_to_num(least_gaps(values.reshape(-1, values.shape[2])), posinf=0)
+        if not steps.any():
+            return 0
+        noise = np.random.default_rng(0).uniform(-0.75, 0.75, values.shape) * steps
+        moved = self._measured(self._standardised(rows + noise.reshape(rows.shape)))
+        return quantiles(np.abs(moved - self._measured(self.compared)), [0.5])[0]
 
     def _changes(self, rows: Array) -> list[Array]:
         values = self.grid.unfold(rows)

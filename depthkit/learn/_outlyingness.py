@@ -14,13 +14,15 @@ from ..grid import quantiles
 from ..rounding import robust_scale
 from ..whitening import Whitening
 from ._cross_fitted import CUT, CrossFitted
-from ._space import Space, ridged, scatter
+from ._space import Space, least_gaps, ridged, scatter
 
 # How many spreads above its median each part must be, on the log scale, to make an outlier.
 _CUT_OF_NEIGHBORS, _CUT_OF_MAHALANOBIS = 4.5, 2.6
 _MOST_NEIGHBORS = 512
 _MOST_COLUMNS_WHITENED = 300
 _ABSURD_CELL = 1000
+# Fractions of the rows, and a ratio of distances.
+_MANY_REPEATS, _USUALLY_PAST_THE_CUT, _WIDE_GAP = 0.2, 0.03, 1.4
 _CLEAN_ROWS_FENCED_OUT, _LEAST_ROWS_FOR_FENCES = 0.002, 40
 
 
@@ -41,6 +43,21 @@ class LogScale(NamedTuple):
         # Where most rows tie, only a mean sees how far the others usually are.
         spread = max(quartile - centre, np.median(deviations), deviations.clip(0, 1).mean() / 2)
         return cls(offset, centre, 1.4826 * spread or 0.1)
+
+    def past_unbroken_tail(self, distances: Array) -> "LogScale":
+        """Widen the spread until only what lies beyond a wide gap is past the cut.
+
+        Counts and zero-inflated rows mostly tie, so their spread says nothing of their tail.
+        """
+        if np.mean(self(distances) > _CUT_OF_MAHALANOBIS) <= _USUALLY_PAST_THE_CUT:
+            return self
+        ordered = np.unique(distances[distances > 1e-9])
+        tail = ordered[max(np.searchsorted(self(ordered), _CUT_OF_MAHALANOBIS) - 1, 0) :]
+        # A usual distance is about half a step of the data, and one step is no gap.
+        within = _WIDE_GAP * tail + 2 * max(np.median(distances), ordered[len(ordered) // 4])
+        last = np.argmax(np.append(tail[1:], np.inf) > within)
+        reach = math.log((tail[last] + within[last]) / 2 + self.offset) - self.centre
+        return self._replace(spread=max(self.spread, reach / _CUT_OF_MAHALANOBIS))
 
     def __call__(self, distances: Array) -> Computed:
         return (np.log(distances + self.offset) - self.centre) / self.spread
@@ -69,7 +86,9 @@ class Outlyingness(CrossFitted):
         return _Fit(rows, self.clump)
 
     def scale_of(self, values: Array) -> LogScale:
-        return LogScale.of(values)
+        scale, reference = LogScale.of(values), self.reference
+        repeats = np.mean(reference.find(reference.rows) != np.arange(reference.size))
+        return scale.past_unbroken_tail(values) if repeats > _MANY_REPEATS else scale
 
     def blend(self, deviations: Array) -> Computed:
         near, far, fenced_out = deviations
@@ -102,7 +121,7 @@ class _Fit:
         remoteness = _neighbors(some[: _MOST_NEIGHBORS // 2], clump, own=True).score(
             scaled[:, None]
         )
-        steps = _least_gaps(standard)
+        steps = np.nan_to_num(least_gaps(standard, 1e-9), posinf=1)
         self.noise = np.square(steps) / 12
         self.low, self.high = _fences(standard, steps)
         # If a typical row's own cluster is no larger than a clump, then no cluster is a clump.
@@ -143,9 +162,9 @@ def _fences(rows: Array, steps: Array) -> tuple[Computed, Computed]:
     if len(rows) < _LEAST_ROWS_FOR_FENCES:
         return -np.inf, np.inf
     (low, below), (high, above) = _tail(-rows, steps), _tail(rows, steps)
-    # If many rows have a cell near a fence, the tails are longer than their quantiles show.
+    # If a quarter of the rows come near a fence, the tails are longer than their quantiles show.
     nearness = np.maximum((-rows - low) / below, (rows - high) / above).max(axis=1)
-    widening = max(1, 3 * np.quantile(nearness, 0.95))
+    widening = max(1, 3 * np.quantile(nearness, 0.75))
     return -low - widening * below, high + widening * above
 
 
@@ -157,14 +176,14 @@ def _tail(rows: Array, steps: Array) -> tuple[Computed, Computed]:
     quartile, middle, upper, top = quantiles(rows.T, [0.25, 0.6, 0.8, 0.95])
     # The bulk's spread guards against a spacing that is short by chance, or by rounding.
     spacing = np.maximum(top - upper, np.maximum((upper - quartile) / 2, steps))
-    growth = (spacing / np.maximum(2 * (upper - middle), 1e-9)).clip(1, 100)
+    before = np.maximum(2 * (upper - middle), steps * (upper > quartile))
+    growth = (spacing / np.maximum(before, 1e-9)).clip(1, 100)
     needed = math.log(0.05 * 2 * rows.shape[1] / _CLEAN_ROWS_FENCED_OUT, 4)
     count = math.ceil(needed + (150 / len(rows)) ** 2)  # Few rows give noisy quantiles.
-    return top, spacing * (growth ** np.arange(1, count + 1)[:, None]).sum(axis=0)
-
-
-def _least_gaps(rows: Array) -> Computed:
-    """The least gap between each column's values, if they repeat as rounded ones do."""
-    gaps = np.diff(np.sort(rows, axis=0), axis=0)
-    least = np.where(gaps > 1e-9, gaps, np.inf).min(axis=0, initial=np.inf)
-    return np.where(np.isinf(least), 1, least * (gaps <= 1e-9).any(axis=0))
+    length = spacing * (growth ** np.arange(1, count + 1)[:, None]).sum(axis=0)
+    # Where most of a column ties, only the values that do not say how far its tail goes.
+    beyond = rows > middle + 1e-9
+    sparse = (middle - quartile < 1e-9) & (beyond.sum(axis=0) >= 5)
+    departures = np.where(beyond[:, sparse], rows[:, sparse] - middle[sparse], np.nan)
+    length[sparse] = np.minimum(length[sparse], 10 * quantiles(departures.T, [0.8])[0])
+    return top, length

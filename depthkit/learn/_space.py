@@ -81,3 +81,10 @@ def ridged(covariance: Array, fraction: float, like: Array | None = None) -> Com
 def inverse_root(covariance: Array) -> Array:
     """A matrix that whitens rows with this covariance, or one for each of a stack."""
     return np.linalg.inv(np.linalg.cholesky(covariance)).mT
+
+
+def least_gaps(rows: Array, slack: float = 0) -> Computed:
+    """Each column's least gap if its values repeat, as rounded ones do: else 0, or inf if none."""
+    gaps = np.diff(np.sort(rows, axis=0), axis=0)
+    least = np.where(gaps > slack, gaps, np.inf).min(axis=0, initial=np.inf)
+    return np.where((gaps <= slack).any(axis=0) | np.isinf(least), least, 0)

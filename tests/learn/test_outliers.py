@@ -290,3 +290,44 @@ def test_fences_allow_for_tails_that_many_rows_reach(rng, width):
         flagged = DepthOutlierDetector().fit_predict(rows) == -1
         assert flagged[0]
         assert flagged.mean() < 0.06
+
+
+def test_many_absurd_cells_do_not_widen_the_fences(rng):
+    rows = np.hstack([rng.standard_normal((1000, 4)), rng.lognormal(0, 1.5, (1000, 16))])
+    rows[np.arange(100), np.arange(100) % 4] = 30
+    flagged = DepthOutlierDetector().fit_predict(rows) == -1
+    assert flagged[:100].all()
+    assert flagged[100:].mean() < 0.04
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.poisson(1, (500, 1)),
+        lambda rng: rng.poisson(0.5, (500, 2)),
+        lambda rng: rng.choice(5, (300, 2), p=[0.03, 0.05, 0.12, 0.3, 0.5]),
+        lambda rng: rng.exponential(size=(400, 2)) * (rng.random((400, 2)) < 0.3),
+        lambda rng: rng.integers(30, size=(500, 10)) // 29,
+        lambda rng: dk.Curves(rng.poisson(1, (300, 12))),
+        lambda rng: dk.Curves(rng.normal(0, 0.5, (100, 24)).cumsum(axis=1).round()),
+    ],
+    ids=[
+        "counts",
+        "two counts",
+        "ratings",
+        "zeros",
+        "rare events",
+        "count curves",
+        "rounded walks",
+    ],
+)
+def test_data_that_mostly_tie_raise_few_alarms(rng, draw):
+    rates = []
+    for data in (draw(rng) for _ in range(6)):
+        values = np.array(getattr(data, "values", data), float)
+        values[0, 0] = 60
+        spoilt = dk.Curves(values) if isinstance(data, dk.Curves) else values
+        flagged = DepthOutlierDetector().fit_predict(spoilt) == -1
+        assert flagged[0]
+        rates.append(flagged[1:].mean())
+    assert np.mean(rates) < 0.03

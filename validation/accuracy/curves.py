@@ -42,6 +42,7 @@ CLEAN: dict[str, Callable[[Rng], Array]] = {
         r.lognormal(0, 0.2, (100, 1)) * (1 - np.exp(-TIMES * r.lognormal(1, 0.3, (100, 1))))
     ),
     "counts": lambda r: r.poisson(3 + 2 * np.sin(6 * TIMES), (100, 50)),
+    "low counts": lambda r: r.poisson(1, (100, 50)),
     "two groups": lambda r: noisy(r) + 4 * (np.arange(100) % 2)[:, None] * TIMES,
     "ending early": ended,
     "a third missing": lambda r: np.where(r.random((100, 50)) < 1 / 3, np.nan, noisy(r)),

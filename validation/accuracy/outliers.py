@@ -39,6 +39,10 @@ CLEAN: dict[str, Callable[[np.random.Generator], Array]] = {
     "three clusters, 400 × 5": lambda r: make_blobs(400, 5, random_state=r.integers(99))[0],
     "Likert, 300 × 6": lambda r: np.clip(np.round(3.6 + correlated(r, 300, 6, 0.6)), 1, 5),
     "zero-inflated, 400 × 4": lambda r: r.exponential(size=(400, 4)) * (r.random((400, 4)) < 0.4),
+    "counts, 500 × 2": lambda r: r.poisson(0.5, (500, 2)),
+    "zero-inflated, 400 × 1": lambda r: r.lognormal(size=(400, 1)) * (r.random((400, 1)) < 0.3),
+    "90% zeros, 400 × 3": lambda r: r.lognormal(size=(400, 3)) * (r.random((400, 3)) < 0.1),
+    "rare events, 500 × 10": lambda r: r.random((500, 10)) < 0.03,
 }
 MANY_CLUSTERS: dict[str, Callable[[np.random.Generator], Array]] = {
     f"{count} clusters, 400 × 5": lambda r, count=count: make_blobs(
