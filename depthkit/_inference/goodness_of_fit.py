@@ -184,8 +184,8 @@ def _is_possible(law: Law, rows: Array) -> bool:
     """Whether all the rows are in the support, as far as the distribution says."""
     if law.discrete:
         return bool(law.mass(rows[:, 0]).all())
-    if law.on_line and hasattr(law.source, "support"):
-        low, high = law.source.support()
+    if law.on_line:
+        low, high = law.support()
         return bool(low <= rows.min() and rows.max() <= high)
     return True
 

@@ -127,8 +127,7 @@ def _two_sided(part: str, values: Array) -> list[Term]:
 
 
 def _of_law(law: Law, values: Array) -> Array:
-    support = law.source.support() if hasattr(law.source, "support") else (-np.inf, np.inf)
-    return _scores(values, law.below(values), law.mass(values), law.above(values), support)
+    return _scores(values, law.below(values), law.mass(values), law.above(values), law.support())
 
 
 def _of_scipy(frozen: Any, values: Array, discrete: bool) -> Array:

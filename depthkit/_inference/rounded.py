@@ -19,8 +19,10 @@ def rounding_like(rows: Array, reference: Reference, family: Family) -> _Map:
     """Return what rounds (..., d) draws from the reference's distribution to the rows' steps."""
     law = reference.law
     assert law is not None
+    if law.discrete:
+        return np.asarray
     steps = np.array([_step(column) for column in rows.T])
-    if law.discrete or not steps.any():
+    if not steps.any():
         return np.asarray
     low, high = rows.min(axis=0), rows.max(axis=0)
 
@@ -31,7 +33,7 @@ def rounding_like(rows: Array, reference: Reference, family: Family) -> _Map:
         return np.where(within, nearest.clip(low, high), draws)
 
     # Shrinking would move an end of the support that the data reach.
-    first, last = law.source.support() if hasattr(law.source, "support") else (-np.inf, np.inf)
+    first, last = law.support()
     if (np.minimum(low - first, last - high) <= steps).any() or not family.fits_spread(rows):
         return rounded
     pilot = law.sample(max(_PILOT_DRAWS, 2 * len(steps)), reference.rng("rounding"))

@@ -37,6 +37,7 @@ def _parsed(text: Any, name: str) -> Any:
     times = pandas.to_numeric(text, errors="coerce")
     if times.hasnans or text.str.fullmatch(r"\d{8}").all():
         dates = pandas.to_datetime(text, errors="coerce", utc=True, format="ISO8601")
+        # Text such as 20201231 reads both ways, and is dates only if all of it is.
         times = dates if dates.notna().sum() >= times.notna().sum() + times.hasnans else times
     for row in np.flatnonzero(times.isna() & text.notna())[:1]:
         raise TypeError(

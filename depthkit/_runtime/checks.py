@@ -55,12 +55,12 @@ def finite_array(
         if gaps and cells.dtype == object:
             cells = np.where(np.frompyfunc(is_missing, 1, 1)(cells).astype(bool), np.nan, cells)
         if (position := _first_non_number(cells)) is not None:
-            error = ValueError if is_missing(cells[position]) else TypeError
             what = f"{_shown(cells[position])} in place of a real number"
-            hint = _gap_hint(cells) if error is ValueError else "Convert it."
-            if error is TypeError and (columns or cells.ndim == 2):
-                hint = "Select the numeric columns, or convert this one."
-            raise refuse(error, position, what, hint)
+            if is_missing(cells[position]):
+                raise refuse(ValueError, position, what, _gap_hint(cells))
+            is_table = columns or cells.ndim == 2
+            hint = "Select the numeric columns, or convert this one." if is_table else "Convert it."
+            raise refuse(TypeError, position, what, hint)
         raw = cells.real if cells.dtype.kind == "c" else cells
     with np.errstate(over="ignore", invalid="ignore"):
         values = np.array(raw, dtype=np.float64, order="C", copy=copy or None)

@@ -119,6 +119,10 @@ class Law:
         """Return the least x with P(X ≤ x) ≥ each fraction."""
         return (self._line.icdf if self._new_line else self._line.ppf)(fractions)
 
+    def support(self) -> tuple[float, float]:
+        """Return the least and the greatest value, or ±inf if the distribution does not say."""
+        return self.source.support() if hasattr(self.source, "support") else (-np.inf, np.inf)
+
     def expect(self, function: Callable[[Array], Array], kinks: Array) -> Computed:
         """Return E f(X) for q functions at once, if d = 1.
 

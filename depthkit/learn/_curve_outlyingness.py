@@ -130,8 +130,9 @@ class _Measures:
         self.grid, self.lags = grid, (0, 1, max(len(grid.times) // 8, 1))
         self.pointwise = [Pointwise(changes, decorrelate) for changes in self._changes(rows)]
         self.compared = self._standardised(rows[:_MOST_CURVES_COMPARED])
-        self.blur = self._blur(rows[:_MOST_CURVES_COMPARED])
-        self.whole = Scale.of(self._measured(self._standardised(rows)), self.blur)
+        measures = self._measured(self._standardised(rows))
+        self.blur = self._blur(rows[:_MOST_CURVES_COMPARED], measures[:, :_MOST_CURVES_COMPARED])
+        self.whole = Scale.of(measures, self.blur)
 
     def __call__(self, rows: Array) -> Computed:
         standard = self._standardised(rows)
@@ -145,9 +146,8 @@ class _Measures:
             masked = [x + 0 * own[alike[0]] for x, own in zip(self.compared, standard, strict=True)]
             others = self._measured(masked)
             enough = np.count_nonzero(~np.isnan(others), axis=1) >= 10
-            found[np.ix_(enough, alike)] = Scale.of(others, self.blur)(measures[:, alike].T).T[
-                enough
-            ]
+            scale = Scale.of(others, self.blur)
+            found[np.ix_(enough, alike)] = scale(measures[:, alike].T).T[enough]
         return found
 
     def suddenness(self, rows: Array) -> Computed:
@@ -163,7 +163,7 @@ class _Measures:
             ((held(self._standardised(rows)[1]) - usual) / (0.6 * (1 - usual) + 1e-9)).clip(0, 1).T
         )
 
-    def _blur(self, rows: Array) -> Computed:
+    def _blur(self, rows: Array, measures: Array) -> Computed:
         """How far a step of counts or ratings moves each measure, whose spread is 0 if most tie."""
         values = self.grid.unfold(rows)
         steps = np.nan_to_num(least_gaps(values.reshape(-1, values.shape[2])), posinf=0)
@@ -171,7 +171,7 @@ class _Measures:
             return 0
         noise = np.random.default_rng(0).uniform(-0.75, 0.75, values.shape) * steps
         moved = self._measured(self._standardised(rows + noise.reshape(rows.shape)))
-        return quantiles(np.abs(moved - self._measured(self.compared)), [0.5])[0]
+        return quantiles(np.abs(moved - measures), [0.5])[0]
 
     def _changes(self, rows: Array) -> list[Array]:
         values = self.grid.unfold(rows)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,9 +87,13 @@ class Outlyingness(CrossFitted):
         return _Fit(rows, self.clump)
 
     def scale_of(self, values: Array) -> LogScale:
-        scale, reference = LogScale.of(values), self.reference
-        repeats = np.mean(reference.find(reference.rows) != np.arange(reference.size))
-        return scale.past_unbroken_tail(values) if repeats > _MANY_REPEATS else scale
+        scale = LogScale.of(values)
+        return scale.past_unbroken_tail(values) if self._has_many_repeats else scale
+
+    @cached_property
+    def _has_many_repeats(self) -> bool:
+        first_copies = self.reference.find(self.reference.rows)
+        return bool(np.mean(first_copies != np.arange(len(first_copies))) > _MANY_REPEATS)
 
     def blend(self, deviations: Array) -> Computed:
         near, far, fenced_out = deviations
