@@ -54,6 +54,7 @@ accuracy: $(VENV)/rpy2
 	$(BIN)/python -m validation.accuracy.outliers $(DATA)
 	$(BIN)/python -m validation.accuracy.curves $(CURVES)
 	$(BIN)/python -m validation.accuracy.size_and_power
+	$(BIN)/python -m validation.accuracy.observation
 	$(BIN)/python -m validation.accuracy.coverage
 	$(BIN)/python -m validation.accuracy.covariance
 	$(BIN)/python -m validation.accuracy.choosing

@@ -18,6 +18,12 @@ from ..rounding import thinned
 _MOST_LANDMARKS = 128
 _MOST_AXES = 20
 _NEAR_FRACTION = 0.1
+# So many of a column's lowest values, or of its highest, are its extremes.
+_EXTREMES = 12
+# The highest degree of the polynomials in the ranks.
+_DEGREE = 4
+# A column in which one value holds more of the rows than this is too discrete to shift or scale.
+_HEAP = 0.25
 
 
 class Features(NamedTuple):
@@ -65,9 +71,23 @@ class Columns:
         ]
 
     def shape(self) -> list[Features]:
-        """Skewness and tails, from Neyman's smooth test. One column also gets local counts."""
-        smooth = Features("shape", 0.5, _narrowed(np.hstack(self._legendre[2:])))
-        return [smooth, *self._local("shape")] if self.normal.shape[1] == 1 else [smooth]
+        """Skewness and tails, from Neyman's smooth test, and the few most extreme values.
+
+        One column also gets local counts.
+        """
+        places = mid_ranks(self.normal) * (len(self.normal) + 1)
+        nearness = (1 - np.array([places, len(places) + 1 - places]) / _EXTREMES).clip(0)
+        extremes = np.hstack([_residuals(side, *self._legendre[:2]) for side in nearness])
+        found = [
+            Features("shape", 0.5, _narrowed(np.hstack(self._legendre[2:]))),
+            Features("shape", 0.2, extremes, largest=True),
+        ]
+        return [*found, *self._local("shape")] if self.normal.shape[1] == 1 else found
+
+    def heaps(self) -> Features:
+        """How often each column's commonest value occurs, beyond what the polynomials show."""
+        marks = _residuals(_commonest(self.normal), *self._legendre)
+        return Features("shape", 0.2, marks, largest=True)
 
     def dependence(self) -> list[Features]:
         """Correlations along the long axes and along all, and dependence that is not linear."""
@@ -95,7 +115,7 @@ class Columns:
         from scipy.special import ndtr
 
         found = [standardised(ndtr(self.normal))]
-        for _ in range(3):
+        for _ in range(_DEGREE - 1):
             found.append(_residuals(found[-1] * found[0], *found))
         return found
 
@@ -119,7 +139,13 @@ class Columns:
 def of_columns(rows: Array) -> list[Features]:
     """Return the default test's features. They depend only on the ranks within each column."""
     columns = Columns(normal_scores(rows))
-    return [*columns.location(), *columns.spread(), *columns.shape(), *columns.dependence()]
+    return [
+        *columns.location(),
+        *columns.spread(),
+        *columns.shape(),
+        columns.heaps(),
+        *columns.dependence(),
+    ]
 
 
 def of_distances(rows: Array, metric: Metric) -> list[Features]:
@@ -138,23 +164,38 @@ def of_distances(rows: Array, metric: Metric) -> list[Features]:
     ]
 
 
-def aligned(rows: Array, groups: Array) -> list[Features]:
+def aligned(rows: Array, groups: Array, rng: np.random.Generator) -> list[Features]:
     """Return features of spread, shape and dependence, each without the differences before it.
 
     A shift alone would otherwise show as a difference in all of them. These do look at the groups,
     so their p-values are only approximate, and serve only to say what differs.
     """
     members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+    pooled = Columns(normal_scores(rows))
+    # Only with their ties in random order do all groups have the same margins.
+    untied = pooled.normal + 1e-9 * rng.random(rows.shape)
     centred, scaled, ranked = np.empty((3, *rows.shape))
     for group in members:
         centred[group] = rows[group] - np.median(rows[group], axis=0)
         scaled[group] = standardised(_winsorised(centred[group]))
-        ranked[group] = standardised(normal_scores(rows[group]))
+        ranked[group] = standardised(normal_scores(untied[group]))
     centred = _winsorised(centred)
     for group in members:
         centred[group] -= centred[group].mean(axis=0)
         centred[group] *= math.sqrt(len(group) / max(len(group) - 1, 1))
-    return [*Columns(centred).spread(), *Columns(scaled).shape(), *Columns(ranked).dependence()]
+    # Alignment would give each group a heap in a place of its own.
+    discrete = _commonest(pooled.normal).mean(axis=0) > _HEAP
+    centred, scaled = (Columns(np.where(discrete, pooled.normal, x)) for x in (centred, scaled))
+    return [*centred.spread(), *scaled.shape(), pooled.heaps(), *Columns(ranked).dependence()]
+
+
+def _commonest(columns: Array) -> Computed:
+    """Marks the values that tie with the most others in their column, if any do."""
+    order = np.ascontiguousarray(columns.T).argsort()
+    tied = places_in_ties(np.take_along_axis(columns.T, order, 1))[1]
+    marks = np.empty(order.shape, dtype=bool)
+    np.put_along_axis(marks, order, tied == tied.max(axis=1, keepdims=True).clip(2), 1)
+    return marks.T
 
 
 def mid_ranks(low: Array, high: Array | None = None) -> Array:

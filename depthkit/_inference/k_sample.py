@@ -9,8 +9,10 @@ import numpy as np
 from .. import options as check
 from .. import protocols
 from .._core import resampling
+from .._core.arguments import seed_of
 from .._core.reference import Reference
 from .._core.scorer import Scorer
+from .._input.comparable import comparable
 from .._input.samples import pool
 from .._runtime.blas import one_blas_thread
 from .._runtime.chunks import Cost
@@ -75,8 +77,11 @@ def k_sample_test(
     """
     resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
     choices, shared = read_choices(statistic, options, distribution=False)
-    table, groups = pool(samples, by, shared.get("metric"))
-    reference = Reference(table, rng=rng, n_jobs=n_jobs, progress=progress, **shared)
+    seed = seed_of(rng)
+    table, groups = comparable(
+        *pool(samples, by, shared.get("metric")), np.random.default_rng(seed)
+    )
+    reference = Reference(table, rng=seed, n_jobs=n_jobs, progress=progress, **shared)
     # In random order, whatever is fitted to some of the rows knows nothing of their groups.
     order = reference.rng("order").permutation(reference.size)
     reference, groups = reference.among(order), groups[order]
@@ -107,7 +112,7 @@ def _default(reference: Reference, groups: Array) -> _Judge:
         deciding = features.of_distances(vectors.rows, vectors.metric)
     else:
         deciding = features.of_columns(rows)
-        explaining = features.aligned(reference.centred(rows), groups)
+        explaining = features.aligned(reference.centred(rows), groups, reference.rng("ties"))
     every, replaced = deciding + explaining, {each.part for each in explaining}
     width = np.mean([each.width for each in every])
 

@@ -10,8 +10,11 @@ from .._core.depth import Depth
 from .._core.reference import Reference
 from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
+from .._input.comparable import comparable
+from .._input.curves import Curves
 from .._input.distances import Distances
 from .._input.kinds import kind_of
+from .._input.samples import pool as pool_samples
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
@@ -47,7 +50,7 @@ def rank_test(
     not depend on the order of the samples.
 
     With as many columns as each sample has rows, whitening would put each sample off the other's
-    hull. "spatial" then takes the standardised columns instead, unless `whiten` is given.
+    hull. A depth that whitens then takes the standardised columns, unless `whiten` is given.
 
     Parameters
     ----------
@@ -82,12 +85,13 @@ def rank_test(
         raise ValueError("X and Y must each have at least two rows.")
     # The samples are pooled and split in an order of their own, whichever the user gave first.
     swapped = (len(first), repr(first[:20].tolist())) < (len(second), repr(second[:20].tolist()))
-    if swapped:
-        first, second = second, first
-    pool = model.scorer.on(model.reference.with_rows(first)).pooled(second)
-    standard = _standardised(pool.reference)
-    if statistic == "spatial" and "whiten" not in options and standard.shape[1] >= len(first):
-        pool = Scorer(statistic, pool.reference.of_points(standard), {"whiten": False})
+    if model.reference.has_curves and not isinstance(Y, Curves):
+        Y = model.reference._kind.decoded(second)
+    pool, groups = _pooled(model, (Y, X) if swapped else (X, Y))
+    first, second = np.flatnonzero(groups == 0), np.flatnonzero(groups == 1)
+    standard, unwhitened = _standardised(pool.reference), pool.statistic.curve_options
+    if unwhitened and not unwhitened.keys() & options.keys() and standard.shape[1] >= len(first):
+        pool = pool.on(pool.reference.of_points(standard), unwhitened)
     rows = pool.reference.rows[:, None]
     resamples, rng = check.count("resamples", resamples), pool.reference.rng("splits")
     splits = resampling.splits(len(rows), len(second), resamples, rng)
@@ -124,6 +128,16 @@ def rank_test(
     scored = np.arange(len(first)) if swapped else splits[0]
     whole = quality(pool.without(scored), scored, len(rows))
     return RankTestResult(round(whole / step) * step, pvalue_of(evidence))
+
+
+def _pooled(model: Depth, samples: tuple[Any, Any]) -> tuple[Scorer, Array]:
+    """The statistic on the rows of both samples, and the sample that each row is from."""
+    reference = model.reference
+    pooled = pool_samples(samples, None, reference.metric_options.get("metric"))
+    table, groups = comparable(*pooled, reference.rng("observation"))
+    driver = reference._driver
+    settings = {"rng": reference.seed, "n_jobs": driver.n_jobs, "progress": driver.progress}
+    return model.scorer.on(Reference(table, **settings, **reference.metric_options)), groups
 
 
 def _standardised(reference: Reference) -> Computed:

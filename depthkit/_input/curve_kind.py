@@ -17,6 +17,9 @@ from .tables import Table, read_table
 from .times import as_numbers
 from .vectors import Vectors
 
+# As a fraction of the grid's span.
+_SAME_TIME = 1e-9
+
 
 class CurveKind(Kind):
     """Reads `Curves`. Arrays are taken to be on the reference's grid."""
@@ -50,6 +53,28 @@ class CurveKind(Kind):
             raise ValueError("reference has no curves.")
         kind = cls(curves)
         return kind, kind.rows, curves.table()
+
+    @classmethod
+    def pooled(cls, samples: Sequence[Curves]) -> Table:
+        """Put the samples' observed values on all their times, whichever sample comes first."""
+        first = samples[0]
+        grids = [s.grid for s in samples if s.grid.dtype.kind == first.grid.dtype.kind]
+        grid = first.grid if first.names else np.unique(np.concatenate(grids))
+        if grid.dtype.kind == "f":  # Times that were worked out in two ways differ by rounding.
+            grid = grid[np.diff(grid, prepend=-np.inf) > _SAME_TIME * np.ptp(grid)]
+        like = first.table()._replace(values=np.zeros((1, len(grid), *first.shape[2:])))
+        kind = cls(
+            Curves.of_table(like._replace(times=like.times | {"grid": grid, "_replaced": None}))
+        )
+        parts = []
+        for number, sample in enumerate(samples, 1):
+            values, times = kind._matched(sample._as_observed(), f"sample {number}")
+            parts.append(np.full((len(values), len(grid), kind.grid.channels), np.nan))
+            places = (
+                slice(None) if times is None else kind.grid.times.searchsorted(times, "right") - 1
+            )
+            parts[-1][:, places] = values
+        return kind.decoded(np.concatenate(parts)).table()
 
     def points(self, data: Any) -> Queries:
         rows, labels = self._read(data, "points")

@@ -9,11 +9,10 @@ from .._runtime.checks import finite_array, is_missing, label_of, read_only
 from .._runtime.types import Array
 from .containers import contents, is_pandas, matched
 from .lattice import Lattice
+from .observation import LEAST_SHARED
 from .tables import Table, check_not_empty, read_table
 from .times import as_numbers, read_times, refuse_stray_columns, times_in
 
-# Curves that are observed at less than this fraction of the times in their spans share no grid.
-_LEAST_SHARED = 0.25
 _MOST_TIMES_OF_THEIR_OWN = 500
 _OF_THE_TIMES = "grid", "names", "_time_name", "_replaced", "_reordered"
 
@@ -52,6 +51,8 @@ class Curves:
     _time_name: Hashable = None
     _replaced: list[Hashable] | None = None
     _reordered = False
+    # If the values were interpolated: the observations, each at its nearest time, among NaN.
+    _observed: Array | None = None
 
     def __init__(self, values: Any, grid: Any = None) -> None:
         if isinstance(values, Curves):
@@ -135,12 +136,13 @@ class Curves:
                 f"Curve {labels[owners[row]]!s} has the time {grid[places[row]]} twice. Average or "
                 "drop such rows."
             )
-        values, grid = on_one_grid(owners, places, cells, grid, len(labels))
+        values, observed, grid = on_one_grid(owners, places, cells, grid, len(labels))
         table = Table(values, None, labels.set_names(names))
         curves = cls(
             table if isinstance(value, list) else table._replace(values=values[..., 0]), grid
         )
         curves.channels, curves._time_name = channels, time
+        curves._observed = None if observed is None else observed.reshape(curves.shape)
         return curves
 
     @classmethod
@@ -157,6 +159,12 @@ class Curves:
         """Return the curves as plain data."""
         times = {key: getattr(self, key) for key in _OF_THE_TIMES}
         return Table(self.values, self.channels, self.labels, times)
+
+    def _as_observed(self) -> "Curves":
+        """The same curves, with NaN in place of any values that were interpolated."""
+        if self._observed is None:
+            return self
+        return self.of_table(self.table()._replace(values=self._observed))
 
     def derivative(self) -> "Curves":
         """Return the slopes at the observed times, by central differences. Dates count in days.
@@ -214,8 +222,11 @@ class Curves:
             import pandas
 
             numbers = pandas.Series(numbers, self.labels).loc
-        table = self.table().among(np.atleast_1d(numbers[rows]))
-        return self.of_table(table._replace(values=read_only(table.values)))
+        chosen = np.atleast_1d(numbers[rows])
+        table = self.table().among(chosen)
+        curves = self.of_table(table._replace(values=read_only(table.values)))
+        curves._observed = None if self._observed is None else self._observed[chosen]
+        return curves
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype, copy=copy)
@@ -244,17 +255,20 @@ def _columns(frame: Any, names: Sequence[Hashable]) -> list[Array]:
 
 def on_one_grid(
     owners: Array, places: Array, cells: Array, grid: Array, count: int
-) -> tuple[Array, Array]:
-    """Return (m, T, d) values and their times, from observations sorted by curve and then time."""
+) -> tuple[Array, Array | None, Array]:
+    """Return (m, T, d) values, the same as observed if those were interpolated, and their times.
+
+    The observations are sorted by curve and then by time.
+    """
     starts = np.searchsorted(owners, np.arange(count + 1))
     firsts, lasts, every = places[starts[:-1]], places[starts[1:] - 1], np.arange(len(grid))
     shared = share_times(len(owners), firsts, lasts)
     spanning = np.sort(firsts).searchsorted(every, "right") - np.sort(lasts).searchsorted(every)
     # A visit that was off the schedule is no gap in all the other curves.
-    if shared and (np.bincount(places) >= _LEAST_SHARED * spanning).all():
+    if shared and (np.bincount(places) >= LEAST_SHARED * spanning).all():
         values = np.full((count, len(grid), cells.shape[1]), np.nan)
         values[owners, places] = cells
-        return values, grid
+        return values, None, grid
     times = as_numbers(grid)
     some = np.linspace(0, len(grid) - 1, _MOST_TIMES_OF_THEIR_OWN).round().astype(int)
     kept = every if shared else np.unique(some)
@@ -268,9 +282,12 @@ def on_one_grid(
                     own, channel
                 ].mean()
             values[curve, :, channel] = line
-    return values, grid[kept]
+    observed = np.full_like(values, np.nan)
+    nearest = np.rint(np.interp(times[places], times[kept], np.arange(len(kept)))).astype(int)
+    observed[owners, nearest] = cells
+    return values, observed, grid[kept]
 
 
 def share_times(observed: int, firsts: Array, lasts: Array) -> bool:
     """Whether curves with so many values in all, between these places, have a grid in common."""
-    return bool(observed >= _LEAST_SHARED * (lasts - firsts + 1).sum())
+    return bool(observed >= LEAST_SHARED * (lasts - firsts + 1).sum())

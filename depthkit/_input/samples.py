@@ -68,30 +68,17 @@ def _stacked(samples: Sequence[Any], metric: Any) -> tuple[Table, Array]:
 
 
 def _stacked_curves(samples: Sequence[Any]) -> tuple[Table, Array]:
-    """On all their times, whichever sample comes first."""
     for number, sample in enumerate(samples, 1):
         if not (isinstance(sample, Curves) and len(sample)):
             raise ValueError(f"sample {number} is empty or no dk.Curves, as the others are.")
-    same_kind = [s.grid for s in samples if s.grid.dtype.kind == samples[0].grid.dtype.kind]
-    grid, like = np.unique(np.concatenate(same_kind)), samples[0].table()
-    grid = samples[0].grid if samples[0].names else grid
-    values = np.zeros((1, len(grid), *like.values.shape[2:]))
-    kind = CurveKind(
-        Curves.of_table(
-            like._replace(values=values, times=like.times | {"grid": grid, "_replaced": None})
-        )
-    )
-    parts = [kind.stack(sample, f"sample {k}").patterns[0] for k, sample in enumerate(samples, 1)]
-    return kind.decoded(np.concatenate(parts)).table(), np.arange(len(parts)).repeat(
-        [*map(len, parts)]
-    )
+    return CurveKind.pooled(samples), np.arange(len(samples)).repeat([*map(len, samples)])
 
 
 def _read(data: Any, name: str, objects: bool) -> Table:
     if hasattr(data, "__len__") and not len(data):
         raise ValueError(f"{name} is empty. Each group needs at least one row.")
     if isinstance(data, Curves):
-        return data.table()
+        return data._as_observed().table()
     return Objects.read(data)[2] if objects else as_rows(read_table(data, name), name)
 
 

@@ -52,12 +52,15 @@ class Coverage(NamedTuple):
                 f"are {reference.size}. Ask for less coverage."
             )
 
-    def split(self, reference: Reference, to_fit: int) -> tuple[Array, Array]:
+    def split(
+        self, reference: Reference, to_fit: int, eligible: Array | None = None
+    ) -> tuple[Array, Array]:
         """Return the numbers of the rows to fit to, at least so many, and those to hold out."""
         self.need_rows(reference, to_fit)
         order = reference.rng("coverage").permutation(reference.size)
-        held = max(self.least_rows, min(reference.size // 2, reference.size - to_fit))
-        return np.sort(order[held:]), np.sort(order[:held])
+        count = max(self.least_rows, min(reference.size // 2, reference.size - to_fit))
+        held = np.sort((order if eligible is None else order[eligible[order]])[:count])
+        return np.delete(np.arange(reference.size), held), held
 
 
 def _probability(name: str, value: object) -> float:

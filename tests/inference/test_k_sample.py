@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 import depthkit as dk
 from depthkit._core import resampling
+from depthkit.groups import Groupings
 from validation.accuracy import size_and_power as study
 
 A, B, C = np.random.default_rng(0).standard_normal((3, 30, 3))
@@ -46,7 +47,7 @@ def test_every_statistic_holds_its_size(name):
 def test_the_default_has_power_against_everything():
     found = [rate(make, 60, resamples=199) for make in study.GROUPS.values()]
     assert min(found) > 0.4
-    assert 0.65 < np.mean(found) < 0.85
+    assert np.mean(found) > 0.65
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,63 @@ def test_parts_name_what_differs_and_nothing_else(part, change):
     result = dk.k_sample_test(study.normal(rng, 100), change(rng))
     assert result.pvalue == 0.001
     assert [name for name, pvalue in result.parts.items() if pvalue <= 0.01] == [part]
+
+
+@pytest.mark.parametrize(
+    "unchanged",
+    [
+        lambda r: r.random(2000) < 0.3,
+        lambda r: r.random(2000) < 0.5,
+        lambda r: np.eye(4)[r.integers(4, size=2000)],
+        lambda r: r.exponential(size=2000) * (r.random(2000) < 0.3),
+    ],
+    ids=["binary", "balanced", "one-hot", "zero-inflated"],
+)
+def test_parts_are_not_misled_by_discrete_columns(unchanged, rng):
+    later = np.arange(2000) >= 1500
+    rows = np.column_stack(
+        [study.normal(rng, 2000) + 0.5 * np.outer(later, study.ONE), unchanged(rng)]
+    )
+    parts = dk.k_sample_test(rows, by=later).parts
+    assert [name for name, pvalue in parts.items() if pvalue <= 0.01] == ["location"]
+
+
+def test_a_change_of_a_binary_column_is_one_of_location(rng):
+    later = np.arange(1000) >= 600
+    rows = np.column_stack([study.normal(rng, 1000), rng.random(1000) < 0.2 + 0.25 * later])
+    parts = dk.k_sample_test(rows, by=later).parts
+    assert [name for name, pvalue in parts.items() if pvalue <= 0.01] == ["location"]
+
+
+@pytest.mark.parametrize(
+    ("count", "value"), [(10, -9999), (10, 50 + np.arange(10)), (100, 0)], ids=str
+)
+def test_a_few_wild_cells_or_a_heap_are_found(count, value, rng):
+    first, second = study.normal(rng, 2000, 20), study.normal(rng, 500, 20)
+    second[:count, 3] = value
+    result = dk.k_sample_test(first, second)
+    assert result.pvalue <= result.parts["shape"] <= 0.05
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda r: r.choice([0.1, 0.2, 0.3, 0.4], 200),
+        lambda r: np.log(r.integers(1, 6, (200, 2))),
+        lambda r: np.where(r.random(200) < 0.5, 0.1, r.random(200)),
+    ],
+)
+def test_a_sample_does_not_differ_from_its_float32_copy(draw, rng):
+    values = draw(rng)
+    copy, groups = values.astype("float32"), np.arange(400) // 200
+    assert dk.k_sample_test(values, copy).pvalue == 1
+    assert dk.k_sample_test(np.concatenate([copy, values]), by=groups).pvalue == 1
+    curves = (dk.Curves(x.reshape(-1, 4)) for x in (copy, values))
+    assert dk.k_sample_test(*curves).pvalue == 1
+
+
+def test_whole_numbers_are_not_taken_for_float32(rng):
+    assert dk.k_sample_test(np.full(30, 1e9), 1e9 + 1 + rng.random(30)).pvalue == 0.001
 
 
 def test_dependence_that_no_correlation_shows():
@@ -241,10 +299,16 @@ def test_bad_input(samples, options, message):
 def test_groupings_that_come_in_blocks_hold_the_same_statistic(statistic, monkeypatch):
     options = {"statistic": statistic, "resamples": 499}
     whole = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
-    monkeypatch.setattr(resampling, "_MOST_LABELS", 60 * 70)
+    every = resampling.regroupings
+
+    def in_blocks(*arguments):
+        (groupings,) = every(*arguments)
+        return map(Groupings, np.array_split(groupings.labels, 7))
+
+    monkeypatch.setattr(resampling, "regroupings", in_blocks)
     parts = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
-    assert len(parts.null_distribution) == 499
-    assert parts.pvalue == pytest.approx(whole.pvalue, abs=0.1)
+    same(parts, whole)
+    np.testing.assert_allclose(parts.null_distribution, whole.null_distribution, atol=1e-9)
 
 
 @pytest.mark.parametrize("statistic", ["auto", "energy"])

@@ -79,3 +79,10 @@ def test_a_few_rows_among_many(rng):
     assert found[0].statistic == pytest.approx((model(X) <= model(Y[0])[:, None]).mean())
     assert 0.35 < np.mean([result.pvalue for result in found]) < 0.7
     assert dk.rank_test(X, 3 * Y[0], "mahalanobis", resamples=99).pvalue <= 0.02
+
+
+def test_a_class_gives_what_its_name_does(rng):
+    A, B = rng.standard_normal((2, 10, 30))
+    named = dk.rank_test(A, B + 0.8, "spatial", resamples=99)
+    assert dk.rank_test(A, B + 0.8, dk.statistics()["spatial"], resamples=99) == named
+    assert dk.rank_test(A, B + 2, "l2", resamples=99).pvalue == 0.01

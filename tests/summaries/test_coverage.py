@@ -119,9 +119,11 @@ def test_frames_and_pickles(rng, asked):
 
 def test_a_band_holds_just_the_curves_between_its_edges(rng):
     values = np.stack([walks(rng, 1000).values, 1000 * skewed_curves(rng, 1000).values], axis=-1)
-    values[:, 0], values[rng.random((1000, 40)) < 0.1] = 0, np.nan
+    values[:, 0], values[rng.random((1000, 40)) < 0.2] = 0, np.nan
     curves = dk.Curves(values)
-    band = pickle.loads(pickle.dumps(dk.region(curves[:500], coverage=0.8)))
+    with pytest.warns(UserWarning, match="observed as these are, and fewer complete ones"):
+        band = pickle.loads(pickle.dumps(dk.region(curves[:500], coverage=0.8)))
+    assert repr(band) == "<Band of 80% coverage at 40 times, for incomplete curves>"
     assert band.lower.shape == band.upper.shape == (40, 2)
     between = ~((values < band.lower) | (values > band.upper)).any(axis=(1, 2))
     assert_array_equal(band.contains(curves), between)
@@ -168,3 +170,21 @@ def test_quiet_times_do_not_widen_a_band_of_counts(rng, count):
     bands = [dk.region(dk.Curves(counts), coverage=0.9) for counts in samples]
     assert 0.87 < np.mean([band.contains(rng.poisson(rates, (500, 25))) for band in bands]) < 0.93
     assert all(15 < band.upper[12] < 26 for band in bands)
+
+
+def test_a_band_of_rare_events_holds_enough_of_them(rng):
+    samples = rng.random((60, 540, 24)) < 0.1
+    rates = [dk.region(dk.Curves(x[:40]), coverage=0.9).contains(x[40:]).mean() for x in samples]
+    # Leaving out the ones at a single time would cost a tenth, so no band holds just 90%.
+    assert 0.9 < np.mean(rates) < 0.98
+
+
+@pytest.mark.parametrize(("confidence", "most"), [(None, 0.935), (0.5, 0.95)])
+def test_a_band_from_curves_with_dropout_holds_complete_ones(rng, confidence, most):
+    def rate():
+        ends = rng.integers(5, 65, (60, 1))
+        curves = dk.Curves(np.where(np.arange(40) < ends, walks(rng, 60).values, np.nan))
+        band = dk.region(curves, coverage=0.9, confidence=confidence)
+        return band.contains(walks(rng, 500)).mean()
+
+    assert 0.885 < np.mean([rate() for _ in range(80)]) < most
