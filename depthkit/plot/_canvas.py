@@ -26,6 +26,11 @@ def axes(ax: Any, projection: str | None = None) -> Any:
     return plt.figure(layout="constrained").add_subplot(projection=projection) if ax is None else ax
 
 
+def size_in_inches(ax: Any) -> Array:
+    """The width and height of axes, in a Figure or a SubFigure."""
+    return np.asarray(ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi)
+
+
 def depth_of(X: Any, statistic: StatisticLike | None, options: dict[str, Any]) -> Depth:
     """The user's `Depth`, or one of their data."""
     if isinstance(X, Depth) and (statistic is not None or options):
@@ -81,7 +86,7 @@ def readable_ticks(ax: Any, dated: bool = False) -> None:
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
         return
-    inches = ax.get_position().width * ax.figure.get_figwidth()
+    inches = size_in_inches(ax)[0]
     for bins in range(8, 1, -1):
         ticks = ax.get_xticks()
         labels = ax.xaxis.get_major_formatter().format_ticks(ticks)
@@ -142,7 +147,7 @@ def name_points(ax: Any, labels: Any, points: Array, rows: Array) -> None:
     ax.autoscale_view()
     to_axes = ax.transScale + ax.transLimits
     places = to_axes.transform(points)
-    inches = ax.get_position().size * ax.figure.get_size_inches()
+    inches = size_in_inches(ax)
     taken: list[tuple[Array, Array]] = []
     for row in rows:
         text = label_of(labels, row)

@@ -38,10 +38,10 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
     if detector._kind.grid:
         raise ValueError("For the outliers among curves, use dk.plot.magnitude_shape.")
     rows = flagged[np.argsort(detector.score_samples(X)[flagged], kind="stable")[:most]]
-    labels, names = read_table(X, "X", gaps=True).labels, detector._kind.columns
+    table, names = read_table(X, "X", gaps=True), detector._kind.columns
     values, ax = detector._read(X)[rows], canvas.axes(ax)
     shown = f", the farthest {most} shown" * (len(flagged) > most)
-    ax.set_title(f"{len(flagged):,} of {len(X):,} rows flagged{shown}")
+    ax.set_title(f"{len(flagged):,} of {len(table.values):,} rows flagged{shown}")
     if not len(rows):
         ax.set(xticks=[], yticks=[])
         return ax
@@ -49,14 +49,14 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
     columns = np.sort(np.argsort(-blame.sum(axis=0))[:_MOST_COLUMNS])
     image = ax.imshow(blame[:, columns], cmap="Oranges", vmin=0, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="part of the blame")
-    width, height = 72 * ax.get_position().size * ax.figure.get_size_inches()
+    width, height = 72 * canvas.size_in_inches(ax)
     size = min(9, width / len(columns) / 4, 0.8 * height / len(rows))
     for (row, place), value in np.ndenumerate(values[:, columns]):
         digits = ".0f" if 1e3 <= abs(value) < 1e6 else ".3g"
         text = "–" if np.isnan(value) else format(value, digits)
         colour = "white" if blame[row, columns[place]] > 0.6 else "black"
         ax.text(place, row, text, ha="center", va="center", size=size, color=colour)
-    ax.set_yticks(range(len(rows)), [canvas.literal(label_of(labels, k)) for k in rows])
+    ax.set_yticks(range(len(rows)), [canvas.literal(label_of(table.labels, k)) for k in rows])
     ticks = [canvas.literal(names[k] if names else f"column {k}") for k in columns]
     ax.set_xticks(range(len(columns)), ticks, rotation=30, ha="right", rotation_mode="anchor")
     return ax

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import depthkit as dk
+from depthkit.plot._canvas import size_in_inches
 
 X = pd.DataFrame(np.random.default_rng(0).standard_normal((80, 2)), columns=["$a_$", "b"])
 Y = np.array(["$x^$", "y"])[np.arange(80) % 2]
@@ -210,3 +211,17 @@ def test_a_short_curve_is_drawn_as_far_out_as_it_is_at_its_own_times(rng):
     cloud, *flagged = dk.plot.magnitude_shape(dk.Curves(values)).collections
     least = min(marks.get_offsets()[:, 0].min() for marks in flagged)
     assert least < 3 * cloud.get_offsets()[:, 0].min()
+
+
+@pytest.mark.parametrize(
+    "name", ["scatter", "contours", "bagplot", "outliers", "curves", "boxplot"]
+)
+def test_axes_in_a_subfigure(name):
+    rows = np.random.default_rng(0).standard_normal((40, 2))
+    rows[0] = 30
+    figure = plt.figure(figsize=(12, 4))
+    ax = figure.subfigures(1, 2)[1].add_subplot()
+    assert getattr(dk.plot, name)(rows, ax=ax) is ax
+    figure.canvas.draw()
+    assert size_in_inches(ax) == pytest.approx(ax.bbox.size / figure.dpi)
+    plt.close(figure)
