@@ -7,6 +7,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from ._runtime.adapter import to_pandas
 from ._runtime.checks import finite_array
 from ._runtime.checks import flag as flag
 from ._runtime.types import Array
@@ -83,7 +84,7 @@ def numbers(name: str, value: object) -> Array:
     >>> numbers("weights", (1, 0))
     array([1., 0.])
     """
-    return finite_array(value, name, copy=True)
+    return finite_array(to_pandas(value, name), name, copy=True)
 
 
 def share_of(fraction: float, total: int) -> int:

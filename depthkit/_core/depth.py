@@ -10,7 +10,6 @@ import numpy as np
 from .._input.kind import Queries
 from .._input.kinds import kind_of
 from .._input.lazy import is_lazy, lazily
-from .._input.tables import Table
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
 from .._runtime.waits import one_job, warn
@@ -279,7 +278,7 @@ class Depth:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         same_release = storage.is_from_this_release(state, "Depth")
-        data = Table(**state["sample"]) if state["sample"] else state["distribution"]
+        data = storage.unpacked(state["sample"]) if state["sample"] else state["distribution"]
         arguments = state["arguments"] | {"sample_weight": state.get("sample_weight")}
         options = arguments.pop("options")
         Depth.__init__(self, data, **arguments, **options)

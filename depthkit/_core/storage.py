@@ -55,4 +55,25 @@ def packed(table: Table) -> dict[str, Any]:
         if np.array_equal(narrow, values):
             values = narrow
             break
-    return table._replace(values=values)._asdict()
+    labels = _with_each_level(table.labels, _without_pyarrow)
+    return table._replace(values=values, labels=labels)._asdict()
+
+
+def unpacked(sample: dict[str, Any]) -> Table:
+    """Return the table that was packed. Text labels get the dtype that pandas prefers here."""
+    table = Table(**sample)
+    return table._replace(labels=_with_each_level(table.labels, lambda x: x.infer_objects()))
+
+
+def _with_each_level(labels: Any, convert: Callable[[Any], Any]) -> Any:
+    """Convert an Index, or the levels or categories that it is made of."""
+    if hasattr(labels, "levels"):
+        return labels.set_levels([_with_each_level(level, convert) for level in labels.levels])
+    if hasattr(labels, "categories"):
+        return labels.rename_categories(convert(labels.categories))
+    return None if labels is None else convert(labels)
+
+
+def _without_pyarrow(labels: Any) -> Any:
+    """pandas holds text in PyArrow where that is installed, and a pickle would then need it."""
+    return labels.astype(object) if hasattr(labels.dtype, "storage") else labels

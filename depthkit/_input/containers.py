@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._runtime.adapter import axis_labels, to_pandas
+from .._runtime.adapter import is_frame as is_frame
+from .._runtime.adapter import is_pandas as is_pandas
+from .._runtime.checks import place_of
 from .._runtime.types import Array
 
 
@@ -18,20 +22,37 @@ class Contents(NamedTuple):
     #: A frame's columns, each in its own dtype.
     parts: list[Array] | None = None
     columns: list[Hashable] | None = None
-    #: The labels of the rows, if the data came from pandas.
+    #: The labels of the rows, if the data came from pandas or xarray.
     labels: Any = None
 
 
-def is_pandas(data: object, kind: str) -> bool:
-    """Whether data is a pandas "DataFrame" or "Series", without importing pandas."""
-    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind, ()))
+def row_labels(data: object) -> Any:
+    """The labels of a column's or a table's rows, or None."""
+    axes = axis_labels(data)
+    return axes[0] if len(axes) in (1, 2) else None
+
+
+def is_series(data: object) -> bool:
+    """Whether data is one column that labels its cells."""
+    axes = axis_labels(data)
+    return len(axes) == 1 and axes[0] is not None
+
+
+def with_levels_of(index: Any, labels: Any) -> Any:
+    """Put the levels of a MultiIndex in the order of those of `labels`, by name as pandas does."""
+    names = set(index.names)
+    is_permuted = names == set(labels.names) and len(names) == index.nlevels == labels.nlevels > 1
+    return index.reorder_levels(labels.names) if is_permuted else index
 
 
 def matched(values: Any, labels: Any, name: str) -> Any:
-    """Put a Series in the order of the rows' labels. Anything else goes by position."""
-    if labels is None or not is_pandas(values, "Series") or values.index.equals(labels):
+    """Put labelled values in the order of the rows' labels. Anything else goes by position."""
+    if labels is None or (index := row_labels(values)) is None:
         return values
-    index, lacking = values.index, labels[~labels.isin(values.index)]
+    index = with_levels_of(index, labels)
+    if index.equals(labels):
+        return values
+    lacking = labels[~labels.isin(index)]
     if len(lacking):
         problem = f"it lacks {lacking.tolist()[0]!r}"
     elif not index.is_unique:
@@ -40,7 +61,7 @@ def matched(values: Any, labels: Any, name: str) -> Any:
         # Such as the row numbers of a long table, which happen to hold the curves' ids.
         problem = f"it has {len(index):,} labels for the {len(labels):,} of {labels.name!r}"
     else:
-        return values.loc[labels]
+        return to_pandas(values, name).set_axis(index).loc[labels]
     raise ValueError(
         f"{name} has another index than the data, and a Series is matched by its index: {problem}. "
         f"Give it the data's index, or pass {name}.to_numpy() to match by position."
@@ -48,71 +69,65 @@ def matched(values: Any, labels: Any, name: str) -> Any:
 
 
 def _is_list_of_series(data: object) -> bool:
-    """Whether data are rows that each name their own cells."""
-    listed = isinstance(data, list | tuple) and data
-    return bool(listed and all(is_pandas(row, "Series") for row in listed))
-
-
-def is_frame(data: object) -> bool:
-    """Whether data is a table with named columns, of any library."""
-    return hasattr(data, "columns") or (_is_from_r(data) and "data.frame" in data.rclass)  # type: ignore[attr-defined]
+    """Whether data are rows that each name the same cells."""
+    if not (isinstance(data, list | tuple) and all(map(is_series, data))):
+        return False
+    return len({frozenset(row_labels(row)) for row in data}) == 1
 
 
 def contents(data: Any, name: str) -> Contents:
-    """Open an array, a list, a Series, an R object or a frame of any library."""
+    """Open an array, a list, or a column or a table of any library."""
     if isinstance(data, np.ndarray):
-        return Contents(data)
-    if isinstance(data, list | tuple):
-        if not _is_list_of_series(data) or len({frozenset(row.index) for row in data}) > 1:
-            return Contents(data)
-        return contents(sys.modules["pandas"].DataFrame(list(data)), name)._replace(labels=None)
-    if is_pandas(data, "Series"):
-        return Contents(data.to_numpy(), labels=data.index)
-    if is_pandas(data, "DataFrame"):
-        if data.dtypes.nunique() > 1:
-            parts = [column.to_numpy() for _, column in data.items()]
-            return Contents(None, parts, list(data.columns), data.index)
-        return Contents(data.to_numpy(), None, list(data.columns), data.index)
-    if _is_from_r(data):
-        if is_frame(data):
-            parts = [_from_r(column).ravel() for column in data]  # R's scale makes a matrix.
-            if len({len(part) for part in parts}) > 1:
-                raise ValueError(f"{name} has a matrix as one of its columns. Split it.")
-            return Contents(None, parts, list(data.names))
-        return Contents(_from_r(data))
-    if hasattr(data, "toarray"):
-        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+        return Contents(to_pandas(data, name))
+    if _is_list_of_series(data):
+        rows = [to_pandas(row, name) for row in data]
+        return contents(sys.modules["pandas"].DataFrame(rows), name)._replace(labels=None)
     if isinstance(data, str | os.PathLike):
         raise TypeError(
             f"{name} must be numbers, not {data!r}. If that is a file, load it first, as with "
             "pandas.read_csv."
         )
-    if np.isscalar(data):
-        return Contents(data)
-    import narwhals
-
-    frame = narwhals.from_native(data, pass_through=True)
-    if isinstance(frame, narwhals.LazyFrame):
-        raise TypeError(f"{name} is a lazy frame. Collect it first.")
-    if isinstance(frame, narwhals.DataFrame):
-        return Contents(None, [part.to_numpy() for part in frame.iter_columns()], [*frame.columns])
-    return Contents(data)
-
-
-def _is_from_r(data: object) -> bool:
-    return hasattr(type(data), "rclass")
+    held, labels, axes = to_pandas(data, name), row_labels(data), axis_labels(data)
+    if is_pandas(held, "Series"):
+        return Contents(held.to_numpy(), labels=labels)
+    if is_pandas(held, "DataFrame"):
+        columns = list(held.columns) if is_frame(data) else None
+        if held.dtypes.nunique() > 1:
+            parts = [column.to_numpy() for _, column in held.items()]
+            return Contents(None, parts, columns, labels)
+        return Contents(held.to_numpy(), None, columns, labels)
+    if hasattr(held, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    return Contents(held, columns=list(axes[-1]) if axes and axes[-1] is not None else None)
 
 
-def _from_r(vector: Any) -> Array:
-    """R marks a missing integer by a valid one, and holds factors and dates as numbers."""
-    from rpy2.rinterface import baseenv
+def read_labels(data: Any, name: str, rows: Any = None) -> Array:
+    """Return groups, classes or ids as an array, and refuse a missing one.
 
-    if baseenv["is.numeric"](vector)[0] or baseenv["is.logical"](vector)[0]:
-        cells = np.array([*baseenv["as.double"](vector)])
-    else:
-        cells = np.array([*baseenv["as.character"](vector)], dtype=object)
-    shape = baseenv["dim"](vector)
-    return cells.reshape(tuple(shape), order="F") if shape else cells
+    `rows` are the labels by which the message names a row.
+    """
+    import pandas
+
+    found = contents(data, name)
+    cells = found.cells if found.parts is None else np.transpose(found.parts)
+    # NumPy would turn the NaN in a list of text into "nan".
+    labels = np.asarray(cells, dtype=object if isinstance(cells, list | tuple) else None)
+    for place in np.argwhere(pandas.isna(labels) | np.ma.getmask(cells))[:1]:
+        where = place_of(place[:1], None, rows if np.shape(rows) == labels.shape[:1] else None)
+        raise ValueError(
+            f"{name} has a missing label{where}. Drop such rows, or give them a label."
+        )
+    return labels
+
+
+def time_labels(data: Any) -> list[Hashable] | None:
+    """What curves call their times: a Series' index, a table's columns, or the second of 3 axes."""
+    axes = axis_labels(data)
+    if len(axes) == 3 and any(axis is not None for axis in axes):
+        return list(range(data.shape[1]) if axes[1] is None else axes[1])
+    if is_series(data):
+        return list(axes[0])
+    return contents(data, "curves").columns if is_frame(data) else None
 
 
 def labelled_like(data: Any, values: Array, columns: list[Hashable] | None) -> Any:
@@ -120,14 +135,16 @@ def labelled_like(data: Any, values: Array, columns: list[Hashable] | None) -> A
 
     `columns` name those of the values. The data's own may be in another order.
     """
-    if not hasattr(data, "columns"):
+    if not is_frame(data):
         return values
-    names = contents(data, "X").columns or []
+    import narwhals
+    import pandas
+
+    table = to_pandas(data, "X")
+    names = list(table.columns)
     if columns and columns != names and set(columns) == set(names):
         values = values[:, [columns.index(name) for name in names]]
-    if is_pandas(data, "DataFrame"):
-        return sys.modules["pandas"].DataFrame(values, data.index, data.columns)
-    import narwhals
-
-    backend = narwhals.get_native_namespace(narwhals.from_native(data))
+    if is_pandas(data, "DataFrame") or not narwhals.dependencies.is_into_dataframe(data):
+        return pandas.DataFrame(values, table.index, table.columns)
+    backend = narwhals.get_native_namespace(data)
     return narwhals.from_numpy(values, [*map(str, names)], backend=backend).to_native()

@@ -1,6 +1,6 @@
 """Points that are curves. A row holds one, time after time, with NaN in its gaps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +9,12 @@ import numpy as np
 from .._runtime.checks import read_only
 from .._runtime.types import Array, Computed
 from ..grid import Grid, interpolated
-from .containers import contents, is_frame, is_pandas
+from .containers import time_labels
 from .curves import Curves, share_times
 from .kind import Kind, Queries, as_stack, nesting
 from .lattice import Lattice
 from .tables import Table, read_table
-from .times import as_numbers
+from .times import as_numbers, with_zone
 from .vectors import Vectors
 
 # As a fraction of the grid's span.
@@ -114,8 +114,8 @@ class CurveKind(Kind):
 
     def _read(self, data: Any, name: str) -> tuple[Array, Any]:
         """Return rows of shape (..., Td), and their labels."""
-        if is_frame(data) or is_pandas(data, "Series"):
-            data = self._of_frame(data, name)
+        if (columns := time_labels(data)) is not None:
+            data = self._of_frame(data, columns, name)
         if isinstance(data, Curves):
             values, times = self._matched(data, name)
             rows = self._encoded(values, times, name, data.labels)
@@ -132,10 +132,9 @@ class CurveKind(Kind):
         rows = self._encoded(self.grid.unfold(values.reshape(-1, width)), None, name, None)
         return self._snapped(rows).reshape(values.shape), None
 
-    def _of_frame(self, frame: Any, name: str) -> Curves:
+    def _of_frame(self, frame: Any, columns: list[Hashable], name: str) -> Curves:
         """A frame with the columns of the reference's is on its grid, and so is one with none."""
-        columns = [*frame.index] if is_pandas(frame, "Series") else contents(frame, "").columns
-        grid = self.like.times["grid"]
+        grid = with_zone(self.like.times["grid"], self.like.times["_has_zone"])
         if columns and self._replaced and set(columns) == set(self._replaced):
             place = {column: k for k, column in enumerate(self._replaced)}
             return Curves(frame, grid[[place[column] for column in columns]])
@@ -173,6 +172,12 @@ class CurveKind(Kind):
             raise ValueError(
                 f"The grid of {name} starts at {(curves.names or curves.grid)[0]}, and the "
                 f"reference's at {ours['grid'][0]}. Give both as numbers, or as dates."
+            )
+        if {curves._has_zone, ours["_has_zone"]} == {True, False}:
+            raise ValueError(
+                f"The times of {name} have {'a' if curves._has_zone else 'no'} time zone, unlike "
+                "the reference's. Give both one with tz_localize. If they come from the grid of "
+                "curves with a zone, pass pandas.to_datetime(curves.grid, utc=True)."
             )
         if curves.names:
             self._need_known_order(name)

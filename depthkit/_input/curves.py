@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.checks import finite_array, is_missing, label_of, read_only
+from .._runtime.adapter import axis_labels, to_pandas
+from .._runtime.checks import finite_array, label_of, read_only
 from .._runtime.types import Array
-from .containers import contents, is_pandas, matched
+from .containers import contents, is_pandas, matched, read_labels
 from .lattice import Lattice
 from .observation import LEAST_SHARED
 from .tables import Table, check_not_empty, read_table
-from .times import as_numbers, read_times, refuse_stray_columns, times_in
+from .times import Times, as_numbers, read_times, refuse_stray_columns, times_in, with_zone
 
 _MOST_TIMES_OF_THEIR_OWN = 500
-_OF_THE_TIMES = "grid", "names", "_time_name", "_replaced", "_reordered"
+_OF_THE_TIMES = "grid", "names", "_time_name", "_replaced", "_reordered", "_has_zone"
 
 
 class Curves:
@@ -22,15 +23,16 @@ class Curves:
 
     Parameters
     ----------
-    values : array or frame, (m, T), or (m, T, d) for d channels
+    values : array, frame or xarray, (m, T), or (m, T, d) for d channels
         NaN is a value that was not observed.
     grid : (T,) numbers or dates, optional
-        By default a frame's columns, if they are numbers or dates, and else 0, 1, 2 and so on.
-        The values are put in its order.
+        By default a frame's columns or an xarray's coordinate, if they are numbers or dates, and
+        else 0, 1, 2 and so on. The values are put in its order.
 
     Attributes
     ----------
     values, grid : arrays
+        Dates that had a time zone are in UTC.
     labels : pandas Index or None
         Those of the curves. Depths then come as a Series.
     channels : list or None
@@ -50,6 +52,8 @@ class Curves:
     # What the time is called, the columns that `grid` replaced, and whether it was sorted.
     _time_name: Hashable = None
     _replaced: list[Hashable] | None = None
+    # Whether the dates had a time zone. A model that an earlier release stored does not say.
+    _has_zone: bool | None = None
     _reordered = False
     # If the values were interpolated: the observations, each at its nearest time, among NaN.
     _observed: Array | None = None
@@ -58,17 +62,21 @@ class Curves:
         if isinstance(values, Curves):
             raise TypeError("These are Curves already. For another grid pass curves.values.")
         table = read_table(values, "values", copy=True, gaps=True)
-        cells, columns = table.values, table.columns
+        cells, columns, channels, axes = table.values, table.columns, None, axis_labels(values)
+        if len(axes) == 3:  # An xarray of curves, times and channels.
+            columns, channels = None if axes[1] is None else list(axes[1]), columns
+            table = table._replace(labels=axes[0])
         if cells.ndim == 1:  # One curve, and perhaps a Series by time.
             cells, columns = cells[None], None if table.labels is None else list(table.labels)
             table = Table(cells)
         if cells.ndim not in (2, 3) or not cells.size:
             raise ValueError(f"values has shape {cells.shape}, but must be (m, T) or (m, T, d).")
-        times = read_times(grid, "grid") if grid is not None else columns and times_in(columns)
-        self.names: list[Hashable] | None = columns if times is None else None
+        found = None if columns is None or grid is not None else times_in(columns)
+        found = found if grid is None else read_times(grid, "grid")
+        self.names: list[Hashable] | None = columns if found is None else None
         if self.names:
             refuse_stray_columns(self.names)
-        times = np.arange(cells.shape[1], dtype=float) if times is None else np.asarray(times)
+        times, self._has_zone = found or Times(np.arange(cells.shape[1], dtype=float))
         if len(times) != cells.shape[1]:
             raise ValueError(
                 f"grid has {len(times)} times, but each curve has {cells.shape[1]}. A curve is a "
@@ -84,10 +92,10 @@ class Curves:
         if grid is not None and columns and columns != [*range(len(times))]:
             # Repeated names cannot say which column is which time.
             self._replaced = [columns[k] for k in order] if len({*columns}) == len(order) else None
-        self._time_name = values.columns.name if is_pandas(values, "DataFrame") else None
+        self._time_name = getattr(axes[1], "name", None) if len(axes) > 1 else None
         self.values = read_only(cells[:, order]) if self._reordered else cells
         self.grid, self.labels = read_only(times[order]), table.labels
-        self.channels: list[Hashable] | None = None
+        self.channels: list[Hashable] | None = channels
 
     @classmethod
     def from_long(cls, frame: Any, id: Any, time: Hashable, value: Any) -> "Curves":
@@ -119,14 +127,11 @@ class Curves:
         if not (channels and names):
             raise ValueError("id and value must each name at least one column.")
         ids, (times, *parts) = _columns(frame, names), _columns(frame, [time, *channels])
-        for name, column in zip(names, ids, strict=True):
-            for row in np.flatnonzero([*map(is_missing, column)])[:1]:
-                raise ValueError(
-                    f"Column {name!r} has a missing label at row {row}. Drop that row."
-                )
+        ids = [read_labels(x, f"Column {name!r}") for x, name in zip(ids, names, strict=True)]
         keys = pandas.MultiIndex.from_arrays(ids) if len(ids) > 1 else pandas.Index(ids[0])
         owners, labels = keys.factorize()
-        grid, places = np.unique(read_times(times, f"Column {time!r}"), return_inverse=True)
+        times, has_zone = read_times(times, f"Column {time!r}")
+        grid, places = np.unique(times, return_inverse=True)
         pairs = zip(parts, channels, strict=True)
         cells = np.column_stack([finite_array(x, f"Column {c!r}", gaps=True) for x, c in pairs])
         order = np.lexsort([places, owners])
@@ -138,9 +143,8 @@ class Curves:
             )
         values, observed, grid = on_one_grid(owners, places, cells, grid, len(labels))
         table = Table(values, None, labels.set_names(names))
-        curves = cls(
-            table if isinstance(value, list) else table._replace(values=values[..., 0]), grid
-        )
+        table = table if isinstance(value, list) else table._replace(values=values[..., 0])
+        curves = cls(table, with_zone(grid, has_zone))
         curves.channels, curves._time_name = channels, time
         curves._observed = None if observed is None else observed.reshape(curves.shape)
         return curves
@@ -215,8 +219,11 @@ class Curves:
                 raise IndexError("Select only curves here. For times, index curves.values.")
             rows = rows[0]
         numbers: Any = np.arange(len(self))
-        if is_pandas(rows, "Series") and rows.dtype.kind == "b":
-            rows = np.asarray(matched(rows, self.labels, "mask"))
+        column: Any = rows if isinstance(rows, slice) else to_pandas(rows, "rows")
+        if is_pandas(column, "Series") and column.dtype.kind == "b":
+            rows = read_labels(matched(rows, self.labels, "mask"), "mask")
+        elif not is_pandas(rows, "Index"):
+            rows = column
         by_label = not isinstance(rows, slice) and np.asarray(rows).dtype.kind not in "biu"
         if self.labels is not None and (by_label or is_pandas(rows, "Index")):
             import pandas
@@ -236,6 +243,10 @@ class Curves:
         return (
             f"<{len(self):,} curve{'s' * (len(self) != 1)} at {len(self.grid):,} times{channels}>"
         )
+
+    def _times(self) -> Any:
+        """The grid, with its time zone if it had one."""
+        return with_zone(self.grid, self._has_zone)
 
     def _name(self, curve: int) -> str:
         return label_of(self.labels, curve)

@@ -1,10 +1,12 @@
 """Depths of a Dask array or frame, block by block."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from .._runtime.adapter import axis_labels
 from .._runtime.chunks import as_worker
 
 
@@ -19,6 +21,9 @@ def lazily(evaluate: Callable[[Any], Any], points: Any, several_columns: bool) -
     """Return a Dask array or series. Dask sends the prepared depth to each worker once."""
     import dask
 
+    axes = axis_labels(points)
+    if axes and axes[-1] is not None and (several_columns or points.ndim > 1):
+        evaluate = partial(_with_columns, evaluate, axes[-1])
     shared = dask.delayed(evaluate, traverse=False)
     if hasattr(points, "map_partitions"):
         evaluate(points._meta)  # Wrong columns are refused now, not when it is computed.
@@ -31,6 +36,14 @@ def lazily(evaluate: Callable[[Any], Any], points: Any, several_columns: bool) -
     return points.rechunk({last: -1}).map_blocks(
         _on_block, shared, drop_axis=last, meta=np.empty((0,) * last)
     )
+
+
+def _with_columns(evaluate: Callable[[Any], Any], columns: Any, block: Any) -> Any:
+    """A block of an xarray is a bare array, and gets back the names of its columns."""
+    import pandas
+
+    rows = pandas.DataFrame(block.reshape(-1, len(columns)), columns=columns)
+    return np.asarray(evaluate(rows)).reshape(block.shape[:-1])
 
 
 def _on_block(block: Any, evaluate: Callable[[Any], Any]) -> Any:

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.checks import is_missing, place_of
 from .._runtime.types import Array
-from .containers import Contents, contents, is_frame, is_pandas, matched
+from .containers import Contents, contents, is_frame, matched, read_labels, row_labels
 from .curve_kind import CurveKind
 from .curves import Curves
 from .distances import Distances
@@ -23,7 +22,7 @@ MOST_GROUPS = 10_000
 
 def pool(samples: Sequence[Any], by: Any, metric: Any) -> tuple[Table, Array]:
     """Return all the rows, and the number of each row's group."""
-    if len(samples) == 1 and isinstance(samples[0], Mapping):
+    if len(samples) == 1 and isinstance(samples[0], Mapping) and not is_frame(samples[0]):
         raise TypeError("Pass the samples one by one, as in k_sample_test(*groups.values()).")
     if by is None and len(samples) < 2:
         raise TypeError(
@@ -96,7 +95,7 @@ def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
     parts = (found.parts or [*found.cells.T]) if columns else []
     if 0 < len(names) < len(columns) and all(_is_among(name, columns) for name in names):
         is_label = [column in names for column in columns]
-        keys = [*compress(parts, is_label)]
+        keys = [read_labels(part, "by", found.labels) for part in compress(parts, is_label)]
     elif isinstance(by, str) and isinstance(data, Curves):
         ids = [name or "id" for name in getattr(data.labels, "names", ["id"])]
         raise ValueError(
@@ -109,8 +108,7 @@ def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
             "a frame, or one label for each row."
         )
     else:
-        index = data.index if is_pandas(data, "Series") else found.labels
-        index = data.labels if isinstance(data, Curves) else index
+        index = data.labels if isinstance(data, Curves) else row_labels(data)
         keys = [_labels(by, index)]
         # With by=frame["group"], that column is no measurement.
         is_label = [len(parts) > 1 and _are_equal(part, keys[0]) for part in parts]
@@ -125,12 +123,6 @@ def _grouped(data: Any, by: Any, metric: Any) -> tuple[Table, Array]:
             f"by has shape {keys[0].shape}, but must be a column's name, or one label for each of "
             f"the {len(table.values):,} rows."
         )
-    for key in keys:
-        for row in np.flatnonzero([*map(is_missing, key)])[:1]:
-            raise ValueError(
-                f"by has a missing label{place_of([row], None, table.labels)}. Drop such rows, or "
-                "give them a label."
-            )
     numbers: dict[Hashable, int] = {}
     labels = zip(*(key.tolist() for key in keys), strict=True)
     return table, np.array([numbers.setdefault(label, len(numbers)) for label in labels])
@@ -149,8 +141,5 @@ def _are_equal(column: Array, labels: Array) -> bool:
 
 
 def _labels(by: Any, index: Any) -> Array:
-    found = contents(matched(by, index, "by"), "by")
-    cells = found.cells if found.parts is None else np.transpose(found.parts)
-    # NumPy would turn a list's NaN into the text "nan".
-    labels = np.array(cells, dtype=object if isinstance(cells, list | tuple) else None)
+    labels = read_labels(matched(by, index, "by"), "by", index)
     return labels[:, 0] if labels.shape[1:] == (1,) else labels

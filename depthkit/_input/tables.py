@@ -16,7 +16,7 @@ class Table(NamedTuple):
 
     values: Array
     columns: list[Hashable] | None = None
-    #: The labels of the rows, if the data came from pandas.
+    #: The labels of the rows, if the data came from pandas or xarray.
     labels: Any = None
     #: For curves, their "grid" and the "names" of its times. The columns are then the channels.
     times: Any = None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.types import Array
-from .containers import is_pandas
+from .containers import is_pandas, is_series, row_labels
 from .kind import Kind, Queries, as_stack, nesting
 from .lattice import Lattice
 from .tables import Table, read_table
@@ -43,9 +43,9 @@ class Vectors(Kind):
         return cls(rows.shape, table.columns, lattice), snapped, table
 
     def points(self, data: Any) -> Queries:
-        if is_pandas(data, "Series") and self.dimension > 1:
+        if is_series(data) and self.dimension > 1:
             row = self.aligned(
-                read_table(data, "points")._replace(columns=list(data.index)), "points"
+                read_table(data, "points")._replace(columns=list(row_labels(data))), "points"
             )
             return Queries(self._snapped(row.values, "points").reshape(1, 1, -1), ())
         values, _, labels, _ = self._read(data, "points")
@@ -76,7 +76,7 @@ class Vectors(Kind):
             self._order(list(data.columns), name)
         table = read_table(data, name, gaps=self.takes_gaps)
         listed = self.columns and table.columns is None and isinstance(data, list | tuple)
-        if listed and any(is_pandas(row, "Series") for row in data):
+        if listed and any(map(is_series, data)):
             raise ValueError(f"Each row of {name} must have the labels {self.columns}, or none.")
         if self.dimension == 1 and table.values.ndim <= 1:
             return table._replace(values=table.values[..., None])

@@ -44,7 +44,8 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
         curve = X[deepest_curve(model)]
         if curve.labels is None or curve.values.ndim > 2:
             return np.array(curve.values[0])
-        return shaped(np.array(curve.values[0]), curve.names or curve.grid).rename(curve.labels[0])
+        times = curve.names or curve._times()
+        return shaped(np.array(curve.values[0]), times).rename(curve.labels[0])
     point = deepest(model.scorer)
     return shaped(point, None if model.labels is None else model.columns)
 

@@ -1,6 +1,8 @@
 """What the estimators share: their parameters, their checks of input and their class depths."""
 
-from collections.abc import Mapping
+import copy
+import inspect
+from collections.abc import Hashable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +15,7 @@ from .._core import storage
 from .._core.arguments import detached
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike, etas, statistics
-from .._input.containers import contents, is_pandas
+from .._input.containers import contents, read_labels, row_labels, with_levels_of
 from .._input.curve_kind import CurveKind
 from .._input.curves import Curves
 from .._input.kind import Kind
@@ -34,6 +36,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     _kind: Kind
     _takes_gaps = False
+    _takes_classes = False
 
     def __init__(
         self,
@@ -64,23 +67,36 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         fitted = getattr(self, "_fitted", ())
         attributes = {name: value for name, value in vars(self).items() if name not in fitted}
-        fit = fitted and {
+        fit = self._stored_fit() if fitted else None
+        return storage.stamped(attributes=_storable(attributes), fit=fit)
+
+    def _stored_fit(self) -> dict[str, Any]:
+        """What repeats the fit, and the public attributes that the user has changed since."""
+        original = object.__new__(type(self))
+        original.__dict__ = vars(self) | self._as_fitted
+        return {
             "parameters": _storable(self._parameters),
             "sample": storage.packed(self._given),
-            "choices": self._choices(),
+            "choices": original._choices(),
+            "changed": {
+                name: value
+                for name, value in vars(self).items()
+                if name in self._as_fitted and not _is_unchanged(value, self._as_fitted[name])
+            },
         }
-        return storage.stamped(attributes=_storable(attributes), fit=fit or None)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         same_release = storage.is_from_this_release(state, type(self).__name__)
         # A parameter that is newer than the file takes its default.
-        self.__dict__.update(type(self)().get_params(deep=False))
+        declared = inspect.signature(type(self)).parameters.values()
+        self.__dict__.update({p.name: p.default for p in declared if p.default is not p.empty})
+        self.__dict__.update(state["attributes"])
         if fit := state["fit"]:
             self.__dict__.update(fit["parameters"])
             # Stored scores go with new ones only if the same code gave both.
             choices = {k: v for k, v in fit["choices"].items() if same_release or k != "scores"}
-            self._fit(Table(**fit["sample"]), None, choices)
-        self.__dict__.update(state["attributes"])
+            self._fit(storage.unpacked(fit["sample"]), None, choices)
+            self.__dict__.update(state["attributes"] | fit.get("changed", {}))
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         """Fit to clean rows. `choices` are those of a stored fit, or empty."""
@@ -100,14 +116,18 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
             if kind_of(X, None) is CurveKind:
                 self._kind, rows, self._given = CurveKind.read(X)
-                check_order(y, X)
             else:
                 kind = VectorsWithGaps if self._takes_gaps else Vectors
                 self._kind, rows, self._given = kind.read(self._table(X, fitting=True))
             self.n_features_in_, columns = rows.shape[1], self._kind.columns
-            if columns and all(isinstance(column, str) for column in columns):
+            if _are_names(columns):
                 self.feature_names_in_ = np.array(columns, dtype=object)
-            self._prepare(rows, y, choices)
+            self._prepare(rows, read_classes(y, X) if self._takes_classes else None, choices)
+            self._as_fitted = {
+                name: copy.copy(value) if isinstance(value, np.ndarray | list | dict) else value
+                for name, value in vars(self).items()
+                if name not in kept and not name.startswith("_")
+            }
             self._fitted = {"_fitted", *vars(self)} - set(kept)
         except BaseException:
             self.__dict__ = before
@@ -147,6 +167,12 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         if not sparse and (isinstance(X, Table) or (found := contents(X, "X")).columns is not None):
             table = read_table(X, "X", gaps=gaps)
             check_array(table.values, estimator=self, ensure_all_finite=False)
+            if not fitting and self._kind.columns is None and _are_names(table.columns):
+                import pandas
+
+                # For scikit-learn's warning that the names cannot be checked.
+                header = pandas.DataFrame(columns=table.columns)
+                validate_data(self, header, reset=False, skip_check_array=True)
         else:
             cells = X if sparse else found.cells
             checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
@@ -156,16 +182,43 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         return table._replace(labels=None)
 
 
-def check_order(y: Any, X: Any) -> None:
-    """scikit-learn matches y by position, and a groupby sorts the curves' ids."""
-    labels = X.labels if isinstance(X, Curves) else None
-    if labels is None or not is_pandas(y, "Series") or y.index.equals(labels):
-        return
-    if (labels.name is not None and y.index.name == labels.name) or labels.isin(y.index).all():
+def read_classes(y: Any, X: Any) -> Any:
+    """Return the class of each row as an array, by position as in scikit-learn. None stays None."""
+    if y is None:
+        return None
+    if isinstance(X, Curves) and X.labels is not None and row_labels(y) is not None:
+        _check_order(with_levels_of(row_labels(y), X.labels), X.labels)
+    classes = read_labels(y, "y", row_labels(y))
+    # scikit-learn refuses numbers that are held as objects, as those of a list are here.
+    return np.array(classes.tolist()) if isinstance(y, list | tuple) else classes
+
+
+def _check_order(index: Any, labels: Any) -> None:
+    """A groupby sorts the curves' ids, and y would then be matched with the wrong curves."""
+    same_name = labels.name is not None and index.name == labels.name
+    if not index.equals(labels) and (same_name or labels.isin(index).all()):
         raise ValueError(
             "y is matched by position, but its index has the curves' labels in another order. Pass "
             "y.loc[curves.labels], or y.to_numpy() if the order is right."
         )
+
+
+def _are_names(columns: list[Hashable] | None) -> bool:
+    """Only text counts as feature names in scikit-learn."""
+    return bool(columns and all(isinstance(column, str) for column in columns))
+
+
+def _is_unchanged(value: Any, original: Any) -> bool:
+    """Whether an attribute still is what a shallow copy of it was."""
+    if type(value) is not type(original):
+        return False
+    if isinstance(value, np.ndarray):
+        return np.array_equal(value, original)
+    if isinstance(value, dict):
+        return [*value] == [*original] and _is_unchanged([*value.values()], [*original.values()])
+    if isinstance(value, list):
+        return [*map(id, value)] == [*map(id, original)]
+    return value is original
 
 
 def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -180,6 +233,7 @@ def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
 class SupervisedEstimator(DepthEstimator):
     """An estimator with one depth for each class."""
 
+    _takes_classes = True
     #: See `Automatic.best`.
     _rule, _densities = "separator", True
 

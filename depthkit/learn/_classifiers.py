@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from .. import options as check
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
+from .._input.tables import read_table
 from .._runtime.types import Array, Computed
-from ._base import SupervisedEstimator, check_order
+from ._base import SupervisedEstimator, read_classes
 from ._classes import Nearness, Reading, leaders, settle
 from ._separator import Separator, choose_separator
 
@@ -64,8 +65,9 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Return the fraction of the rows whose class is predicted rightly."""
-        check_order(y, X)
-        return super().score(X, y, sample_weight)
+        if sample_weight is not None:
+            sample_weight = read_table(sample_weight, "sample_weight").values
+        return super().score(X, read_classes(y, X), sample_weight)
 
     def inconclusive(self, X: Any) -> Array:
         """Return whether the depths alone leave each row's class open."""

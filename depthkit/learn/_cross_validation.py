@@ -16,7 +16,7 @@ from .._runtime.chunks import checkpoint
 from .._runtime.types import Array
 from .._runtime.waits import one_job
 from .._summaries.tune import Tuning, candidates_of, check_apart, search_space
-from ._base import check_order
+from ._base import read_classes
 from ._classes import ClassDepths, leaders
 
 
@@ -115,8 +115,7 @@ def _by_class(X: Any, y: Any, n: int) -> tuple[Callable[[Array], Any], list[Arra
     from sklearn.utils.multiclass import check_classification_targets
 
     n = check.count("n", n)
-    check_order(y, X)
-    (kind, rows, _), labels = kind_of(X, None).read(X), np.asarray(y)
+    (kind, rows, _), labels = kind_of(X, None).read(X), np.asarray(read_classes(y, X))
     if labels.shape != rows.shape[:1]:
         raise ValueError(f"X has {len(rows)} rows, but y has shape {labels.shape}.")
     check_classification_targets(labels)

@@ -15,6 +15,7 @@ from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
 from .._input.containers import labelled_like
 from .._input.row_index import RowIndex, without_nan
+from .._runtime.adapter import to_pandas
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
 from ..rounding import lowered
@@ -188,13 +189,14 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         Curves give a frame with the columns "magnitude", "shape" and "spike".
         """
         check_is_fitted(self)
-        default, nothing = self._ranking.default.statistic, np.shape(X)[:1] == (0,)
+        shape = np.shape(to_pandas(X, "X"))
+        default, nothing = self._ranking.default.statistic, shape[:1] == (0,)
         if isinstance(default, CurveOutlyingness):
             import pandas
 
             shares = np.empty((0, len(KINDS))) if nothing else default.blame(self._read(X))
             return pandas.DataFrame(shares, self._kind.points(X).labels, KINDS)
-        nothing &= np.shape(X)[1:] in ((), (self.n_features_in_,))
+        nothing &= shape[1:] in ((), (self.n_features_in_,))
         shares = np.empty((0, self.n_features_in_)) if nothing else self._blame(self._read(X))
         return labelled_like(X, shares, self._kind.columns)
 

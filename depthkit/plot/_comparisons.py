@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._core.registry import StatisticLike
+from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
 from .._runtime.waits import one_job
 from .._summaries.region import Region
@@ -42,6 +43,7 @@ def dd_plot(
     'depth in a'
     """
     from ..learn import DepthTransformer
+    from ..learn._base import read_classes
 
     fitted = statistic
     if not hasattr(statistic, "fit"):
@@ -49,10 +51,10 @@ def dd_plot(
         fitted = DepthTransformer(statistic, options=options, **shared).fit(X, y)
     elif options or not hasattr(fitted, "depth"):
         raise TypeError("Pass one fitted estimator of dk.learn, with no options and no pipeline.")
-    depths, labels, known = fitted.depth(X), np.asarray(y), fitted.classes_.tolist()
+    depths, labels, known = fitted.depth(X), read_classes(y, X), fitted.classes_.tolist()
     if labels.shape != depths.shape[:1]:
         raise ValueError(f"X has {len(depths)} rows, but y has shape {labels.shape}.")
-    classes = known if classes is None else list(classes)
+    classes = known if classes is None else list(to_pandas(classes, "classes"))
     if len(set(classes)) != 2 or not set(classes) <= set(known):
         raise ValueError(f"A DD-plot shows two classes. Pass classes= two of {known}.")
     pair, ax = [known.index(label) for label in classes], canvas.axes(ax)

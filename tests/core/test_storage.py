@@ -1,5 +1,6 @@
 """Pickles of depths and estimators: the stored format."""
 
+import copy
 import io
 import pickle
 import pickletools
@@ -83,6 +84,49 @@ def test_labels_and_choices_survive():
     model = pickle.loads(pickle.dumps(dk.Depth(FRAME, "likelihood")))
     assert model.leave_one_out().index.equals(FRAME.index)
     assert model.settled == dk.Depth(X, "likelihood").settled
+
+
+COPIES = [copy.copy, copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))]
+
+
+@pytest.mark.parametrize("copied", COPIES)
+def test_changed_fitted_attributes_survive(copied):
+    detector = DepthOutlierDetector(contamination=0.1).fit(X)
+    fitted = detector.offset_
+    detector.offset_ = np.median(detector.scores_)
+    twice = copied(copied(detector))
+    assert twice.offset_ == detector.offset_
+    assert (twice.predict(X) == -1).sum() == 30
+    assert twice.fit(X).offset_ == fitted
+
+    model = dk.learn.DepthCovariance().fit(X)
+    model.support_[:20] = False
+    model.covariance_ *= 2
+    for name in ("support_", "covariance_", "location_", "dist_"):
+        assert_array_equal(getattr(copied(model), name), getattr(model, name))
+
+
+class Strict(DepthOutlierDetector):
+    def __init__(self, level):
+        super().__init__("mahalanobis", contamination=level)
+        self.level = level
+
+
+@pytest.mark.parametrize("copied", COPIES)
+def test_a_subclass_with_a_required_argument(copied):
+    assert copied(Strict(0.2)).level == 0.2
+    model = Strict(0.2).fit(X)
+    assert_array_equal(copied(model).decision_function(POINTS), model.decision_function(POINTS))
+
+
+def test_text_labels_are_stored_without_pyarrow():
+    text = pd.Index([f"row {k}" for k in range(60)], name="id")
+    for index in (text, pd.CategoricalIndex(text), pd.MultiIndex.from_arrays([text, Y])):
+        frame = FRAME.set_axis(index)
+        curves = dk.Curves(frame)
+        for model in (DepthOutlierDetector().fit(curves), dk.region(frame, 0.1), dk.Depth(curves)):
+            assert b"pyarrow" not in pickle.dumps(model)
+        pd.testing.assert_index_equal(pickle.loads(pickle.dumps(model)).labels, index)
 
 
 def test_parameters_that_were_set_after_the_fit_do_not_change_it():

@@ -317,3 +317,11 @@ def test_one_wild_row_does_not_decide_a_pattern(rng):
     patterns = rng.normal(classes[:, None, None], 1, (200, 20, 3))
     patterns[:, 0, 0] = 1000
     assert np.mean(model.predict_pattern(patterns) == classes) > 0.98
+
+
+def test_a_frame_after_a_fit_on_an_array_gets_scikit_learns_warning():
+    rows = np.random.default_rng(0).standard_normal((30, 2))
+    detector = dk.learn.DepthOutlierDetector().fit(rows)
+    with pytest.warns(UserWarning, match="X has feature names, but .* was fitted without"):
+        found = detector.score_samples(pd.DataFrame(rows, columns=["a", "b"]))
+    assert (found == detector.score_samples(pd.DataFrame(rows))).all()

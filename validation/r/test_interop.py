@@ -13,6 +13,8 @@ import pytest
 from scipy import stats
 
 import depthkit as dk
+from depthkit._runtime.adapter import to_pandas
+from tests.input import test_adapter as adapter
 from tests.test_manual import ROOT, code_of
 
 rng = np.random.default_rng(0)
@@ -166,15 +168,98 @@ def test_the_story_of_a_new_depth():
     assert report.breakdown > 0.25
 
 
-def test_calling_depthkit_from_r(tmp_path):
+def run_with_reticulate(code, folder):
     """`make validate` finds an R whose reticulate is new enough, and notes its path."""
     rscript = (Path(sys.prefix) / "reticulate").read_text().strip()
-    saving = 'write.csv(cbind(tukey, spatial, own, groups$pvalue, X), "out.csv", row.names = FALSE)'
-    (tmp_path / "page.R").write_text(code_of(ROOT / "docs" / "from_r.md", "r") + saving)
+    (folder / "page.R").write_text(code)
     # The R inside this process has set variables that are its own.
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("R_", "LD_LIBRARY_PATH"))}
     environment = clean | {"RETICULATE_PYTHON": sys.executable}
-    subprocess.run([rscript, "page.R"], cwd=tmp_path, env=environment, check=True)
+    subprocess.run([rscript, "page.R"], cwd=folder, env=environment, check=True)
+
+
+def test_missing_values_through_reticulate(tmp_path):
+    code = """
+    dk <- reticulate::import("depthkit")
+    refused <- function(call, message) {
+        found <- tryCatch({ call; "no error" }, error = conditionMessage)
+        if (!grepl(message, found)) stop(found)
+    }
+    ozone <- airquality$Ozone
+    for (held in list(ozone, array(ozone), airquality[1:2], as.matrix(airquality[1:2])))
+        refused(dk$median(held), "(NaN|<NA>).* at row 4")
+    stopifnot(dk$median(ozone[!is.na(ozone)]) == 31.5)
+    stopifnot(identical(is.na(as.vector(dk$Curves(ozone)$values)), is.na(ozone)))
+
+    x <- sin(1:8)
+    codes <- c(1L, 2L, 1L, NA, 2L, 1L, 2L, 1L)
+    for (labels in list(codes, letters[codes], factor(codes))) {
+        refused(dk$k_sample_test(x, by = labels), "missing label at row 3")
+        refused(dk$k_sample_test(data.frame(x, labels), by = "labels"), "missing label at row 3")
+        refused(dk$learn$DDClassifier()$fit(matrix(x), labels), "missing label at row 3")
+        long <- data.frame(labels, t = 1:8, x)
+        refused(dk$Curves$from_long(long, "labels", "t", "x"), "missing label at row 3")
+    }
+    refused(dk$Curves(x, c(1:3, NA, 5:8)), "missing time, at row 3")
+    refused(dk$depth(x, sample_weight = codes), "NaN at row 3")
+    stopifnot(dk$k_sample_test(x, by = array(rep(c("NA", "EU"), 4)))$pvalue > 0)
+
+    # The manual's two ways to keep a logical NA.
+    refused(dk$k_sample_test(x, by = as.integer(codes > 1)), "missing label at row 3")
+    options(reticulate.pandas_use_nullable_dtypes = TRUE)
+    refused(dk$k_sample_test(data.frame(x, g = codes > 1), by = "g"), "missing label at row 3")
+    """
+    run_with_reticulate(code, tmp_path)
+
+
+def r_vector(cells):
+    from rpy2.robjects import FloatVector, StrVector, r
+
+    if isinstance(cells[0], float):
+        return FloatVector(cells)
+    text = r("function(x) replace(x, x == 'None', NA)")(StrVector([*map(str, cells)]))
+    return r[{int: "as.integer", str: "identity"}.get(type(cells[0]), "as.Date")](text)
+
+
+def r_factor(cells):
+    from rpy2.robjects import r
+
+    return r["factor"](r_vector(cells)) if isinstance(cells[0], str) else r_vector(cells)
+
+
+@pytest.mark.parametrize("container", [r_vector, r_factor])
+@pytest.mark.parametrize("argument", adapter.ARGUMENTS)
+def test_each_argument_through_rpy2(argument, container):
+    adapter.check_argument(argument, container)
+
+
+@pytest.mark.parametrize("container", [r_vector, r_factor])
+def test_a_table_through_rpy2(container):
+    from rpy2.robjects import r
+
+    adapter.check_table(lambda table: r["data.frame"](**{k: container(table[k]) for k in table}))
+
+
+def test_rs_types_through_rpy2():
+    from rpy2.robjects import r
+
+    frame = r("""data.frame(
+        size = ordered(c("small", NA, "large"), c("small", "medium", "large")),
+        flag = c(TRUE, NA, FALSE),
+        when = as.POSIXct(c("2020-01-01", NA, "2020-07-01"), tz = "Europe/Paris"),
+        text = c("NA", NA, "b"),
+        wait = as.difftime(c(1, NA, 2), units = "hours"))""")
+    found = to_pandas(frame, "data")
+    found["when"] = found["when"].astype(adapter.MIXED["when"].dtype)
+    pd.testing.assert_frame_equal(found.iloc[:, :3], adapter.MIXED.drop(columns="id"))
+    assert found["text"].isna().tolist() == [False, True, False]
+    assert found["wait"][2] == pd.Timedelta(hours=2)
+    assert len(dk.Curves(X[:3])[r("c(TRUE, FALSE, TRUE)")]) == 2
+
+
+def test_calling_depthkit_from_r(tmp_path):
+    saving = 'write.csv(cbind(tukey, spatial, own, groups$pvalue, X), "out.csv", row.names = FALSE)'
+    run_with_reticulate(code_of(ROOT / "docs" / "from_r.md", "r") + saving, tmp_path)
     found = pd.read_csv(tmp_path / "out.csv").to_numpy()
     (tukey, spatial, own, pvalue), rows = found[:, :4].T, found[:, 4:]
     exact = dk.r.RFunction("ddalpha::depth.halfspace")(rows, rows, exact=True)
