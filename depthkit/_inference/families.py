@@ -10,9 +10,10 @@ from .. import options
 from .._input.containers import is_pandas
 from .._runtime.chunks import Cancelled, checkpoint
 from .._runtime.types import Array
-from ..laws import Law, is_distribution
+from ..laws import Law, is_distribution, with_bounded_sums
 from ..rounding import Rounding
 from ..whitening import Whitening
+from .continuous_fit import fit_continuous
 from .discrete_fit import fit_discrete
 
 
@@ -56,7 +57,7 @@ def family_of(
         raise TypeError(f"known must be a dict such as {{'loc': 0}}, not {known!r}.")
     if isinstance(distribution, type(stats.multivariate_normal)):
         given = _checked(known, ["mean", "cov"])
-        return _Normal(distribution, rows, {k: _by_name(v, columns, k) for k, v in given.items()})
+        return _Normal(distribution, rows, {k: by_name(v, columns, k) for k, v in given.items()})
     listed = isinstance(distribution, stats.rv_histogram) or hasattr(distribution, "xk")
     if isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and not listed:
         if rows.shape[1] > 1:
@@ -85,8 +86,8 @@ def _checked(known: Mapping[str, Any] | None, names: list[str]) -> dict[str, Any
     return {options.choice("parameter", name, names): v for name, v in (known or {}).items()}
 
 
-def _by_name(moment: Any, columns: list[Hashable] | None, name: str) -> Any:
-    """Put a labelled mean or covariance in the order of the data's columns."""
+def by_name(moment: Any, columns: list[Hashable] | None, name: str) -> Any:
+    """Put a labelled vector or matrix in the order of the data's columns."""
     if not (columns and (is_pandas(moment, "Series") or is_pandas(moment, "DataFrame"))):
         return moment
     if any(set(axis) != set(columns) for axis in moment.axes):
@@ -163,7 +164,7 @@ class _SciPyFamily(Family):
             )
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.parameters = self._fit(rows)
+                self.parameters = self._fit_data(rows[:, 0])
         except (ValueError, RuntimeError) as error:
             raise ValueError(f"{family.name} cannot be fitted to the data. {error}") from error
         self.fitted = self._frozen(self.parameters)
@@ -171,18 +172,21 @@ class _SciPyFamily(Family):
     def refit(self, draws: Array) -> Fits:
         if not self.free:
             return Fits(draws)
-        if self.family.name == "norm":
-            draws = draws[np.ptp(draws[..., 0], axis=1) > 0]  # Rounded values may all tie.
-            parameters = self._normal(draws[..., 0])
-        else:
-            draws, found = _each(self._fit, draws)
+        if self.is_discrete:
+            draws, found = _each(lambda draw: self._fit_discrete(draw[:, 0]), draws)
             parameters = np.reshape(found, (-1, len(self.names)))
+        else:
+            draws = draws[np.ptp(draws[..., 0], axis=1) > 0]  # Rounded values may all tie.
+            with warnings.catch_warnings(action="ignore"):
+                parameters = self._fit_continuous(draws[..., 0], thorough=False)
+            succeeded = np.isfinite(parameters).all(axis=1)
+            draws, parameters = draws[succeeded], parameters[succeeded]
         if self.is_pivotal and not self.is_discrete:
             # Standardise each draw by its own estimates, then rescale it by the data's.
             loc, scale = parameters.T[-2:, :, None, None]
             fitted = self.fitted.kwds
             return Fits((draws - loc) * (fitted["scale"] / scale) + fitted["loc"])
-        together = self._frozen(parameters.T[..., None])
+        together = with_bounded_sums(self._frozen(parameters.T[..., None]))
         return Fits(draws, lambda k: Law(self._frozen(parameters[k])), together)
 
     def _frozen(self, parameters: Array) -> Any:
@@ -191,34 +195,36 @@ class _SciPyFamily(Family):
         whole = {name: int(v) for name, v in self.known.items() if self.is_discrete and not v % 1}
         return self.family(**dict(zip(self.names, values, strict=True)) | whole)
 
-    def _fit(self, rows: Array) -> Array:
-        values, family = rows[:, 0], self.family
+    def _fit_data(self, values: Array) -> Array:
         if not self.free:
             return np.array([self.known[name] for name in self.names])
         if self.is_discrete:
-            return fit_discrete(family, self.names, self.known, values, self.parameters)
+            return self._fit_discrete(values)
         if not np.ptp(values):
             raise ValueError("All the values are equal.")
-        if family.name == "norm":
-            return self._normal(values)
-        parameters = np.array(family.fit(values, **{f"f{k}": v for k, v in self.known.items()}))
-        low, high = family.support(*parameters)
-        slack = 1e-9 * np.ptp(values)
-        for row in np.flatnonzero(~((values >= low - slack) & (values <= high + slack)))[:1]:
-            raise ValueError(
-                f"The value {values[row]:g} at row {row} is outside its support, "
-                f"[{low:g}, {high:g}]."
-            )
+        parameters: Array = self._fit_continuous(values[None], thorough=True)[0]
+        if not np.isfinite(parameters).all():
+            raise ValueError(self._why_no_fit(values))
         return parameters
 
-    def _normal(self, values: Array) -> Array:
-        """Along the last axis."""
-        mean = np.broadcast_to(self.known.get("loc", values.mean(axis=-1)), values.shape[:-1])
-        gaps = values - mean[..., None]
-        unit = np.abs(gaps).max(initial=0)
-        squares = np.square(gaps / unit).sum(axis=-1) / (gaps.shape[-1] - ("loc" not in self.known))
-        spread = self.known.get("scale", unit * np.sqrt(squares))
-        return np.stack(np.broadcast_arrays(mean, spread), axis=-1)
+    def _fit_discrete(self, values: Array) -> Array:
+        return fit_discrete(self.family, self.names, self.known, values, self.parameters)
+
+    def _fit_continuous(self, samples: Array, thorough: bool) -> Array:
+        return fit_continuous(self.family, self.names, self.known, samples, thorough)
+
+    def _why_no_fit(self, values: Array) -> str:
+        if "loc" in self.known:
+            ends = np.array([self.family.a, self.family.b])
+            if "scale" not in self.known:  # The widest support that any scale gives.
+                ends = np.where([ends[0] < 0, ends[1] > 0], [-np.inf, np.inf], 0)
+            low, high = self.known["loc"] + ends * self.known.get("scale", 1)
+            for row in np.flatnonzero((values <= low) | (values >= high))[:1]:
+                return (
+                    f"The value {values[row]:g} at row {row} is outside its support, "
+                    f"({low:g}, {high:g})."
+                )
+        return f"No parameters with known={self.known} make all the values possible."
 
 
 class _Normal(Family):

@@ -24,12 +24,12 @@ from .families import Family, Fits, family_of
 from .k_sample import MOST_RESAMPLES
 from .misfits import Misfits
 from .result import TestResult
-from .rounded import rounding_like
+from .rounded import Rounder, cells_of, rounding_like, steps_of
 
 # Each batch of draws has its own seed, so that the workers change no result.
 _MOST_DRAWS_IN_A_BATCH, _MOST_VALUES_IN_A_BATCH = 125, 2**16
 
-_Judge = Callable[[Fits], list[Term]]
+_Statistics = Callable[[Fits], list[Term]]
 
 
 @one_job
@@ -39,6 +39,7 @@ def goodness_of_fit(
     statistic: Any = AUTO,
     *,
     known: Mapping[str, Any] | None = None,
+    step: Any = None,
     resamples: int = 999,
     rng: Any = 0,
     n_jobs: int | None = None,
@@ -49,7 +50,7 @@ def goodness_of_fit(
 
     Pass the family, not a distribution that you fitted to the same data. That one fits too well,
     and its p-value is far too high. A family is fitted again to every draw, which allows for it.
-    If the data were rounded, as their ties and even spacing show, so are the draws.
+    If the data were rounded, as their ties show, so are the draws, and the result names the step.
 
     Parameters
     ----------
@@ -64,6 +65,9 @@ def goodness_of_fit(
     known : dict, optional
         The parameters of a family that are not to be fitted, by SciPy's names. A discrete
         family's `loc` is 0 unless it is given here.
+    step : float, or one for each column, optional
+        The step to which the values were rounded, or 0 to take them as exact. By default it is
+        found from the values that repeat, and may be uneven, as for significant digits.
     resamples : int
         The number of samples to draw.
     rng, n_jobs, progress
@@ -74,7 +78,8 @@ def goodness_of_fit(
     Returns
     -------
     TestResult
-        Its `fitted` is the distribution that was fitted to the data.
+        Its `fitted` is the distribution that was fitted to the data, and its `step` is the
+        rounding step.
 
     References
     ----------
@@ -89,6 +94,8 @@ def goodness_of_fit(
     0.001
     >>> dk.goodness_of_fit(waits, scipy.stats.gamma, known={"loc": 0}).pvalue > 0.05
     True
+    >>> dk.goodness_of_fit(waits.round(1), scipy.stats.expon).step
+    0.1
     """
     resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
     choices, shared = read_choices(statistic, options, distribution=True)
@@ -105,30 +112,34 @@ def goodness_of_fit(
         raise ValueError(
             f"data has {rows.shape[1]} column(s), but the distribution has {law.dimension}."
         )
+    cells = cells_of(rows, step, law, table.columns)
+    steps = steps_of(cells)
     # In random order, a table that is sorted looks like the draws.
     rows = reference._kind.stack(reference.rng("order").permutation(rows), "data").patterns
-    judges: list[_Judge] = [
+    statistics: list[_Statistics] = [
         _named(choice.on(reference), rows.shape[1])
         if choice.target
         else Misfits(reference, family.fitted_parts)
         for choice in choices
     ]
 
-    def judge(fits: Fits) -> list[Term]:
-        return joined([each(fits) for each in judges])
+    def compute_terms(fits: Fits) -> list[Term]:
+        return joined([each(fits) for each in statistics])
 
     with one_blas_thread():
-        terms = judge(Fits(rows, None if family.is_pivotal else lambda _: law))
-        null = _null_values(reference, family, judge, rows[0], len(terms), resamples)
+        terms = compute_terms(Fits(rows, None if family.is_pivotal else lambda _: law))
+        rounded = rounding_like(rows[0], cells, reference, family)
+        null = _null_values(reference, family, rounded, compute_terms, rows[0], len(terms), resamples)
     failed = resamples - null.shape[1]
     _check_null(null, failed)
-    if not family.fitted_parts and not _is_possible(law, rows[0]):
+    if not family.fitted_parts and not _is_possible(law, rows[0], steps[0]):
         terms = [term._replace(values=np.array([np.inf])) for term in terms]
     terms = [
         t._replace(values=np.append(t.values, row)) for t, row in zip(terms, null, strict=True)
     ]
     warn_if_blind(terms)
-    return replace(conclude(terms), fitted=family.fitted, failed_fits=failed)
+    step = steps if len(steps) > 1 else steps.item()
+    return replace(conclude(terms), fitted=family.fitted, failed_fits=failed, step=step)
 
 
 def _draws(choices: list[Choice], family: Family, size: int) -> int:
@@ -138,13 +149,13 @@ def _draws(choices: list[Choice], family: Family, size: int) -> int:
     return max(2 * size, min(usual, 1000) if few else usual)
 
 
-def _named(scorer: Scorer, size: int) -> _Judge:
+def _named(scorer: Scorer, size: int) -> _Statistics:
     reference = scorer.reference
     # A statistic that the fit makes 0 must tie, rather than rank its rounding.
     unfitted = resampling.drawn(reference, size, 3, reference.rng("yardstick"))
     negligible = 1e-9 * np.nan_to_num(np.abs(scorer.score(unfitted).total).min(), posinf=0)
 
-    def judge(fits: Fits) -> list[Term]:
+    def compute_terms(fits: Fits) -> list[Term]:
         if fits.law:
             each = (scorer.on(reference.of(fits.law(k))) for k in range(len(fits.samples)))
             pairs = zip(each, fits.samples, strict=True)
@@ -153,40 +164,39 @@ def _named(scorer: Scorer, size: int) -> _Judge:
             totals = scorer.score(fits.samples).total
         return [Term(scorer.name, np.where(np.abs(totals) < negligible, 0, totals))]
 
-    return judge
+    return compute_terms
 
 
 def _null_values(
-    reference: Reference, family: Family, judge: _Judge, rows: Array, terms: int, count: int
+    reference: Reference, family: Family, rounded: Rounder, compute_terms: _Statistics, rows: Array, terms: int, count: int
 ) -> Array:
     """Return each term's values on the draws that could be fitted."""
     most = _MOST_VALUES_IN_A_BATCH // rows.size
-    step = max(1, min(_MOST_DRAWS_IN_A_BATCH, most))
-    rounded = rounding_like(rows, reference, family)
+    batch = max(1, min(_MOST_DRAWS_IN_A_BATCH, most))
 
     def task(starts: Array) -> Array:
         found = [np.empty((terms, 0))]
         for start in starts:
             rng = reference.rng("null", start)
-            draws = resampling.drawn(reference, len(rows), min(step, count - start), rng)
-            fits = family.refit(rounded(draws))
+            draws = resampling.drawn(reference, len(rows), min(batch, count - start), rng)
+            fits = family.refit(rounded(draws, rng))
             if len(fits.samples):
-                found.append(np.array([term.values for term in judge(fits)]))
+                found.append(np.array([term.values for term in compute_terms(fits)]))
         return np.hstack(found)
 
-    starts = np.arange(0, count, step)
+    starts = np.arange(0, count, batch)
     # The fits silence their warnings, and threads might otherwise leave it so.
     with warnings.catch_warnings():
         return reference._driver.run(task, starts, None, threaded=False, name="goodness_of_fit")
 
 
-def _is_possible(law: Law, rows: Array) -> bool:
-    """Whether all the rows are in the support, as far as the distribution says."""
+def _is_possible(law: Law, rows: Array, step: float) -> bool:
+    """Whether all the rows may have come from the support, as far as the distribution says."""
     if law.discrete:
         return bool(law.mass(rows[:, 0]).all())
     if law.on_line:
         low, high = law.support()
-        return bool(low <= rows.min() and rows.max() <= high)
+        return bool(low <= rows.min() + step / 2 and rows.max() - step / 2 <= high)
     return True
 
 

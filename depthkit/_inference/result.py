@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .._core.storage import stored_in
 from .._runtime.types import Array
 
@@ -28,6 +30,9 @@ class TestResult:
         What the data were compared with, for `goodness_of_fit`.
     failed_fits : int
         The number of draws that were dropped because no distribution could be fitted to them.
+    step : float, or an array with one for each column
+        The rounding step that `goodness_of_fit` found or was given, or 0 for exact values. Of
+        uneven steps it is the median.
 
     Examples
     --------
@@ -45,6 +50,7 @@ class TestResult:
     name: str = "statistic"
     fitted: Any = None
     failed_fits: int = 0
+    step: float | Array = 0.0
 
     def __repr__(self) -> str:
         lines = [
@@ -58,6 +64,9 @@ class TestResult:
             given = [f"{value:.4g}" for value in self.fitted.args]
             given += [f"{name}={value:.4g}" for name, value in self.fitted.kwds.items()]
             lines.append(f"against {family.name}({', '.join(given)})")
+        if np.any(self.step):
+            steps = ", ".join(f"{step:.4g}" for step in np.ravel(self.step))
+            lines.append(f"assuming values rounded to a step of {steps}")
         if self.failed_fits:
             lines.append(f"{self.failed_fits:,} more draws could not be fitted")
         return "\n".join(lines)

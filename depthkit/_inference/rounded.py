@@ -1,58 +1,85 @@
 """Rounds draws from a density as the data were rounded, whose ties alone would reject it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
+from .. import options
 from .._core.reference import Reference
 from .._runtime.types import Array
+from ..laws import Law
 from ..rounding import Rounding
 from ..whitening import Whitening
-from .families import Family
+from .cells import Cells, even_cells, find_cells
+from .families import Family, by_name
 
 _PILOT_DRAWS, _CORRECTIONS = 4000, 12
 
-_Map = Callable[[Array], Array]
+#: Maps (k, n, d) draws.
+Rounder = Callable[[Array, np.random.Generator], Array]
 
 
-def rounding_like(rows: Array, reference: Reference, family: Family) -> _Map:
-    """Return what rounds (..., d) draws from the reference's distribution to the rows' steps."""
-    law = reference.law
+def cells_of(
+    rows: Array, step: Any, law: Law, columns: list[Hashable] | None
+) -> list[Cells | None]:
+    """Return the cells of each column, by the user's `step`. An exact column has None."""
+    if step is None:
+        return [None if law.discrete else find_cells(column) for column in rows.T]
+    steps, width = options.numbers("step", by_name(step, columns, "step")), rows.shape[1]
+    if steps.shape not in ((), (width,)) or (steps < 0).any():
+        raise ValueError(
+            f"step must be a number that is at least 0, or one for each of the {width} "
+            f"column(s), not {step!r:.60}."
+        )
+    if law.discrete and steps.any():
+        raise ValueError("step is for a continuous distribution. Leave it out for a discrete one.")
+    found = []
+    for number, size in enumerate(np.broadcast_to(steps, width).tolist()):
+        found.append(even_cells(rows[:, number], size) if size else None)
+        if size and not found[-1]:
+            raise ValueError(
+                f"step is {size:g}, but most values of column "
+                f"{columns[number] if columns else number!r} are not whole steps apart. Leave "
+                "step out to have it found, or give 0 for exact values."
+            )
+    return found
+
+
+def steps_of(cells: list[Cells | None]) -> Array:
+    """Return the step of each column, which is 0 for an exact one."""
+    return np.array([column.step if column else 0.0 for column in cells])
+
+
+def rounding_like(
+    rows: Array, cells: list[Cells | None], reference: Reference, family: Family
+) -> Rounder:
+    """Return what puts draws from the reference's distribution into the cells of the rows."""
+    law, steps = reference.law, steps_of(cells)
     assert law is not None
-    if law.discrete:
-        return np.asarray
-    steps = np.array([_step(column) for column in rows.T])
     if not steps.any():
-        return np.asarray
-    low, high = rows.min(axis=0), rows.max(axis=0)
+        return lambda draws, _: draws
+    (first, last), low, high = law.support(), rows.min(axis=0), rows.max(axis=0)
+    # Past the data, a value on or beyond an end of the support could not be fitted.
+    least, most = np.minimum(low, first + steps / 2), np.maximum(high, last - steps / 2)
 
-    def rounded(draws: Array) -> Array:
-        nearest = low + steps * np.rint((draws - low) / np.where(steps, steps, np.inf))
-        # Past the data, the nearest value may be outside the support.
-        within = (low - steps / 2 <= draws) & (draws <= high + steps / 2) & (steps > 0)
-        return np.where(within, nearest.clip(low, high), draws)
+    def rounded(draws: Array, rng: np.random.Generator) -> Array:
+        result = np.array(draws)
+        for number, column in enumerate(cells):
+            if column:
+                exact = draws[..., number]
+                values = column.nearest(exact).clip(least[number], most[number])
+                result[..., number] = np.where(rng.random(exact.shape) < column.strays, exact, values)
+        return result
 
     # Shrinking would move an end of the support that the data reach.
-    first, last = law.support()
     if (np.minimum(low - first, last - high) <= steps).any() or not family.fits_spread(rows):
         return rounded
-    pilot = law.sample(max(_PILOT_DRAWS, 2 * len(steps)), reference.rng("rounding"))
-    return _keeping_covariance(rounded, pilot)
+    rng = reference.rng("rounding")
+    return _keeping_covariance(rounded, law.sample(max(_PILOT_DRAWS, 2 * len(steps)), rng), rng)
 
 
-def _step(values: Array) -> float:
-    """The spacing of values that tie and are evenly spaced, or else 0."""
-    gaps = np.diff(np.unique(values))
-    # A column with fewer distinct values is a category, not a rounded measurement.
-    if min(3 + len(values) // 50, 5) <= len(gaps) + 1 < len(values):
-        # Values that were put in another unit and rounded again are only about evenly spaced.
-        multiples = gaps / gaps[gaps < 1.6 * gaps.min()].mean()
-        if np.median(multiples) < 2.5 and np.abs(multiples - multiples.round()).max() < 0.25:
-            return float(np.ptp(values) / multiples.round().sum())
-    return 0.0
-
-
-def _keeping_covariance(rounded: _Map, pilot: Array) -> _Map:
+def _keeping_covariance(rounded: Rounder, pilot: Array, rng: np.random.Generator) -> Rounder:
     """Shrink the draws first, so that they have the fitted covariance once they are rounded.
 
     The fit was to rounded data, so it has the variance of the rounding already. Sheppard's
@@ -63,11 +90,12 @@ def _keeping_covariance(rounded: _Map, pilot: Array) -> _Map:
         return rounded
     back, shrink = np.linalg.inv(whitening.matrix), np.eye(pilot.shape[1])
 
-    def corrected(draws: Array) -> Array:
-        return rounded(whitening.centre + whitening(draws) @ (shrink @ back))
+    def corrected(draws: Array, rng: np.random.Generator) -> Array:
+        return rounded(whitening.centre + whitening(draws) @ (shrink @ back), rng)
 
     for _ in range(_CORRECTIONS):
-        covariance = np.atleast_2d(np.cov(whitening(corrected(pilot)).T))
+        covariance = np.atleast_2d(np.cov(whitening(corrected(pilot, rng)).T))
         variances, axes = np.linalg.eigh(covariance)
-        shrink = shrink @ (axes / np.sqrt(variances)) @ axes.T
+        # A column that rounds to one value must not make the correction infinite.
+        shrink = shrink @ (axes / np.sqrt(variances.clip(0.25))) @ axes.T
     return corrected

@@ -2,5 +2,6 @@
 
 from ._law import Law, is_distribution
 from ._mixture import NormalMixture
+from ._summed import with_bounded_sums
 
-__all__ = ["Law", "NormalMixture", "is_distribution"]
+__all__ = ["Law", "NormalMixture", "is_distribution", "with_bounded_sums"]

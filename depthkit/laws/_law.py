@@ -10,6 +10,7 @@ from .. import options
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from ._mixture import NormalMixture
+from ._summed import with_bounded_sums
 
 _NODES = 128
 _NEGLIGIBLE = 1e-15
@@ -65,7 +66,7 @@ class Law:
             )
         self.dimension = trial.size // 3
         self.mixture = _as_mixture(source)
-        self._line: Any = self.mixture or source
+        self._line: Any = self.mixture or with_bounded_sums(source)
         self._new_line = not hasattr(self._line, "rvs")
         self.on_line = self.dimension == 1 and (self._new_line or hasattr(self._line, "ppf"))
         if self.on_line and _wraps_round(source):
@@ -264,8 +265,8 @@ def _as_mixture(source: Any) -> NormalMixture | None:
 
 def _wraps_round(source: Any) -> bool:
     """Whether its distribution function goes on rising, turn after turn."""
-    if not hasattr(source, "ppf") or isinstance(source, NormalMixture):
+    if not (hasattr(source, "ppf") and hasattr(source, "pdf")) or isinstance(source, NormalMixture):
         return False
     low, high = np.ravel(source.ppf([0.001, 0.999]))
     with np.errstate(all="ignore"):
-        return bool(hasattr(source, "pdf") and np.any(source.cdf(low - 1e3 * (high - low)) < -0.5))
+        return bool(np.any(source.cdf(low - 1e3 * (high - low)) < -0.5))
