@@ -37,6 +37,11 @@ class Cells(NamedTuple):
         """Return the position of each value, in cells."""
         return _extended(values, self.knots, self.numbers)
 
+    def around(self, values: Array) -> tuple[Array, Array]:
+        """Return the lower and the upper edge of each value's cell."""
+        lower = np.rint(self.place(values)) - 0.5
+        return _extended(lower, self.numbers, self.knots), _extended(lower + 1, self.numbers, self.knots)
+
     def misses(self, values: Array) -> Computed:
         """Return whether each value is off the grid."""
         places = self.place(values)
@@ -78,7 +83,9 @@ def find_cells(values: Array) -> Cells | None:
     on_grid = np.count_nonzero(~missed & ~stray)
     if tied.mean() < _LEAST_OCCUPIED / 2 or strays >= 0.5 or on_grid < 3:
         return None
-    typical = np.median(np.repeat(spacings / parts, np.minimum(counts[kept][1:], counts[kept][:-1])))
+    typical = np.median(
+        np.repeat(spacings / parts, np.minimum(counts[kept][1:], counts[kept][:-1]))
+    )
     return cells._replace(step=float(f"{typical:.10g}"), strays=strays)
 
 

@@ -54,12 +54,33 @@ def fit_continuous(
             fits = _solved(family, names, held, standard)
         else:
             resolution = 4 * np.spacing(np.abs(samples).max(axis=1)) / unit
-            standard.sort()
-            weighted = (standard, np.ones(samples.shape[1])) if thorough else _condensed(standard)
-            fits = _Likelihood(family, names, held, *weighted, resolution).maximum(thorough)
+            fits = _Likelihood(family, names, held, standard, resolution, thorough).maximum()
     fits[:, -2:] *= unit[:, None]
     fits[:, -2] += origin
     return fits
+
+
+def fit_grouped(
+    family: Any, start: Array, free: Array, edges: tuple[Array, Array], counts: Array
+) -> Array:
+    """Return the parameters that best explain the counts between lower and upper edges."""
+    steps = np.where(np.arange(len(start)) == len(start) - 2, start[-1], np.abs(start))
+
+    def parameters(points: Array) -> Array:
+        moves = np.zeros((len(points), len(start)))
+        moves[:, free] = points
+        return start + steps * moves
+
+    def loss(points: Array, _: Array) -> Array:
+        given = parameters(points).T[..., None, None]
+        below, above = family.cdf(edges, *given), family.sf(edges, *given)
+        # Each difference keeps its precision in one tail.
+        masses = np.maximum(np.diff(below, axis=1), -np.diff(above, axis=1))[:, 0]
+        return np.where((masses > 0).all(axis=1), -np.log(masses) @ counts, np.inf)
+
+    with np.errstate(all="ignore"):
+        best: Array = parameters(minimize_each(loss, np.zeros((1, free.sum())), _TOLERANCE)[0])[0]
+    return best
 
 
 def _normal(known: Mapping[str, float], samples: Array) -> Array:
@@ -88,8 +109,6 @@ def _condensed(samples: Array) -> tuple[Array, Array]:
     towards the extremes, which stay as they are.
     """
     size = samples.shape[1]
-    if size <= 2 * _BLOCKS:
-        return samples, np.ones(size)
     odds = np.geomspace(1 / size, size, _BLOCKS)
     firsts = np.unique(np.r_[0, np.rint(size * odds / (1 + odds))].astype(int))
     counts = np.diff(firsts, append=size)
@@ -104,7 +123,7 @@ def _condensed(samples: Array) -> tuple[Array, Array]:
 
 
 class _Likelihood:
-    """The likelihoods of sorted, standardised samples, in coordinates that suit a search.
+    """The likelihoods of standardised samples, in coordinates that suit a search.
 
     Those are the asinh of each shape, the location, and the log of the scale. Where the location
     is free, the log of the distance from each end of the support to the sample takes the place of
@@ -117,11 +136,19 @@ class _Likelihood:
         names: list[str],
         known: Mapping[str, float],
         samples: Array,
-        weights: Array,
         resolution: Array,
+        thorough: bool,
     ) -> None:
         self.family, self.names, self.known = family, names, known
-        self.samples, self.weights = np.array(samples), weights
+        self.thorough, samples = thorough, np.sort(samples)
+        # A density could collapse onto a tie, so it counts only up to one per spacing.
+        spacings = np.diff(samples)
+        finest = spacings.min(axis=1, where=spacings > 0, initial=np.inf)
+        self.ceiling = np.where(spacings.all(axis=1), np.inf, -np.log(finest))[:, None]
+        whole = thorough or samples.shape[1] <= 2 * _BLOCKS
+        self.samples, self.weights = (
+            (samples, np.ones(samples.shape[1])) if whole else _condensed(samples)
+        )
         self.free = np.array([name not in known for name in names])
         self.held = np.array([known.get(name, np.nan) for name in names])
         bounded = np.flatnonzero(np.isfinite([family.a, family.b]))
@@ -139,9 +166,9 @@ class _Likelihood:
         #: The unit of the location. Unlike the range, it suits heavy tails too.
         self.spread = np.abs(self.samples - np.median(self.samples, axis=1)[:, None]).mean(axis=1)
 
-    def maximum(self, thorough: bool) -> Array:
+    def maximum(self) -> Array:
         """Return the parameters of each sample's best maximum, inside the support if one is."""
-        every = np.arange(len(self.samples))
+        every, thorough = np.arange(len(self.samples)), self.thorough
         starts = np.array([self._coordinates(start) for start in self._starts()])
         losses = np.array([self._loss(start, every) for start in starts])
         chosen = losses.argsort(axis=0)[: _THOROUGH_STARTS if thorough else 1]
@@ -160,7 +187,9 @@ class _Likelihood:
         """For a grid of shapes, match the quartiles, and then the extremes, which always fit."""
         count, totals = len(self.samples), self.weights.cumsum()
         fractions = (totals - self.weights / 2) / totals[-1]
-        options = ([self.known[name]] if name in self.known else _SHAPES for name in self.names[:-2])
+        options = (
+            [self.known[name]] if name in self.known else _SHAPES for name in self.names[:-2]
+        )
         grid = [row for row in product(*options) if not np.isnan(self.family.support(*row)[0])]
         grid = grid or [(np.nan,) * (len(self.names) - 2)]
         spaced = np.linspace(0, len(grid) - 1, min(len(grid), _MOST_STARTING_SHAPES), dtype=int)
@@ -220,5 +249,5 @@ class _Likelihood:
             logs = self.family._logpdf(values, *shapes) - np.log(scale)
             if "loc" in self.known:  # As in SciPy, a value on a known end may count for nothing.
                 logs[(values == 0) & ~np.isfinite(logs)] = 0
-            losses[valid] = -logs @ self.weights
+            losses[valid] = -np.minimum(logs, self.ceiling[rows[valid]]) @ self.weights
         return np.where(np.isfinite(losses), losses, np.inf)

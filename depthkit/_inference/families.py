@@ -13,7 +13,8 @@ from .._runtime.types import Array
 from ..laws import Law, is_distribution, with_bounded_sums
 from ..rounding import Rounding
 from ..whitening import Whitening
-from .continuous_fit import fit_continuous
+from .cells import Cells
+from .continuous_fit import fit_continuous, fit_grouped
 from .discrete_fit import fit_discrete
 
 
@@ -45,6 +46,10 @@ class Family:
     def fits_spread(self, rows: Array) -> bool:
         """Whether the fit follows the spread of these rows."""
         return "spread" in self.fitted_parts
+
+    def before_rounding(self, rows: Array, cells: list[Cells | None]) -> Law | None:
+        """Estimate what the rows were drawn from before they were rounded, if there is a way."""
+        return None
 
 
 def family_of(
@@ -188,6 +193,16 @@ class _SciPyFamily(Family):
             return Fits((draws - loc) * (fitted["scale"] / scale) + fitted["loc"])
         together = with_bounded_sums(self._frozen(parameters.T[..., None]))
         return Fits(draws, lambda k: Law(self._frozen(parameters[k])), together)
+
+    def before_rounding(self, rows: Array, cells: list[Cells | None]) -> Law | None:
+        if not self.free or self.family.name == "norm":  # Its variance says all, and sooner.
+            return None
+        assert cells[0]
+        assert self.parameters is not None
+        distinct, counts = np.unique(rows, return_counts=True)
+        free = np.array([name not in self.known for name in self.names])
+        grouped = fit_grouped(self.family, self.parameters, free, cells[0].around(distinct), counts)
+        return Law(self._frozen(grouped))
 
     def _frozen(self, parameters: Array) -> Any:
         values = parameters.tolist() if parameters.ndim == 1 else parameters

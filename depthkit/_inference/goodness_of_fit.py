@@ -24,10 +24,12 @@ from .families import Family, Fits, family_of
 from .k_sample import MOST_RESAMPLES
 from .misfits import Misfits
 from .result import TestResult
-from .rounded import Rounder, cells_of, rounding_like, steps_of
+from .rounded import Sampler, cells_of, sampler_like, steps_of
 
 # Each batch of draws has its own seed, so that the workers change no result.
 _MOST_DRAWS_IN_A_BATCH, _MOST_VALUES_IN_A_BATCH = 125, 2**16
+# A search for shapes has an overhead for each batch, which matters more than the cache.
+_MOST_VALUES_IN_A_SEARCH = 2**19
 
 _Statistics = Callable[[Fits], list[Term]]
 
@@ -128,8 +130,10 @@ def goodness_of_fit(
 
     with one_blas_thread():
         terms = compute_terms(Fits(rows, None if family.is_pivotal else lambda _: law))
-        rounded = rounding_like(rows[0], cells, reference, family)
-        null = _null_values(reference, family, rounded, compute_terms, rows[0], len(terms), resamples)
+        draw = sampler_like(rows[0], cells, reference, family)
+        null = _null_values(
+            reference, family, draw, compute_terms, rows[0], len(terms), resamples
+        )
     failed = resamples - null.shape[1]
     _check_null(null, failed)
     if not family.fitted_parts and not _is_possible(law, rows[0], steps[0]):
@@ -168,18 +172,22 @@ def _named(scorer: Scorer, size: int) -> _Statistics:
 
 
 def _null_values(
-    reference: Reference, family: Family, rounded: Rounder, compute_terms: _Statistics, rows: Array, terms: int, count: int
+    reference: Reference,
+    family: Family,
+    draw: Sampler,
+    compute_terms: _Statistics,
+    rows: Array,
+    terms: int,
+    count: int,
 ) -> Array:
     """Return each term's values on the draws that could be fitted."""
-    most = _MOST_VALUES_IN_A_BATCH // rows.size
+    most = (_MOST_VALUES_IN_A_BATCH if family.is_pivotal else _MOST_VALUES_IN_A_SEARCH) // rows.size
     batch = max(1, min(_MOST_DRAWS_IN_A_BATCH, most))
 
     def task(starts: Array) -> Array:
         found = [np.empty((terms, 0))]
         for start in starts:
-            rng = reference.rng("null", start)
-            draws = resampling.drawn(reference, len(rows), min(batch, count - start), rng)
-            fits = family.refit(rounded(draws, rng))
+            fits = family.refit(draw(min(batch, count - start), reference.rng("null", start)))
             if len(fits.samples):
                 found.append(np.array([term.values for term in compute_terms(fits)]))
         return np.hstack(found)

@@ -1,11 +1,13 @@
 """Rounds draws from a density as the data were rounded, whose ties alone would reject it."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import options
+from .._core import resampling
 from .._core.reference import Reference
 from .._runtime.types import Array
 from ..laws import Law
@@ -17,7 +19,9 @@ from .families import Family, by_name
 _PILOT_DRAWS, _CORRECTIONS = 4000, 12
 
 #: Maps (k, n, d) draws.
-Rounder = Callable[[Array, np.random.Generator], Array]
+_Rounder = Callable[[Array, np.random.Generator], Array]
+#: Gives so many samples like the data, (k, n, d).
+Sampler = Callable[[int, np.random.Generator], Array]
 
 
 def cells_of(
@@ -51,15 +55,29 @@ def steps_of(cells: list[Cells | None]) -> Array:
     return np.array([column.step if column else 0.0 for column in cells])
 
 
-def rounding_like(
+def sampler_like(
     rows: Array, cells: list[Cells | None], reference: Reference, family: Family
-) -> Rounder:
-    """Return what puts draws from the reference's distribution into the cells of the rows."""
-    law, steps = reference.law, steps_of(cells)
+) -> Sampler:
+    """Return what draws from the fitted distribution, and puts the draws in the rows' cells."""
+    if not any(cells):
+        return partial(resampling.drawn, reference, len(rows))
+    source = family.before_rounding(rows, cells)
+    reference = reference.of(source) if source else reference
+    law = reference.law
     assert law is not None
-    if not steps.any():
-        return lambda draws, _: draws
-    (first, last), low, high = law.support(), rows.min(axis=0), rows.max(axis=0)
+    rounded, (first, last) = _rounder(rows, cells, law), law.support()
+    # Shrinking would move an end of the support that the data reach.
+    room = np.minimum(rows.min(axis=0) - first, last - rows.max(axis=0))
+    if not source and (room > steps_of(cells)).all() and family.fits_spread(rows):
+        rng = reference.rng("rounding")
+        pilot = law.sample(max(_PILOT_DRAWS, 2 * len(cells)), rng)
+        rounded = _keeping_covariance(rounded, pilot, rng)
+    return lambda count, rng: rounded(resampling.drawn(reference, len(rows), count, rng), rng)
+
+
+def _rounder(rows: Array, cells: list[Cells | None], law: Law) -> _Rounder:
+    (first, last), steps = law.support(), steps_of(cells)
+    low, high = rows.min(axis=0), rows.max(axis=0)
     # Past the data, a value on or beyond an end of the support could not be fitted.
     least, most = np.minimum(low, first + steps / 2), np.maximum(high, last - steps / 2)
 
@@ -69,17 +87,15 @@ def rounding_like(
             if column:
                 exact = draws[..., number]
                 values = column.nearest(exact).clip(least[number], most[number])
-                result[..., number] = np.where(rng.random(exact.shape) < column.strays, exact, values)
+                result[..., number] = np.where(
+                    rng.random(exact.shape) < column.strays, exact, values
+                )
         return result
 
-    # Shrinking would move an end of the support that the data reach.
-    if (np.minimum(low - first, last - high) <= steps).any() or not family.fits_spread(rows):
-        return rounded
-    rng = reference.rng("rounding")
-    return _keeping_covariance(rounded, law.sample(max(_PILOT_DRAWS, 2 * len(steps)), rng), rng)
+    return rounded
 
 
-def _keeping_covariance(rounded: Rounder, pilot: Array, rng: np.random.Generator) -> Rounder:
+def _keeping_covariance(rounded: _Rounder, pilot: Array, rng: np.random.Generator) -> _Rounder:
     """Shrink the draws first, so that they have the fitted covariance once they are rounded.
 
     The fit was to rounded data, so it has the variance of the rounding already. Sheppard's

@@ -53,7 +53,9 @@ def _summed_cdf(family: Any, values: Array, *shapes: Array) -> Array:
         first = family.support(*run[1:, 0])[0]
         wanted = run[0] - first
         last = max(wanted.max(), 0)
-        far = _EXACT_TERMS * np.exp(np.arange(0, np.log((last + 1) / _EXACT_TERMS), 1 / _EXACT_TERMS))
+        far = _EXACT_TERMS * np.exp(
+            np.arange(0, np.log((last + 1) / _EXACT_TERMS), 1 / _EXACT_TERMS)
+        )
         offsets = np.unique(np.r_[: min(last, _EXACT_TERMS), far.round(), wanted])
         masses = family.pmf(first + offsets, *run[1:, 0])
         skipped = (np.diff(offsets) - 1) * (masses[1:] + masses[:-1]) / 2
