@@ -40,7 +40,22 @@ class Cells(NamedTuple):
     def around(self, values: Array) -> tuple[Array, Array]:
         """Return the lower and the upper edge of each value's cell."""
         lower = np.rint(self.place(values)) - 0.5
-        return _extended(lower, self.numbers, self.knots), _extended(lower + 1, self.numbers, self.knots)
+        return _extended(lower, self.numbers, self.knots), _extended(
+            lower + 1, self.numbers, self.knots
+        )
+
+    def spread(self, samples: Array, support: tuple[float, float]) -> Array:
+        """Space each sample's values evenly within their cells, along the last axis."""
+        order = samples.argsort(kind="stable")
+        ordered = np.take_along_axis(samples, order, -1)
+        lower, upper = np.clip(self.around(ordered), *support)
+        cells = lower.reshape(-1, samples.shape[-1])
+        firsts = np.flatnonzero(np.diff(cells, prepend=np.nan) != 0)
+        counts = np.diff(firsts, append=cells.size)
+        fractions = (np.arange(cells.size) - firsts.repeat(counts) + 0.5) / counts.repeat(counts)
+        moved, result = lower + (upper - lower) * fractions.reshape(lower.shape), np.array(samples)
+        np.put_along_axis(result, order, np.where(lower < upper, moved, ordered), -1)
+        return result
 
     def misses(self, values: Array) -> Computed:
         """Return whether each value is off the grid."""
@@ -53,6 +68,8 @@ def even_cells(values: Array, step: float) -> Cells | None:
     distinct, counts = np.unique(values, return_counts=True)
     mode = distinct[counts.argmax()]
     origin = mode + np.median((values - mode + step / 2) % step - step / 2)
+    if not origin < origin + step < origin + 2 * np.ptp(values):
+        return None
     cells = Cells(np.array([origin, origin + step]), np.arange(2.0), step)
     strays = float(cells.misses(values).mean())
     return cells._replace(strays=strays) if strays < 0.5 else None
@@ -76,16 +93,16 @@ def find_cells(values: Array) -> Cells | None:
     usual = np.where(tied[1:] & tied[:-1], spacings, np.quantile(spacings, _LEAST_OCCUPIED))
     windows = sliding_window_view(np.pad(usual, _NEIGHBOURS, "edge"), 2 * _NEIGHBOURS + 1)
     parts = np.rint(spacings / np.median(windows, axis=1)).clip(1)
-    cells = Cells(knots, np.r_[0, parts.cumsum()])
+    widths = spacings / parts
+    bends = np.r_[True, ~np.isclose(widths[1:], widths[:-1], rtol=1e-9, atol=0), True]
+    cells = Cells(knots[bends], np.r_[0, parts.cumsum()][bends])
     missed = cells.misses(distinct)
     strays = float(counts[stray & missed].sum() / len(values))
     # Two values are categories, or the heaps at two limits.
     on_grid = np.count_nonzero(~missed & ~stray)
     if tied.mean() < _LEAST_OCCUPIED / 2 or strays >= 0.5 or on_grid < 3:
         return None
-    typical = np.median(
-        np.repeat(spacings / parts, np.minimum(counts[kept][1:], counts[kept][:-1]))
-    )
+    typical = np.median(widths.repeat(np.minimum(counts[kept][1:], counts[kept][:-1])))
     return cells._replace(step=float(f"{typical:.10g}"), strays=strays)
 
 
@@ -101,5 +118,7 @@ def _is_stray(counts: Array, repeated: Array) -> Computed:
 def _extended(x: Array, known_x: Array, known_y: Array) -> Computed:
     """Interpolate linearly, and extrapolate too."""
     slopes = np.diff(known_y) / np.diff(known_x)
+    if len(slopes) == 1:
+        return known_y[0] + slopes[0] * (x - known_x[0])
     before, after = np.minimum(x - known_x[0], 0), np.maximum(x - known_x[-1], 0)
     return np.interp(x, known_x, known_y) + slopes[0] * before + slopes[-1] * after

@@ -15,7 +15,7 @@ from .simplex import minimize_each
 # SciPy solves the likelihood equations of these families, if the parameters named are known.
 _SOLVED = {
     **dict.fromkeys(["expon", "uniform", "laplace", "logistic", "gumbel_l", "gumbel_r"], ()),
-    **dict.fromkeys(["halfnorm", "halflogistic", "halfcauchy", "rayleigh"], ()),
+    **dict.fromkeys(["halfnorm", "halflogistic", "halfcauchy", "rayleigh", "vonmises"], ()),
     **dict.fromkeys(["gamma", "lognorm", "invgauss", "loglaplace", "pareto", "powerlaw"], ["loc"]),
     "beta": ["loc", "scale"],
 }
@@ -79,7 +79,9 @@ def fit_grouped(
         return np.where((masses > 0).all(axis=1), -np.log(masses) @ counts, np.inf)
 
     with np.errstate(all="ignore"):
-        best: Array = parameters(minimize_each(loss, np.zeros((1, free.sum())), _TOLERANCE)[0])[0]
+        best: Array = parameters(
+            minimize_each(loss, np.zeros((1, free.sum())), _FINE_TOLERANCE)[0]
+        )[0]
     return best
 
 

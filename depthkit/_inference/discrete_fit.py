@@ -66,6 +66,7 @@ def _start(loss: Callable[[Any], Any], free: list[str], distinct: Array) -> Comp
     """The best point of a coarse grid. No value is whole, as a search could not keep it so."""
     size = np.ceil(np.abs(distinct).max()) + 1
     steps = [0.05, 0.3, 0.6, 0.9, 1.3, 2.5, 6.5, size / 2 + 0.1, 2 * size + 0.1, 0, size, 4 * size]
+    steps.append(size / (size + 0.1))  # A ratio of probabilities that reaches the largest value.
     grid = np.array([*product(steps, repeat=len(free))])
     losses, smooth = loss(grid.T[..., None]), (grid % 1).all(axis=1)
     if losses.min() < _IMPOSSIBLE <= losses[smooth].min():

@@ -35,6 +35,8 @@ class Family:
     fitted_parts: Sequence[str] = ()
     #: Whether all draws are compared with one distribution.
     is_pivotal = True
+    #: The distribution before rounding, if the family allows for rounding by itself.
+    unrounded: Any = None
 
     def __init__(self, distribution: Any) -> None:
         self.fitted = distribution
@@ -47,13 +49,17 @@ class Family:
         """Whether the fit follows the spread of these rows."""
         return "spread" in self.fitted_parts
 
-    def before_rounding(self, rows: Array, cells: list[Cells | None]) -> Law | None:
-        """Estimate what the rows were drawn from before they were rounded, if there is a way."""
-        return None
+    def comparable(self, samples: Array) -> Array:
+        """Return (..., n, d) data or draws as they are to be compared with their fits."""
+        return samples
 
 
 def family_of(
-    distribution: Any, known: Mapping[str, Any] | None, rows: Array, columns: list[Hashable] | None
+    distribution: Any,
+    known: Mapping[str, Any] | None,
+    rows: Array,
+    columns: list[Hashable] | None,
+    cells: list[Cells | None],
 ) -> Family:
     """Fit whatever the user gave to the (n, d) data."""
     from scipy import stats
@@ -70,6 +76,9 @@ def family_of(
                 f"{distribution.name} is univariate, but the data have {rows.shape[1]} columns. "
                 "Test one column, or use scipy.stats.multivariate_normal."
             )
+        # The normal needs only its variance corrected, which is far quicker.
+        if cells[0] and hasattr(distribution, "pdf") and distribution.name != "norm":
+            return _GroupedFamily(distribution, rows, known, cells[0])
         return _SciPyFamily(distribution, rows, known)
     if known:
         raise TypeError(
@@ -194,16 +203,6 @@ class _SciPyFamily(Family):
         together = with_bounded_sums(self._frozen(parameters.T[..., None]))
         return Fits(draws, lambda k: Law(self._frozen(parameters[k])), together)
 
-    def before_rounding(self, rows: Array, cells: list[Cells | None]) -> Law | None:
-        if not self.free or self.family.name == "norm":  # Its variance says all, and sooner.
-            return None
-        assert cells[0]
-        assert self.parameters is not None
-        distinct, counts = np.unique(rows, return_counts=True)
-        free = np.array([name not in self.known for name in self.names])
-        grouped = fit_grouped(self.family, self.parameters, free, cells[0].around(distinct), counts)
-        return Law(self._frozen(grouped))
-
     def _frozen(self, parameters: Array) -> Any:
         values = parameters.tolist() if parameters.ndim == 1 else parameters
         # SciPy needs some known parameters, such as a number of trials, to be integers.
@@ -228,18 +227,51 @@ class _SciPyFamily(Family):
     def _fit_continuous(self, samples: Array, thorough: bool) -> Array:
         return fit_continuous(self.family, self.names, self.known, samples, thorough)
 
+    def _widest_support(self) -> tuple[float, float]:
+        """What the known parameters allow."""
+        if "loc" not in self.known:
+            return -np.inf, np.inf
+        ends = np.array([self.family.a, self.family.b])
+        if "scale" not in self.known:
+            ends = np.where([ends[0] < 0, ends[1] > 0], [-np.inf, np.inf], 0)
+        low, high = self.known["loc"] + ends * self.known.get("scale", 1)
+        return low, high
+
     def _why_no_fit(self, values: Array) -> str:
-        if "loc" in self.known:
-            ends = np.array([self.family.a, self.family.b])
-            if "scale" not in self.known:  # The widest support that any scale gives.
-                ends = np.where([ends[0] < 0, ends[1] > 0], [-np.inf, np.inf], 0)
-            low, high = self.known["loc"] + ends * self.known.get("scale", 1)
-            for row in np.flatnonzero((values <= low) | (values >= high))[:1]:
-                return (
-                    f"The value {values[row]:g} at row {row} is outside its support, "
-                    f"({low:g}, {high:g})."
-                )
+        low, high = self._widest_support()
+        for row in np.flatnonzero((values <= low) | (values >= high))[:1]:
+            return (
+                f"The value {values[row]:g} at row {row} is outside its support, "
+                f"({low:g}, {high:g})."
+            )
         return f"No parameters with known={self.known} make all the values possible."
+
+
+class _GroupedFamily(_SciPyFamily):
+    """A continuous family for rounded values, whose ties would pull its peak and its ends.
+
+    The draws come from the fit to the cells' counts. Then they and the data alike are spread over
+    their cells, and fitted as exact values are.
+    """
+
+    def __init__(
+        self, family: Any, rows: Array, known: Mapping[str, Any] | None, cells: Cells
+    ) -> None:
+        self.cells = cells
+        super().__init__(family, rows, known)
+
+    def comparable(self, samples: Array) -> Array:
+        return self.cells.spread(samples[..., 0], self.unrounded.support())[..., None]
+
+    def _fit_data(self, values: Array) -> Array:
+        parameters = super()._fit_data(self.cells.spread(values, self._widest_support()))
+        if self.free:
+            distinct, counts = np.unique(values, return_counts=True)
+            free = np.array([name not in self.known for name in self.names])
+            edges = self.cells.around(distinct)
+            parameters = fit_grouped(self.family, parameters, free, edges, counts)
+        self.unrounded = self._frozen(parameters)
+        return super()._fit_data(self.comparable(values[:, None])[:, 0])
 
 
 class _Normal(Family):

@@ -105,7 +105,8 @@ def goodness_of_fit(
     rows = Lattice.recover(table.values)[1]
     if len(rows) < 2:
         raise ValueError("data has one row. For the p-value of a point use dk.depth(eta='pvalue').")
-    family = family_of(distribution, known, rows, table.columns)
+    cells = cells_of(rows, step, table.columns)
+    family = family_of(distribution, known, rows, table.columns, cells)
     shared.setdefault("draws", _draws(choices, family, len(rows)))
     reference = Reference(family.fitted, rng=rng, n_jobs=n_jobs, progress=progress, **shared)
     law = reference.law
@@ -114,7 +115,10 @@ def goodness_of_fit(
         raise ValueError(
             f"data has {rows.shape[1]} column(s), but the distribution has {law.dimension}."
         )
-    cells = cells_of(rows, step, law, table.columns)
+    if law.discrete and any(cells):
+        if step is not None:
+            raise ValueError("step is for a continuous distribution. Leave it out for this one.")
+        cells = [None]
     steps = steps_of(cells)
     # In random order, a table that is sorted looks like the draws.
     rows = reference._kind.stack(reference.rng("order").permutation(rows), "data").patterns
@@ -129,11 +133,11 @@ def goodness_of_fit(
         return joined([each(fits) for each in statistics])
 
     with one_blas_thread():
-        terms = compute_terms(Fits(rows, None if family.is_pivotal else lambda _: law))
-        draw = sampler_like(rows[0], cells, reference, family)
-        null = _null_values(
-            reference, family, draw, compute_terms, rows[0], len(terms), resamples
+        terms = compute_terms(
+            Fits(family.comparable(rows), None if family.is_pivotal else lambda _: law)
         )
+        draw = sampler_like(rows[0], cells, reference, family)
+        null = _null_values(reference, family, draw, compute_terms, rows[0], len(terms), resamples)
     failed = resamples - null.shape[1]
     _check_null(null, failed)
     if not family.fitted_parts and not _is_possible(law, rows[0], steps[0]):
@@ -143,7 +147,9 @@ def goodness_of_fit(
     ]
     warn_if_blind(terms)
     step = steps if len(steps) > 1 else steps.item()
-    return replace(conclude(terms), fitted=family.fitted, failed_fits=failed, step=step)
+    return replace(
+        conclude(terms), fitted=family.unrounded or family.fitted, failed_fits=failed, step=step
+    )
 
 
 def _draws(choices: list[Choice], family: Family, size: int) -> int:

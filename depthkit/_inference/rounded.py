@@ -24,20 +24,16 @@ _Rounder = Callable[[Array, np.random.Generator], Array]
 Sampler = Callable[[int, np.random.Generator], Array]
 
 
-def cells_of(
-    rows: Array, step: Any, law: Law, columns: list[Hashable] | None
-) -> list[Cells | None]:
+def cells_of(rows: Array, step: Any, columns: list[Hashable] | None) -> list[Cells | None]:
     """Return the cells of each column, by the user's `step`. An exact column has None."""
     if step is None:
-        return [None if law.discrete else find_cells(column) for column in rows.T]
+        return [find_cells(column) for column in rows.T]
     steps, width = options.numbers("step", by_name(step, columns, "step")), rows.shape[1]
     if steps.shape not in ((), (width,)) or (steps < 0).any():
         raise ValueError(
             f"step must be a number that is at least 0, or one for each of the {width} "
             f"column(s), not {step!r:.60}."
         )
-    if law.discrete and steps.any():
-        raise ValueError("step is for a continuous distribution. Leave it out for a discrete one.")
     found = []
     for number, size in enumerate(np.broadcast_to(steps, width).tolist()):
         found.append(even_cells(rows[:, number], size) if size else None)
@@ -61,14 +57,15 @@ def sampler_like(
     """Return what draws from the fitted distribution, and puts the draws in the rows' cells."""
     if not any(cells):
         return partial(resampling.drawn, reference, len(rows))
-    source = family.before_rounding(rows, cells)
-    reference = reference.of(source) if source else reference
+    if family.unrounded:
+        draw = partial(resampling.drawn, reference.of(family.unrounded), len(rows))
+        return lambda count, rng: family.comparable(draw(count, rng))
     law = reference.law
     assert law is not None
     rounded, (first, last) = _rounder(rows, cells, law), law.support()
     # Shrinking would move an end of the support that the data reach.
     room = np.minimum(rows.min(axis=0) - first, last - rows.max(axis=0))
-    if not source and (room > steps_of(cells)).all() and family.fits_spread(rows):
+    if (room > steps_of(cells)).all() and family.fits_spread(rows):
         rng = reference.rng("rounding")
         pilot = law.sample(max(_PILOT_DRAWS, 2 * len(cells)), rng)
         rounded = _keeping_covariance(rounded, pilot, rng)
@@ -87,9 +84,9 @@ def _rounder(rows: Array, cells: list[Cells | None], law: Law) -> _Rounder:
             if column:
                 exact = draws[..., number]
                 values = column.nearest(exact).clip(least[number], most[number])
-                result[..., number] = np.where(
-                    rng.random(exact.shape) < column.strays, exact, values
-                )
+                if column.strays:
+                    values = np.where(rng.random(exact.shape) < column.strays, exact, values)
+                result[..., number] = values
         return result
 
     return rounded
