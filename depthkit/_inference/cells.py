@@ -26,8 +26,13 @@ class Cells(NamedTuple):
     numbers: Array
     #: The width of the cell of a typical value.
     step: float = 0.0
-    #: The fraction of the values that were not rounded.
+    #: The fraction of the values that are off the grid.
     strays: float = 0.0
+
+    @property
+    def unrounded(self) -> float:
+        """The fraction that was not rounded, some of which is near the grid by chance."""
+        return self.strays / (1 - 2 * _OFF_GRID)
 
     def nearest(self, values: Array) -> Computed:
         """Round the values."""
@@ -90,7 +95,8 @@ def find_cells(values: Array) -> Cells | None:
     knots, tied = distinct[kept], counts[kept] > 1
     spacings = np.diff(knots)
     # Beside a value that does not repeat, there may well be empty cells.
-    usual = np.where(tied[1:] & tied[:-1], spacings, np.quantile(spacings, _LEAST_OCCUPIED))
+    fewer = np.minimum(counts[kept][1:], counts[kept][:-1])
+    usual = np.where(fewer > 1, spacings, np.quantile(spacings, _LEAST_OCCUPIED))
     windows = sliding_window_view(np.pad(usual, _NEIGHBOURS, "edge"), 2 * _NEIGHBOURS + 1)
     parts = np.rint(spacings / np.median(windows, axis=1)).clip(1)
     widths = spacings / parts
@@ -102,7 +108,7 @@ def find_cells(values: Array) -> Cells | None:
     on_grid = np.count_nonzero(~missed & ~stray)
     if tied.mean() < _LEAST_OCCUPIED / 2 or strays >= 0.5 or on_grid < 3:
         return None
-    typical = np.median(widths.repeat(np.minimum(counts[kept][1:], counts[kept][:-1])))
+    typical = np.median(widths.repeat(fewer))
     return cells._replace(step=float(f"{typical:.10g}"), strays=strays)
 
 

@@ -16,8 +16,8 @@ from .simplex import minimize_each
 _SOLVED = {
     **dict.fromkeys(["expon", "uniform", "laplace", "logistic", "gumbel_l", "gumbel_r"], ()),
     **dict.fromkeys(["halfnorm", "halflogistic", "halfcauchy", "rayleigh", "vonmises"], ()),
-    **dict.fromkeys(["gamma", "lognorm", "invgauss", "loglaplace", "pareto", "powerlaw"], ["loc"]),
-    "beta": ["loc", "scale"],
+    **dict.fromkeys(["gamma", "lognorm", "invgauss", "loglaplace", "pareto", "powerlaw"], ("loc",)),
+    "beta": ("loc", "scale"),
 }
 # The starts of a search have shapes of either sign, and on either side of 1.
 _SHAPES, _MOST_STARTING_SHAPES = (-3, -0.4, 0.1, 0.6, 1.3, 2.5, 5, 15), 36
@@ -148,6 +148,7 @@ class _Likelihood:
         finest = spacings.min(axis=1, where=spacings > 0, initial=np.inf)
         self.ceiling = np.where(spacings.all(axis=1), np.inf, -np.log(finest))[:, None]
         whole = thorough or samples.shape[1] <= 2 * _BLOCKS
+        self.weights: Array
         self.samples, self.weights = (
             (samples, np.ones(samples.shape[1])) if whole else _condensed(samples)
         )
@@ -174,7 +175,7 @@ class _Likelihood:
         starts = np.array([self._coordinates(start) for start in self._starts()])
         losses = np.array([self._loss(start, every) for start in starts])
         chosen = losses.argsort(axis=0)[: _THOROUGH_STARTS if thorough else 1]
-        points, rows = np.vstack(starts[chosen, every]), np.tile(every, len(chosen))
+        points, rows = starts[chosen, every].reshape(chosen.size, -1), np.tile(every, len(chosen))
         # A second search frees a simplex that has collapsed.
         for tolerance in [_TOLERANCE] + [_FINE_TOLERANCE] * thorough:
             points, losses = minimize_each(lambda x, k: self._loss(x, rows[k]), points, tolerance)

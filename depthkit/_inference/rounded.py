@@ -85,7 +85,7 @@ def _rounder(rows: Array, cells: list[Cells | None], law: Law) -> _Rounder:
                 exact = draws[..., number]
                 values = column.nearest(exact).clip(least[number], most[number])
                 if column.strays:
-                    values = np.where(rng.random(exact.shape) < column.strays, exact, values)
+                    values = np.where(rng.random(exact.shape) < column.unrounded, exact, values)
                 result[..., number] = values
         return result
 

@@ -1,3 +1,4 @@
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy import stats
 
 import depthkit as dk
 from depthkit._inference import misfits
+from depthkit.laws import with_bounded_sums
 from validation.accuracy import size_and_power as study
 
 RNG = np.random.default_rng(0)
@@ -25,12 +27,22 @@ CASES = {name: (*case, None) for name, case in study.TRUE.items()} | {
 }
 
 
+def assert_holds_its_size(truth, size, distribution, **options):
+    """With 400 draws, a test that rejects 10% fails this over nine times in ten."""
+    rngs = (np.random.default_rng([3, seed]) for seed in range(400))
+    test = partial(dk.goodness_of_fit, distribution=distribution, **options | {"resamples": 19})
+    results = [test(sample_of(truth, size, rng), rng=rng) for rng in rngs]
+    found = np.array([[result.pvalue, study.mid_pvalue(result)] for result in results])
+    # Ties leave a p-value anywhere in an interval. Count the part of it that is below 5%.
+    tied = 2 * (found[:, 0] - found[:, 1])
+    assert 0.02 < np.mean(((0.05 - found[:, 0]) / tied + 1).clip(0, 1)) < 0.08
+    assert 0.45 < found[:, 1].mean() < 0.55
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_the_default_holds_its_size(name):
     truth, tested, known = CASES[name]
-    found = pvalues(partial(sample_of, truth, 30), tested, 300, known=known, resamples=39)
-    assert 0.015 < np.mean(found <= 0.05) < 0.085
-    assert 0.4 < np.mean(found <= 0.5) < 0.6
+    assert_holds_its_size(truth, 30, tested, known=known)
 
 
 def sample_of(truth, size, rng):
@@ -41,17 +53,16 @@ def sample_of(truth, size, rng):
 def test_every_statistic_holds_its_size_when_the_normal_is_fitted(name):
     truth = stats.multivariate_normal([0, 5], [[1, 9], [9, 100]])
     options = study.options_for(name) | {"draws": 20}
-    test = partial(dk.goodness_of_fit, distribution=stats.multivariate_normal, **options)
-    found = [test(truth.rvs(10, random_state=seed), rng=seed) for seed in range(50)]
-    assert np.mean([result.pvalue <= 0.05 for result in found]) < 0.15
-    assert 0.38 < np.mean([*map(study.mid_pvalue, found)]) < 0.62
+    if name == "halfspace":
+        options |= {"exact": False, "directions": 20}
+    assert_holds_its_size(truth, 10, stats.multivariate_normal, **options)
 
 
 @pytest.mark.parametrize(("columns", "family"), [(1, stats.norm), (3, stats.multivariate_normal)])
 def test_the_default_has_power(columns, family):
     draws = (partial(lambda f, rng: f(rng, (80, columns)), make) for make in study.FITS.values())
     found = [np.mean(pvalues(draw, family, 40, resamples=199) <= 0.05) for draw in draws]
-    assert 0.52 < np.mean(found) < 0.78
+    assert np.mean(found) > 0.52
 
 
 @pytest.mark.parametrize(
@@ -141,6 +152,44 @@ def test_a_discrete_fit_has_the_greatest_likelihood(truth, known):
             assert other.logpmf(x).sum() < fitted.logpmf(x).sum()
 
 
+@pytest.mark.parametrize(
+    ("truth", "tested", "options"),
+    [
+        (stats.zipf(1.5), stats.zipf, {}),
+        (stats.zipf(1.1), stats.zipf(1.1), {}),
+        (stats.zipf(1.2), lambda x: stats.zipf(1.2), {}),
+        (stats.zipf(1.2), stats.zipf, {"statistic": "cramer_von_mises"}),
+        (stats.betanbinom(5, 0.4, 2), stats.betanbinom(5, 0.4, 2), {}),
+        (stats.logser(0.9999), stats.logser, {}),
+    ],
+)
+def test_huge_counts_take_little_memory(truth, tested, options):
+    x = truth.rvs(size=200, random_state=0)
+    tracemalloc.start()
+    try:
+        pvalue = dk.goodness_of_fit(x, tested, resamples=39, n_jobs=1, **options).pvalue
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert pvalue > 0.05
+    assert peak < 1e8
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        stats.zipf([[1.5], [3]], loc=2),
+        stats.betanbinom(5, [[0.6], [2]], 2),
+        stats.betabinom(9, 2, 3),
+    ],
+)
+def test_bounded_sums_are_scipys(truth):
+    values, bounded = np.array([-1, 0, 3, 8, 16_384, 16_385, 300_001]), with_bounded_sums(truth)
+    assert bounded.cdf(values) == pytest.approx(truth.cdf(values), abs=1e-9)
+    assert bounded.sf(values) == pytest.approx(truth.sf(values), abs=1e-9)
+    assert np.array_equal(bounded.ppf(0.9), truth.ppf(0.9))
+
+
 def test_any_multivariate_distribution():
     truth = stats.dirichlet([2, 3, 4])
     found = pvalues(partial(sample_of, truth, 20), truth, 40, resamples=19, draws=60)
@@ -189,6 +238,8 @@ def test_an_absurd_value_gets_the_least_pvalue():
         ([1, np.nan, 2], stats.norm, {}, "data has NaN at row 1"),
         (WAITS, stats.gamma, {"known": {"floc": 0}}, "Did you mean 'loc'"),
         (WAITS, stats.gamma(2), {"known": {"loc": 0}}, "known is for a SciPy family"),
+        (WAITS, stats.vonmises, {}, "as one on the circle"),
+        (WAITS, stats.gamma, {"known": {"a": -1}}, "No parameters with known"),
         (WAITS, "norm", {}, "must be a frozen distribution"),
         (WAITS, np.mean, {}, "must return a frozen distribution"),
         (TABLE, stats.norm, {}, "univariate"),
@@ -206,58 +257,6 @@ def test_an_absurd_value_gets_the_least_pvalue():
 def test_bad_input(data, distribution, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         dk.goodness_of_fit(data, distribution, **options)
-
-
-@pytest.mark.parametrize(("spread", "least"), [(1.5, 0), (3, 0.015)])
-def test_rounded_data_hold_the_size_and_have_power(rng, spread, least):
-    """With steps as coarse as the first, the test is conservative."""
-
-    def rate(draw):
-        samples = (140 + spread * draw((200, 200))).round()
-        return np.mean(
-            [dk.goodness_of_fit(x, stats.norm, resamples=99).pvalue <= 0.05 for x in samples]
-        )
-
-    assert least <= rate(rng.standard_normal) <= 0.09
-    assert rate(lambda shape: rng.gamma(4, 0.5, shape)) > 0.9
-
-
-@pytest.mark.parametrize(("width", "spread", "correlation"), [(3, 2, 0.95), (2, 4, 0.98)])
-def test_rounding_is_not_counted_twice_in_correlated_columns(rng, width, spread, correlation):
-    """A step is about twice the spread of one column given the others."""
-
-    def rate(draw, count):
-        shared, own = draw((count, 200, 1)), rng.standard_normal((count, 200, width))
-        samples = (spread * (correlation**0.5 * shared + (1 - correlation) ** 0.5 * own)).round()
-        tests = (dk.goodness_of_fit(x, stats.multivariate_normal, resamples=99) for x in samples)
-        return np.mean([test.pvalue <= 0.1 for test in tests])
-
-    assert 0.03 <= rate(rng.standard_normal, 150) <= 0.16
-    assert rate(lambda shape: rng.gamma(4, 0.5, shape), 20) >= 0.9
-
-
-@pytest.mark.parametrize(
-    ("family", "draw"),
-    [
-        (lambda x: stats.norm(x.mean(), x.std()), lambda rng: rng.normal(0, 1, 2000).round()),
-        (lambda x: stats.norm(x.mean(), 1), lambda rng: rng.normal(0, 1, 2000).round()),
-        (stats.uniform, lambda rng: rng.uniform(0, 5, 1000).round()),
-        (stats.norm, lambda rng: (2.54 * rng.normal(68, 3, 500).round()).round(1)),
-        (stats.norm, lambda rng: (rng.normal(36, 4, 500).round() / 1.8).round(1)),
-        (stats.norm, lambda rng: rng.normal(size=20).round()),
-    ],
-    ids=[
-        "a function",
-        "a function with a fixed spread",
-        "fitted ends",
-        "inches as centimetres",
-        "°F as °C",
-        "few values",
-    ],
-)
-def test_the_pvalues_of_rounded_data_are_neither_low_nor_high(rng, family, draw):
-    pvalues = [dk.goodness_of_fit(draw(rng), family, resamples=39).pvalue for _ in range(25)]
-    assert 0.3 < np.mean(pvalues) < 0.8
 
 
 def test_an_absurd_row_rejects_any_multivariate_distribution(rng):

@@ -1,6 +1,7 @@
 """The size and the power of `k_sample_test` and `goodness_of_fit`, beside their peers.
 
-Arguments pick tables: groups, fits, parts, size. The power tables need R with the package energy.
+Arguments pick tables: groups, fits, parts, size, shifted, rounded. The first two need R with the
+package energy.
 """
 
 import sys
@@ -92,6 +93,48 @@ MORE_TRUE: dict[str, tuple[Any, ...]] = {
     "Poisson": (stats.poisson(2), stats.poisson, None),
     "binomial, with n known": (stats.binom(5, 0.3), stats.binom, {"n": 5}),
     "negative binomial": (stats.nbinom(2, 0.4), stats.nbinom, None),
+}
+#: Families whose location and scale are both fitted, with their shapes.
+SHIFTED: dict[str, tuple[float, ...]] = {
+    "t": (3,),
+    "genextreme": (-0.1,),
+    "weibull_min": (2,),
+    "gamma": (3,),
+    "lognorm": (0.5,),
+    "beta": (2, 5),
+    "skewnorm": (4,),
+}
+
+
+def two_digits(x: Array) -> Array:
+    return np.array([float(f"{value:.2g}") for value in x])
+
+
+def whole_but(strays: int, x: Array) -> Array:
+    return np.append(x[:strays], x[strays:].round())
+
+
+#: Rounded samples, and the family that they come from.
+ROUNDED: dict[str, tuple[Callable[[Rng], Array], Any]] = {
+    "one stray value": (lambda r: whole_but(1, r.normal(170, 4, 500)), stats.norm),
+    "a tenth not rounded": (lambda r: whole_but(50, r.normal(170, 4, 500)), stats.norm),
+    "coarse steps": (lambda r: r.normal(0, 0.6, 100).round(), stats.norm),
+    "logarithms": (lambda r: np.log(r.lognormal(3, 0.5, 500).round()), stats.norm),
+    "two significant digits": (lambda r: two_digits(r.normal(100, 15, 1000)), stats.norm),
+    "ends off the grid": (lambda r: r.uniform(0.3, 5.3, 300).round(), stats.uniform),
+    "a peak off the grid": (lambda r: r.laplace(0.3, 1, 300).round(), stats.laplace),
+}
+#: Rounded samples, and a family that they do not come from.
+ROUNDED_MISFITS: dict[str, tuple[Callable[[Rng], Array], Any]] = {
+    "skewed, with strays": (lambda r: whole_but(5, r.gamma(4, 1.5, 200)), stats.norm),
+    "skewed, to two digits": (lambda r: two_digits(r.gamma(10, 10, 300)), stats.norm),
+    "a tenth set to 0": (
+        lambda r: r.normal(10, 2, 200).round() * (r.random(200) > 0.1),
+        stats.norm,
+    ),
+    "two clusters": (lambda r: r.normal(r.choice([0, 5], 100), 0.6).round(), stats.norm),
+    "held within two limits": (lambda r: r.normal(size=200).clip(-1, 1), stats.norm),
+    "normal, against Laplace": (lambda r: r.normal(0, 3, 400).round(), stats.laplace),
 }
 
 
@@ -207,8 +250,28 @@ def size() -> Iterator[str]:
         yield line(name, rates(partial(null_of_a_family, *case), 1000), ".1%")
 
 
+def shifted() -> Iterator[str]:
+    yield "| Family, at 1,000 in hundredths | 20 values | 200 values |"
+    for name, shapes in SHIFTED.items():
+        family = getattr(stats, name)
+        trial = partial(null_of_a_family, family(*shapes, 1000, 0.01), family, None)
+        yield line(name, rates(trial, 400), ".1%")
+
+
+def rounded_pvalues(draw: Callable[[Rng], Array], family: Any, rng: Rng) -> list[float]:
+    test = partial(dk.goodness_of_fit, draw(rng), family, resamples=99, rng=rng)
+    return [test().pvalue, test(step=0).pvalue]
+
+
+def rounded() -> Iterator[str]:
+    for title, cases in (("A true model", ROUNDED), ("A false model", ROUNDED_MISFITS)):
+        yield f"| {title} | Rejected | With step=0 |"
+        for name, case in cases.items():
+            yield line(name, rates(partial(rounded_pvalues, *case), 1000), ".1%")
+
+
 if __name__ == "__main__":
-    for table in (groups, fits, parts, size):
+    for table in (groups, fits, parts, size, shifted, rounded):
         if table.__name__ in sys.argv or len(sys.argv) == 1:
             for text in table():
                 print(text, flush=True)
