@@ -10,9 +10,11 @@ from .. import options
 from .._input.containers import is_pandas
 from .._runtime.chunks import Cancelled, checkpoint
 from .._runtime.types import Array
-from ..laws import Law, is_distribution
+from ..laws import Law, is_distribution, with_bounded_sums
 from ..rounding import Rounding
 from ..whitening import Whitening
+from .cells import Cells
+from .continuous_fit import fit_continuous, fit_grouped
 from .discrete_fit import fit_discrete
 
 
@@ -33,6 +35,8 @@ class Family:
     fitted_parts: Sequence[str] = ()
     #: Whether all draws are compared with one distribution.
     is_pivotal = True
+    #: The distribution before rounding, if the family allows for rounding by itself.
+    unrounded: Any = None
 
     def __init__(self, distribution: Any) -> None:
         self.fitted = distribution
@@ -45,9 +49,17 @@ class Family:
         """Whether the fit follows the spread of these rows."""
         return "spread" in self.fitted_parts
 
+    def comparable(self, samples: Array) -> Array:
+        """Return (..., n, d) data or draws as they are to be compared with their fits."""
+        return samples
+
 
 def family_of(
-    distribution: Any, known: Mapping[str, Any] | None, rows: Array, columns: list[Hashable] | None
+    distribution: Any,
+    known: Mapping[str, Any] | None,
+    rows: Array,
+    columns: list[Hashable] | None,
+    cells: list[Cells | None],
 ) -> Family:
     """Fit whatever the user gave to the (n, d) data."""
     from scipy import stats
@@ -56,7 +68,7 @@ def family_of(
         raise TypeError(f"known must be a dict such as {{'loc': 0}}, not {known!r}.")
     if isinstance(distribution, type(stats.multivariate_normal)):
         given = _checked(known, ["mean", "cov"])
-        return _Normal(distribution, rows, {k: _by_name(v, columns, k) for k, v in given.items()})
+        return _Normal(distribution, rows, {k: by_name(v, columns, k) for k, v in given.items()})
     listed = isinstance(distribution, stats.rv_histogram) or hasattr(distribution, "xk")
     if isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and not listed:
         if rows.shape[1] > 1:
@@ -64,6 +76,9 @@ def family_of(
                 f"{distribution.name} is univariate, but the data have {rows.shape[1]} columns. "
                 "Test one column, or use scipy.stats.multivariate_normal."
             )
+        # The normal needs only its variance corrected, which is far quicker.
+        if cells[0] and hasattr(distribution, "pdf") and distribution.name != "norm":
+            return _GroupedFamily(distribution, rows, known, cells[0])
         return _SciPyFamily(distribution, rows, known)
     if known:
         raise TypeError(
@@ -85,8 +100,8 @@ def _checked(known: Mapping[str, Any] | None, names: list[str]) -> dict[str, Any
     return {options.choice("parameter", name, names): v for name, v in (known or {}).items()}
 
 
-def _by_name(moment: Any, columns: list[Hashable] | None, name: str) -> Any:
-    """Put a labelled mean or covariance in the order of the data's columns."""
+def by_name(moment: Any, columns: list[Hashable] | None, name: str) -> Any:
+    """Put a labelled vector or matrix in the order of the data's columns."""
     if not (columns and (is_pandas(moment, "Series") or is_pandas(moment, "DataFrame"))):
         return moment
     if any(set(axis) != set(columns) for axis in moment.axes):
@@ -163,7 +178,7 @@ class _SciPyFamily(Family):
             )
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.parameters = self._fit(rows)
+                self.parameters = self._fit_data(rows[:, 0])
         except (ValueError, RuntimeError) as error:
             raise ValueError(f"{family.name} cannot be fitted to the data. {error}") from error
         self.fitted = self._frozen(self.parameters)
@@ -171,18 +186,21 @@ class _SciPyFamily(Family):
     def refit(self, draws: Array) -> Fits:
         if not self.free:
             return Fits(draws)
-        if self.family.name == "norm":
-            draws = draws[np.ptp(draws[..., 0], axis=1) > 0]  # Rounded values may all tie.
-            parameters = self._normal(draws[..., 0])
-        else:
-            draws, found = _each(self._fit, draws)
+        if self.is_discrete:
+            draws, found = _each(lambda draw: self._fit_discrete(draw[:, 0]), draws)
             parameters = np.reshape(found, (-1, len(self.names)))
+        else:
+            draws = draws[np.ptp(draws[..., 0], axis=1) > 0]  # Rounded values may all tie.
+            with warnings.catch_warnings(action="ignore"):
+                parameters = self._fit_continuous(draws[..., 0], thorough=False)
+            succeeded = np.isfinite(parameters).all(axis=1)
+            draws, parameters = draws[succeeded], parameters[succeeded]
         if self.is_pivotal and not self.is_discrete:
             # Standardise each draw by its own estimates, then rescale it by the data's.
             loc, scale = parameters.T[-2:, :, None, None]
             fitted = self.fitted.kwds
             return Fits((draws - loc) * (fitted["scale"] / scale) + fitted["loc"])
-        together = self._frozen(parameters.T[..., None])
+        together = with_bounded_sums(self._frozen(parameters.T[..., None]))
         return Fits(draws, lambda k: Law(self._frozen(parameters[k])), together)
 
     def _frozen(self, parameters: Array) -> Any:
@@ -191,34 +209,69 @@ class _SciPyFamily(Family):
         whole = {name: int(v) for name, v in self.known.items() if self.is_discrete and not v % 1}
         return self.family(**dict(zip(self.names, values, strict=True)) | whole)
 
-    def _fit(self, rows: Array) -> Array:
-        values, family = rows[:, 0], self.family
+    def _fit_data(self, values: Array) -> Array:
         if not self.free:
             return np.array([self.known[name] for name in self.names])
         if self.is_discrete:
-            return fit_discrete(family, self.names, self.known, values, self.parameters)
+            return self._fit_discrete(values)
         if not np.ptp(values):
             raise ValueError("All the values are equal.")
-        if family.name == "norm":
-            return self._normal(values)
-        parameters = np.array(family.fit(values, **{f"f{k}": v for k, v in self.known.items()}))
-        low, high = family.support(*parameters)
-        slack = 1e-9 * np.ptp(values)
-        for row in np.flatnonzero(~((values >= low - slack) & (values <= high + slack)))[:1]:
-            raise ValueError(
-                f"The value {values[row]:g} at row {row} is outside its support, "
-                f"[{low:g}, {high:g}]."
-            )
+        parameters: Array = self._fit_continuous(values[None], thorough=True)[0]
+        if not np.isfinite(parameters).all():
+            raise ValueError(self._why_no_fit(values))
         return parameters
 
-    def _normal(self, values: Array) -> Array:
-        """Along the last axis."""
-        mean = np.broadcast_to(self.known.get("loc", values.mean(axis=-1)), values.shape[:-1])
-        gaps = values - mean[..., None]
-        unit = np.abs(gaps).max(initial=0)
-        squares = np.square(gaps / unit).sum(axis=-1) / (gaps.shape[-1] - ("loc" not in self.known))
-        spread = self.known.get("scale", unit * np.sqrt(squares))
-        return np.stack(np.broadcast_arrays(mean, spread), axis=-1)
+    def _fit_discrete(self, values: Array) -> Array:
+        return fit_discrete(self.family, self.names, self.known, values, self.parameters)
+
+    def _fit_continuous(self, samples: Array, thorough: bool) -> Array:
+        return fit_continuous(self.family, self.names, self.known, samples, thorough)
+
+    def _widest_support(self) -> tuple[float, float]:
+        """What the known parameters allow."""
+        if "loc" not in self.known:
+            return -np.inf, np.inf
+        ends = np.array([self.family.a, self.family.b])
+        if "scale" not in self.known:
+            ends = np.where([ends[0] < 0, ends[1] > 0], [-np.inf, np.inf], 0)
+        low, high = self.known["loc"] + ends * self.known.get("scale", 1)
+        return low, high
+
+    def _why_no_fit(self, values: Array) -> str:
+        low, high = self._widest_support()
+        for row in np.flatnonzero((values <= low) | (values >= high))[:1]:
+            return (
+                f"The value {values[row]:g} at row {row} is outside its support, "
+                f"({low:g}, {high:g})."
+            )
+        return f"No parameters with known={self.known} make all the values possible."
+
+
+class _GroupedFamily(_SciPyFamily):
+    """A continuous family for rounded values, whose ties would pull its peak and its ends.
+
+    The draws come from the fit to the cells' counts. Then they and the data alike are spread over
+    their cells, and fitted as exact values are.
+    """
+
+    def __init__(
+        self, family: Any, rows: Array, known: Mapping[str, Any] | None, cells: Cells
+    ) -> None:
+        self.cells = cells
+        super().__init__(family, rows, known)
+
+    def comparable(self, samples: Array) -> Array:
+        return self.cells.spread(samples[..., 0], self.unrounded.support())[..., None]
+
+    def _fit_data(self, values: Array) -> Array:
+        parameters = super()._fit_data(self.cells.spread(values, self._widest_support()))
+        if self.free:
+            distinct, counts = np.unique(values, return_counts=True)
+            free = np.array([name not in self.known for name in self.names])
+            edges = self.cells.around(distinct)
+            parameters = fit_grouped(self.family, parameters, free, edges, counts)
+        self.unrounded = self._frozen(parameters)
+        return super()._fit_data(self.comparable(values[:, None])[:, 0])
 
 
 class _Normal(Family):
