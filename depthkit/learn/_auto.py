@@ -126,13 +126,13 @@ class Automatic:
             return CHOICES[1]
         choices = tuple(choice for choice in CHOICES if densities or choice.bandwidth is None)
         losses = {}
-        for unskewed in (False, True):
+        for unskewed in paced((False, True)):
             keys = np.empty((len(choices), len(self.judged), self.count))
             for groups, held, points in self._held_out(unskewed, self.judged):
                 keys[:, held] = [*groups.keys(choices, points)]
                 for k, choice in enumerate(choices if rule == "bayes" else ()):
                     keys[k, held] = -groups.log_densities(choice)(keys[k, held])
-            for choice, found in zip(choices, keys, strict=True):
+            for choice, found in zip(paced(choices), keys, strict=True):
                 loss = _brier(found, self.classes[self.judged], rule)
                 losses[choice._replace(unskewed=unskewed)] = loss
         return min(losses, key=losses.__getitem__)

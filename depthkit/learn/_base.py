@@ -21,7 +21,7 @@ from .._input.kinds import kind_of
 from .._input.tables import Table, check_not_empty, read_table
 from .._input.vectors import Vectors, VectorsWithGaps
 from .._runtime.types import Array
-from .._runtime.waits import one_job
+from .._runtime.waits import one_job, paced
 from ._auto import Automatic, Choice
 from ._classes import ClassDepths, Reading
 
@@ -206,7 +206,7 @@ class SupervisedEstimator(DepthEstimator):
             self._depths = self._automatic.depths(self.choice_).after(self._kind.completed)
         else:
             # The automatic depths work in coordinates of their own, so only these are shown.
-            self.depths_ = [self._class_depth(rows, k) for k in range(len(self.classes_))]
+            self.depths_ = [self._class_depth(rows, k) for k in paced(range(len(self.classes_)))]
             self._depths = ClassDepths(self.depths_)
 
     def _choices(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from .. import options as check
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
 from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job, paced, suggest
 from ._base import SupervisedEstimator, check_order
 from ._classes import Nearness, Reading, leaders, settle
 from ._separator import Separator, choose_separator
@@ -41,6 +42,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
     def _margins(self, reading: Reading) -> Array:
         """How much the depths favour each class, on a bounded scale."""
 
+    @one_job
     def decision_function(self, X: Any) -> Array:
         """Return a score for each row and class, which is greatest for the predicted class.
 
@@ -71,6 +73,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         """Return whether the depths alone leave each row's class open."""
         return self._inconclusive(self._read(X)[:, None])
 
+    @one_job
     def _predict(self, patterns: Array) -> Computed:
         return self.classes_[self._choose(self._reading(patterns), patterns)]
 
@@ -78,6 +81,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         among, patterns = self._leaders(reading), self._kind.completed(patterns)
         return settle(among, reading.keys, self._depths.tie_tolerance, patterns, self._nearness)
 
+    @one_job
     def _inconclusive(self, patterns: Array) -> Computed:
         return self._leaders(self._reading(patterns)).sum(axis=1) > 1
 
@@ -96,8 +100,8 @@ class MaxDepthClassifier(_Classifier):
     options : dict, optional
         The statistic's options, and `eta_options`.
     priors : (classes,) array, dict, Series or "empirical", optional
-        Weights on the depths, which must then not be negative. With "auto" they weigh the
-        densities behind those, as in Bayes's rule. By default they are equal.
+        Weights on the depths, which are equal by default. Unequal ones need depths ≥ 0. With
+        "auto" and no `eta` they weigh the densities behind the depths, as in Bayes's rule.
     random_state : int, RandomState or None
     n_jobs : int, optional
 
@@ -124,20 +128,20 @@ class MaxDepthClassifier(_Classifier):
         self.priors = priors
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
-        self._rule = "deepest" if self.priors is None or self.eta else "bayes"
+        self._rule = "deepest" if self.eta else "bayes"
         super()._prepare(rows, y, choices)
         self.priors_, self._log_densities = self._read_priors(np.bincount(self._classes)), None
         if self._automatic and not self.eta:
             self._log_densities = self._automatic.log_densities(self.choice_)
 
     def _reading(self, patterns: Array) -> Reading:
-        """With "auto", priors and patterns go by the likelihood of the rows.
+        """With "auto", classes are compared by the likelihood of the rows.
 
-        Mahalanobis depth falls so slowly that a prior would outweigh any distance, and it sees
-        only the mean of a pattern.
+        Mahalanobis depth favours a wide class, falls so slowly that a prior would outweigh any
+        distance, and sees only the mean of a pattern.
         """
         count, size, width = patterns.shape
-        if not self._log_densities or (size == 1 and self._rule != "bayes"):
+        if not self._log_densities:
             return self._depths(patterns)
         keys = self._depths(patterns.reshape(-1, 1, width)).keys.clip(None, 1e290)
         logs = self._log_densities(keys)
@@ -154,12 +158,13 @@ class MaxDepthClassifier(_Classifier):
         """Return whether the depths alone leave each pattern's class open."""
         return self._each_pattern(patterns, self._inconclusive)
 
+    @one_job
     def _each_pattern(self, patterns: Any, judge: Any) -> Any:
         check_is_fitted(self)
         return self._kind.map_patterns(judge, patterns)[()]
 
     def _leaders(self, reading: Reading) -> Array:
-        if self._parameters["priors"] is None:
+        if not np.ptp(self.priors_):
             return leaders(reading.depths, self._depths.tie_tolerance)
         if (reading.depths < 0).any():
             raise ValueError("priors cannot weigh negative depths. Use eta='rank'.")
@@ -251,7 +256,9 @@ class DDClassifier(_Classifier):
         if (depths < 0).any():
             raise ValueError("A separator through the origin needs depths ≥ 0. Use eta='rank'.")
         # Pairs are ordered by their first rows, so that renaming the classes changes nothing.
-        for first, second in combinations(np.argsort(self._nearness.first_rows).tolist(), 2):
+        pairs = list(combinations(np.argsort(self._nearness.first_rows).tolist(), 2))
+        suggest(f"MaxDepthClassifier needs no separator for each of {len(pairs)} pairs of classes.")
+        for first, second in paced(pairs):
             chosen = (classes == first) | (classes == second)
             plot, rng = depths[chosen][:, [first, second]], np.random.default_rng(seed)
             separator = choose_separator(plot, classes[chosen] == second, degrees, rng)
@@ -273,7 +280,7 @@ class DDClassifier(_Classifier):
 
     def _tally(self, reading: Reading, judge: Callable[[Separator, Array], Array]) -> Array:
         totals = np.zeros(reading.depths.shape)
-        for (first, second), separator in self.separators_.items():
+        for (first, second), separator in paced(self.separators_.items()):
             verdict = judge(separator, reading.depths[:, [first, second]])
             totals[:, first] -= verdict
             totals[:, second] += verdict

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.registry import EtaLike, StatisticLike
 from .._core.storage import stored_in
 from .._runtime.types import Array
+from .._runtime.waits import one_job
 from ..options import flag
 from ._base import SupervisedEstimator
 
@@ -64,6 +65,7 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
         """Return the (q, classes) depths."""
         return self.depth(X)
 
+    @one_job
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Fit, and return the training rows' depths."""
         rows = self._fit(X, y)._read(X)
