@@ -136,7 +136,7 @@ cdef class Search:
     cdef double work, unchecked, limit, multiple
     cdef double unit  # The weight of a usual row.
     cdef uint64_t random
-    cdef bint sampling, needs_direction
+    cdef bint sampling, polishing, needs_direction
     cdef int enough  # A weight this low ends the search.
 
     cdef int spend(self, double work) except -1 nogil:
@@ -240,7 +240,7 @@ cdef class Search:
             problem.direction[axis] += half if side else -half
 
         cdef double started = self.work, multiple = self.multiple
-        cdef bint may_sweep = not self.sampling and not self.needs_direction
+        cdef bint may_sweep = not self.sampling and not self.polishing
         cdef bint sampled = self.sampling and max(halves[0].sure, halves[1].sure) < problem.best
         if sampled:
             side, self.multiple = self.draw(2), 2 * multiple
@@ -260,7 +260,8 @@ cdef class Search:
     ) except -1 nogil:
         """Halve a box until that has cost as much as a sweep, and then sweep it.
 
-        Rows that nearly tie along a whole edge would keep the halving going for far longer.
+        Rows that nearly tie along a whole edge would keep the halving going for far longer. A
+        sweep gives no normal, so if one is needed it only rules out a box that has no better one.
         """
         cdef int count, sure, dimension = problem.rays.dimension
         cdef double outer = self.limit
@@ -268,9 +269,13 @@ cdef class Search:
         self.visit(problem, tile, box, tally, depth, stalls)
         cdef bint unfinished = self.work > self.limit
         self.limit = outer
-        if unfinished and not self.is_over(problem):
-            count = find_undecided(&tile, dimension, box, problem.places, &sure)
+        if not unfinished or self.is_over(problem):
+            return 0
+        count = find_undecided(&tile, dimension, box, problem.places, &sure)
+        if not self.needs_direction:
             self.sweep(problem, &tile, box, count, sure)
+        elif self.least_within(problem, &tile, box, count, sure) < problem.best:
+            self.visit(problem, tile, box, tally, depth, stalls)
         return 0
 
     cdef inline bint is_over(self, const Problem* problem) noexcept nogil:
@@ -390,14 +395,25 @@ cdef class Search:
 
     cdef int sweep(
         self, Problem* problem, const Tile* tile, const Box* box, int count, int sure
-    ) except -1 with gil:
-        """Settle a box by exact sweeps, with heavy rows that only its normals leave all out."""
+    ) except -1 nogil:
+        """Settle a box, whose centre then stands for its best normal."""
+        cdef int k, least = self.least_within(problem, tile, box, count, sure)
+        if least < problem.best:
+            problem.best = least
+            for k in range(problem.rays.dimension):
+                problem.direction[k] = box.centre[k]
+        return 0
+
+    cdef int least_within(
+        self, Problem* problem, const Tile* tile, const Box* box, int count, int sure
+    ) except? -1 with gil:
+        """A box's least weight by exact sweeps, with heavy rows that only its normals leave out."""
         cdef int i, k, row, dimension = problem.rays.dimension
         if count < dimension - 1:
-            return 0
+            return problem.best
         self.spend(sweep_work(count, dimension))
         if self.work > self.limit or self.sampling:
-            return 0
+            return problem.best
         cdef double[:, ::1] rays = np.empty((count, dimension + 1))
         weights = np.empty(count, dtype=np.intp)
         for i in range(count):
@@ -412,13 +428,7 @@ cdef class Search:
                     (2 * i - 1) * box.centre[k] - box.half[k] - SLACK
                 )
         walls = np.delete(walls, box.face, axis=1).reshape(-1, dimension + 1)
-        heaviest = _halfspace.heaviest_within(rays, weights, walls)
-        least = sure + weights.sum() - heaviest
-        if least < problem.best:
-            problem.best = least
-            for k in range(dimension):
-                problem.direction[k] = box.centre[k]
-        return 0
+        return sure + weights.sum() - _halfspace.heaviest_within(rays, weights, walls)
 
 
 cdef double sweep_work(int count, Py_ssize_t dimension) noexcept nogil:
@@ -476,6 +486,7 @@ def lightest(
         dimension, size, &blocks[0, 0, 0], &scratch[0, 0], &scratch[1, 0], 0, <float*>&memory[0], 0
     )
     search.needs_direction, search.multiple, search.unit = below < INT_MAX or reach > 0, 1, unit
+    search.polishing = reach > 0
     with nogil:
         for p in range(count):
             normal, sign = &normals[p, 0], -1 if points[p, 0] >= 0 else 1
