@@ -87,6 +87,20 @@ class Hull:
             off[block] |= moved[:, ~self._varies].any(axis=1)
         return off
 
+    def rests_on(self, rows: Array, numbers: Array) -> Array:
+        """Return whether each numbered one of the hull's own `rows` is off the hull of the rest."""
+        lifted, alone = self._lift(rows)[0], np.zeros(len(numbers), dtype=bool)
+        for block in blocks(len(numbers), len(rows)):
+            own = numbers[block]
+            # If any direction is orthogonal to all the other rows, this one is.
+            normals = (lifted[own] @ self._axes.T / self._sizes**2) @ self._axes
+            normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+            heights = normals @ lifted.T
+            heights[np.arange(len(own)), own] = 0
+            slack = np.abs(normals) @ self._noise + self._arithmetic
+            alone[block] = np.linalg.norm(heights, axis=1) <= slack
+        return alone
+
     def _lift(self, points: Array) -> tuple[Array, Array]:
         """Homogeneous coordinates and their rounding, scaled so that far rows weigh no more."""
         lifted, noise = np.zeros((2, len(points), 1 + np.count_nonzero(self._varies)))

@@ -6,6 +6,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, Computed
+from depthkit.hull import Hull
 
 # Closer to full leverage than this, the update loses too many digits.
 _LEAST_FRACTION = 1e-3
@@ -23,11 +24,20 @@ def in_fit(reference: dk.Reference, robust: bool, rows: Array) -> tuple[Array, i
 
 
 def refit_where(
-    left: Array, scores: Array, statistic: dk.Statistic, rows: Array, **options: Any
+    left: Array, scores: Array, statistic: dk.Statistic, rows: Array, worst: float, **options: Any
 ) -> Array:
-    """Score afresh the rows, or the (k, n) sets of rows, for which the update will not do."""
-    reference = statistic.reference
-    for k in np.flatnonzero(left <= _LEAST_FRACTION):
+    """Score afresh the rows, or the (k, n) sets of rows, for which the update will not do.
+
+    Those off the hull of the others, as all are in a wide table, get the `worst` without a fit.
+    """
+    reference, doubtful = statistic.reference, np.flatnonzero(left <= _LEAST_FRACTION)
+    if not len(doubtful):
+        return scores
+    numbers, sets = np.unique(rows[doubtful]), rows[doubtful].reshape(len(doubtful), -1)
+    alone = Hull(reference.rows, reference.rounding).rests_on(reference.rows, numbers)
+    off = np.isin(sets, numbers[alone]).any(axis=1)
+    scores[doubtful[off]] = worst
+    for k in doubtful[~off]:
         dk.checkpoint()
         own = np.ravel(rows[k])
         others = type(statistic)(reference.without(own), **options)

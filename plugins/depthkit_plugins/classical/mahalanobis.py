@@ -78,7 +78,7 @@ class Mahalanobis(BuiltIn):
         fitted, m = in_fit(self.reference, self.estimator == "robust", rows)
         left = np.where(fitted, fraction_left(squares, m), 1)
         factors = np.where(fitted, m**2 * (m - 2) / max(m - 1, 1) ** 3 / left, 1)
-        return refit_where(left, squares * factors, self, rows, estimator=self.estimator)
+        return refit_where(left, squares * factors, self, rows, np.inf, estimator=self.estimator)
 
     def score_splits(self, splits: Array) -> Array:
         """Take each pattern's rows out of the pooled scatter, which whitening has made a sphere."""
@@ -91,7 +91,7 @@ class Mahalanobis(BuiltIn):
             left = 1 - lost[:, -1]
             squares = (np.square(sums @ axes)[:, 0] / np.maximum(1 - lost, 1e-9)).sum(axis=1)
             scores = squares * (total / (total - size)) ** 2 * (total - size - 1) / size
-        return refit_where(left, scores, self, splits, estimator=self.estimator)
+        return refit_where(left, scores, self, splits, np.inf, estimator=self.estimator)
 
     def split_cost(self, size: int) -> dk.Cost | None:
         width = self.reference.dimension

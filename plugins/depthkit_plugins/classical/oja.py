@@ -83,7 +83,8 @@ class Oja(BuiltIn):
         m, points = len(self.rows), self.reference.rows[rows]
         left = fraction_left(self.whitening.squared_lengths(points), m)
         factor = m / max(m - self.rank, 1) * ((m - 2) / (m - 1)) ** (self.rank / 2)
-        return refit_where(left, self.score(points[:, None]) * factor / np.sqrt(left), self, rows)
+        scores = self.score(points[:, None]) * factor / np.sqrt(left)
+        return refit_where(left, scores, self, rows, np.inf)
 
     def cost(self, size: int) -> dk.Cost:
         if not self.exact:

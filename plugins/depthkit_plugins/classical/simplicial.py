@@ -14,7 +14,7 @@ from depthkit.laws import Law
 from .._shared.builtin import check_sampling
 from .._shared.fill_values import FIRST_ORDER, refuse_fill_values
 from .._shared.fractions import OneMinusFraction, counted
-from .._shared.geometry import Frame
+from .._shared.geometry import Frame, integers
 from .._shared.pointwise import OverTime
 from .._shared.remedies import WIDE_TABLES
 from . import _simplices, _simplicial
@@ -37,7 +37,8 @@ class SimplexCounts(OneMinusFraction):
         self._need_rows(reference.size)
         self.remedy = f"exact=False takes less time. {WIDE_TABLES}" if exact else WIDE_TABLES
         self.frame = Frame(reference)
-        if exact and self.frame.has_far_rows:
+        self.integral = self.frame.integral if exact else None
+        if exact and self.frame.has_far_rows and not self.integral:
             refuse_fill_values(reference, FIRST_ORDER)
         if not exact:
             self.total = options.count("simplices", simplices, most=_MOST_VERTICES // self.corners)
@@ -61,13 +62,17 @@ class SimplexCounts(OneMinusFraction):
         """Count the simplices that hold each point, one by one."""
         counts = np.zeros(len(points))
         for block in blocks:
-            counts += self.frame.count(
-                points, partial(_simplices.count_holding, self.frame, simplices=block)
-            )
+            if self.integral:
+                counts += self.integral.count(points, partial(_holding_in_integers, block))
+            else:
+                holding = partial(_simplices.count_holding, self.frame, simplices=block)
+                counts += self.frame.count(points, holding)
         return counts
 
     def seconds_to_test(self, simplices: int) -> float:
         """Estimate the time that `test` takes for one point."""
+        if self.integral:
+            return simplices * integers.sweep_seconds(self.corners, self.integral.rank)
         sieving = self.reference.size * self.frame.rank * 1e-8
         return sieving + simplices * (5 + self.corners * self.frame.rank**2 / 4) * 1e-9
 
@@ -159,6 +164,10 @@ class Simplicial(SimplexCounts):
 
     def sweep(self, points: Array, less: int = 0) -> Array:
         """Count the simplices that hold each point, less some, from those that miss it."""
+        if self.integral:
+            return self.integral.count(
+                points, lambda vectors: self.total - less - integers.count_missing(vectors, self.corners)
+            )
         return self.frame.count(
             points, lambda placed: self.binomials.rest(*self._missing(placed), less)
         )
@@ -176,11 +185,17 @@ class Simplicial(SimplexCounts):
 
     def _seconds_to_sweep(self) -> float:
         rows, rank = self.reference.size, self.frame.rank
+        if self.integral:
+            return integers.sweep_seconds(rows, self.integral.rank)
         if rank == 1:
             return 1e-7
         # Each row takes longer as the sweep's arrays outgrow the caches.
         one_sweep = (rows + 20) * 5e-9 * (1 + min(1.2 * (rows / 1e6) ** 0.7, 3))
         return math.prod(max(1, (rows - j) / 4) for j in range(rank - 2)) * one_sweep
+
+
+def _holding_in_integers(simplices: Array, vectors: Array) -> int:
+    return sum(1 - integers.count_missing(vectors[rows], len(rows)) for rows in simplices)
 
 
 def _from_sides(below: Array, above: Array, total: Array) -> Computed:

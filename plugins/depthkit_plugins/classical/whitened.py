@@ -71,7 +71,7 @@ class _Whitened(BuiltIn):
         scores = self._scan(points, fitted * m / max(m - 1, 1) ** 2 / left, (m - fitted)[:, None])
         scores = self._rescaled(scores, np.where(fitted, max(m - 2, 0) / max(m - 1, 1), 1))
         scores[~fitted & self.whitening.excludes(points)] = self.worst
-        return refit_where(left, scores, self, rows, whiten=self.whiten)
+        return refit_where(left, scores, self, rows, self.worst, whiten=self.whiten)
 
     def deepest(self, guess: Array) -> Computed:
         """The geometric median, which may be a row that the depth's own jumps hide."""

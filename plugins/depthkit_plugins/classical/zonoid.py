@@ -51,7 +51,37 @@ class Zonoid(OneMinusFraction):
 
     def cost(self, size: int) -> dk.Cost:
         rank = self.frame.rank
+        if self.frame.integral:
+            return dk.Cost((self.reference.size + 60) * rank**2 * 2e-6, 4 * rank)
         return dk.Cost((self.reference.size + rank) * (rank + 10) * rank * 2e-9, 4 * rank, 5e-5)
 
     def _weights(self, points: Array) -> Array:
+        if self.frame.integral:
+            return self.frame.integral.count(points, _most_weight_in_integers)
         return self.frame.count(points, lambda placed: _zonoid.most_weight(self.frame, placed))
+
+
+def _most_weight_in_integers(vectors: Array) -> float:
+    """The dual simplex steps of `_zonoid`, on a table of integers with one denominator."""
+    size, rank = vectors.shape
+    # Slightly unequal gains stop ties from cycling. They do not enter the result.
+    gains = 2**128 + np.random.default_rng(0).integers(2**62, size=size).astype(object)
+    table, denominator = np.vstack([vectors.T, gains]), 1
+    limits = np.zeros(rank, dtype=object)  # The artificial weights of the first basis must be 0.
+    while True:
+        dk.checkpoint()
+        full = table[-1] > 0
+        basic = -table[:-1, full].sum(axis=1)
+        excess = np.minimum(basic, 0) + np.maximum(basic - limits * denominator, 0)
+        row = np.abs(excess).argmax()
+        if not excess[row]:
+            return float((int(full.sum()) * denominator + basic.sum()) / denominator)
+        slopes = np.where(full, -table[row], table[row]) * (1 if excess[row] > 0 else -1)
+        movable = np.flatnonzero((slopes > 0) & (table[-1] != 0))
+        # Flip the cheapest weights between 0 and 1 until one more would remove the excess.
+        costs = np.abs(table[-1, movable]) * slopes.max() ** 2 // slopes[movable]
+        movable = movable[np.argsort(costs)]
+        entering = movable[np.argmax(slopes[movable].cumsum() >= abs(excess[row]))]
+        pivot = table[row] * (1 if table[row, entering] > 0 else -1)
+        table = (table * pivot[entering] - np.outer(table[:, entering], pivot)) // denominator
+        table[row], denominator, limits[row] = pivot, pivot[entering], 1

@@ -3,6 +3,8 @@
 `docs/ties.md` explains the method.
 """
 
+from . import integers
+from .clusters import IntegerRows
 from .frame import Frame
 
-__all__ = ["Frame"]
+__all__ = ["Frame", "IntegerRows", "integers"]

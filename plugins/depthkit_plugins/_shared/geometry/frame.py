@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from depthkit.rounding import Rounding, robust_scale
 
 from ..bisection import sides_in_line
 from ..fill_values import SECOND_ORDER
+from .clusters import IntegerRows, integer_rows
 
 # Coordinates stay below this, so that their products are finite.
 _FAR = 1e150
@@ -31,6 +33,7 @@ class Frame:
 
     def __init__(self, reference: dk.Reference, rows: Array | None = None) -> None:
         rows = reference.rows if rows is None else rows
+        self._rows, self._rounding = rows, reference.rounding
         self._kept = np.arange(rows.shape[1])
         # The sweep copes with flat data, but each needless column would multiply its work by m.
         worth_finding = rows.shape[1] > 2 or _may_be_on_one_line(rows)
@@ -56,9 +59,15 @@ class Frame:
         """Whether `refuse_fill_values` may have something to find."""
         return self.rank > 1 and bool(self._reach.max() > SECOND_ORDER)
 
+    @cached_property
+    def integral(self) -> IntegerRows | None:
+        """The rows as integers, if they are in clusters that doubles cannot resolve."""
+        return integer_rows(self._rows, self._rounding)
+
     def part(self, members: Array) -> "Frame":
         """Return the frame of some of the rows, in the same coordinates."""
         part = copy.copy(self)
+        part.integral = None
         part.columns = self.columns.take(members, axis=1)
         return part
 

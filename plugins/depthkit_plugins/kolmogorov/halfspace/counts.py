@@ -9,7 +9,7 @@ import depthkit as dk
 from depthkit import Array
 from depthkit.weights import whole_units
 
-from ..._shared.geometry import Frame
+from ..._shared.geometry import Frame, IntegerRows, integers
 from . import _halfspace, planar
 from .cloud import Cloud, cloud_of, merged
 from .lightest import lightest, lightest_found, sweep_seconds, usual_seconds
@@ -49,7 +49,20 @@ class TukeyCounts:
         self._known_faces: dict[bytes, TukeyCounts] = {}
 
     def __call__(self, points: Array) -> Array:
+        if self.integral:
+            return self.integral.count(points, self._count_in_integers)
         return self.frame.count(points, self._count) if self.rank < 3 else self.above_plane(points)
+
+    @property
+    def integral(self) -> IntegerRows | None:
+        """The rows as integers, if exact counts need those."""
+        return self.frame.integral if self.directions is None else None
+
+    @cached_property
+    def distinct(self) -> tuple[Array, Array]:
+        """The number of one copy of each row, and the weight of all its copies."""
+        _, first, kinds = np.unique(self.rows, axis=0, return_index=True, return_inverse=True)
+        return first, np.bincount(kinds.ravel(), self.weights).astype(np.int64)
 
     @cached_property
     def ordered(self) -> Array:
@@ -93,6 +106,10 @@ class TukeyCounts:
         if planar.pays(self.frame, len(placed)):
             return self.total - planar.heaviest(self.frame, placed, self.weights)
         return self.total - _halfspace.heaviest(self.frame, placed, self.size, self.weights)
+
+    def _count_in_integers(self, vectors: Array) -> int:
+        first, weights = self.distinct
+        return self.total - integers.heaviest(vectors[first], weights)
 
     def _among(self, rows: Array) -> "TukeyCounts":
         weights = None if self.weights is None else self.weights[rows]
@@ -180,6 +197,9 @@ def wolfowitz(pooled: Frame, size: int, directions: Array | None, weights: Array
         units = int(weights.sum())
         own = np.append(weights * count, np.full(count, units))
     total = units * count
+    if directions is None and pooled.integral:
+        own = np.repeat([count, units], [size, count]) if own is None else own
+        return float(_heaviest_in_integers(pooled.integral.rows, size, own) - 2 * total) / total
     if sweeps:
         return float(_halfspace.heaviest(pooled, points, size, own).max() - 2 * total) / total
     distinct, copies = merged(rows[:size], weights)
@@ -188,3 +208,12 @@ def wolfowitz(pooled: Frame, size: int, directions: Array | None, weights: Array
     if directions is None:
         return -float(lightest(cloud, points).min()) / total
     return -float(lightest_found(cloud, points, directions).min()) / total
+
+
+def _heaviest_in_integers(rows: Array, size: int, weights: Array) -> int:
+    """As `_halfspace.heaviest`, at the best of the pattern's points, which follow `size` rows."""
+    signs, best = np.where(np.arange(len(rows)) < size, 1, -1)[:, None], 0
+    for point in rows[size:]:
+        coincident = weights[size:][(rows[size:] == point).all(axis=1)].sum()
+        best = max(best, int(coincident) + integers.heaviest((rows - point) * signs, weights))
+    return best

@@ -14,7 +14,7 @@ from depthkit.options import share_of
 from ..._shared.builtin import check_sampling
 from ..._shared.fill_values import FIRST_ORDER, refuse_fill_values
 from ..._shared.fractions import OneMinusFraction, counted
-from ..._shared.geometry import Frame
+from ..._shared.geometry import Frame, integers
 from ..._shared.pointwise import OverTime
 from ..._shared.remedies import WIDE_TABLES
 from ..line import closeness
@@ -111,6 +111,9 @@ class Halfspace(OneMinusFraction):
     def cost(self, size: int) -> dk.Cost:
         rows = self.reference.size + size
         rank = min(self.frame.rank + size - 1, self.reference.dimension)
+        if integral := self.counts.integral:
+            distinct = len(self.counts.distinct[0]) if size == 1 else rows
+            return dk.Cost(size * integers.sweep_seconds(distinct, integral.rank), 4 * size * rank)
         if rank == 1:
             return dk.Cost(1e-7 * size, 8 * size)
         if rank == 2:
@@ -125,6 +128,8 @@ class Halfspace(OneMinusFraction):
         return dk.Cost(size * seconds + (size > 1) * 3e-4, floats, setup=rows * 1e-8)
 
     def plan(self, points: Array) -> tuple[Array, dk.Cost] | None:
+        if self.counts.integral:
+            return None
         if planar.pays(self.frame, len(points)):
             return planar.plan(self.frame, self.frame.place(points))
         cost = self.cost(1)
@@ -168,7 +173,7 @@ class Halfspace(OneMinusFraction):
         return None
 
     def _tukey_counts(self, points: Array) -> Array:
-        if self.exact and self.frame.has_far_rows:
+        if self.exact and self.frame.has_far_rows and not self.counts.integral:
             refuse_fill_values(self.reference, FIRST_ORDER)
         return self.counts(points)
 
