@@ -38,7 +38,7 @@ sanitize: $(VENV)/installed
 # 1,600 rounds are 104,000 degenerate cases.
 fuzz: $(VENV)/installed
 	DEPTHKIT_FUZZ_ROUNDS=1600 $(BIN)/python -m pytest -q -n auto tests/plugins/shared/test_geometry.py \
-		tests/plugins/kolmogorov \
+		tests/plugins/shared/test_clusters.py tests/plugins/kolmogorov \
 		tests/input/test_ties.py
 
 validate: $(VENV)/rpy2 $(VENV)/reticulate

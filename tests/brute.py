@@ -124,6 +124,18 @@ def degenerate_sample(rng, size, dimension, extra=3):
     return rows, np.concatenate([6 * grid[size:], *between, picks[0][:1] + 1])
 
 
+def far_clusters(rng, size, dimension, separation, queries=6):
+    """Rows in tight clusters on a coarse grid, and queries at or near the midpoints of pairs."""
+    centres = np.eye(dimension + 1, dimension, dtype=int)
+    if rng.random() < 0.5:
+        centres = rng.integers(-2, 3, centres.shape)
+    members = np.arange(size) % rng.integers(2, dimension + 2)
+    rows = 2 * rng.integers(-1, 2, (size, dimension)) + separation * centres[members]
+    points = rows[rng.integers(size, size=(2, queries))].sum(axis=0) // 2
+    points[::2] += rng.integers(-1, 2, points[::2].shape)
+    return rows, np.vstack([points, rows[:1]])
+
+
 def holders_among_few(point, rows):
     """`minimal_holders` for rows that hardly outnumber the columns, from their few relations."""
     relations = null_space(list(zip(*vectors_from(point, rows), strict=True)), len(rows))

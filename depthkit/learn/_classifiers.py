@@ -129,10 +129,15 @@ class MaxDepthClassifier(_Classifier):
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         self._rule = "deepest" if self.eta else "bayes"
+        if choices:  # A stored depth was chosen for its rule, which older files tie to the priors.
+            self._rule = choices.get("rule", "deepest" if self.priors is None else self._rule)
         super()._prepare(rows, y, choices)
         self.priors_, self._log_densities = self._read_priors(np.bincount(self._classes)), None
         if self._automatic and not self.eta:
             self._log_densities = self._automatic.log_densities(self.choice_)
+
+    def _choices(self) -> dict[str, Any]:
+        return super()._choices() | {"rule": self._rule}
 
     def _reading(self, patterns: Array) -> Reading:
         """With "auto", classes are compared by the likelihood of the rows.
@@ -141,7 +146,7 @@ class MaxDepthClassifier(_Classifier):
         distance, and sees only the mean of a pattern.
         """
         count, size, width = patterns.shape
-        if not self._log_densities:
+        if not self._log_densities or (size == 1 and self._rule != "bayes"):
             return self._depths(patterns)
         keys = self._depths(patterns.reshape(-1, 1, width)).keys.clip(None, 1e290)
         logs = self._log_densities(keys)

@@ -240,11 +240,19 @@ def test_bad_input(samples, options, message):
 @pytest.mark.parametrize("statistic", ["auto", "energy", "cabana"])
 def test_groupings_that_come_in_blocks_hold_the_same_statistic(statistic, monkeypatch):
     options = {"statistic": statistic, "resamples": 499}
+    # A combined statistic depends on the resamples, so both tests are dealt the same ones.
+    labels = np.random.default_rng(0).permuted(np.tile(np.uint8([0, 1]), (500, 30)), axis=1)
+    dealt, groupings = iter([*labels, *labels]), resampling.Groupings
+    monkeypatch.setattr(
+        groupings, "random", lambda _, n, rng: groupings(np.array([next(dealt) for _ in range(n)]))
+    )
     whole = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
     monkeypatch.setattr(resampling, "_MOST_LABELS", 60 * 70)
     parts = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
+    assert parts.statistic == pytest.approx(whole.statistic)
     assert len(parts.null_distribution) == 499
-    assert parts.pvalue == pytest.approx(whole.pvalue, abs=0.1)
+    assert parts.null_distribution == pytest.approx(whole.null_distribution)
+    assert parts.pvalue == whole.pvalue
 
 
 @pytest.mark.parametrize("statistic", ["auto", "energy"])

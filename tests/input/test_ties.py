@@ -261,9 +261,11 @@ def test_fill_values_are_counted_rightly_or_refused(rng, name):
     small = [brute.planar_counts(row, rows)[name == "simplicial"] for row in rows]
     total = comb(80, 3) if name == "simplicial" else 80
     assert_array_equal(dk.depth(rows, statistic=name), np.divide(small, total))
-    for fill in (999_999_999, 10**15):
-        with pytest.raises(ValueError, match=r"row 72, column 0.*fill value"):
-            dk.depth(np.where(rows == 999_999, fill, rows), statistic=name)
+    rows = np.where(rows == 999_999, 999_999_999, rows)
+    large = [brute.planar_counts(row, rows)[name == "simplicial"] for row in rows]
+    assert_array_equal(dk.depth(rows, statistic=name), np.divide(large, total))
+    with pytest.raises(ValueError, match=r"row 72, column 0.*fill value"):
+        dk.depth(np.where(rows == 999_999_999, 10**15, rows), statistic=name)
 
 
 @pytest.mark.parametrize("name", ["lens", "spherical", "triplet"])

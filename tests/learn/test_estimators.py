@@ -282,6 +282,14 @@ def test_priors_follow_the_rule_of_bayes(rng):
     assert np.array_equal(model.predict(X), model.set_params(priors=None).predict(X))
 
 
+def test_the_default_priors_are_equal(rng):
+    y = np.arange(4400) % 2
+    X = rng.standard_normal((4400, 4)) * (1 + 2 * y[:, None])
+    plain, equal = (MaxDepthClassifier(priors=p).fit(X[:400], y[:400]) for p in (None, [0.5, 0.5]))
+    assert_array_equal(plain.decision_function(X), equal.decision_function(X))
+    assert plain.score(X[400:], y[400:]) > 0.905  # Bayes's rule gets 92.3%.
+
+
 def test_priors_allow_for_unequal_spreads(rng):
     y = np.arange(4000) % 4 > 0
     X = rng.standard_normal((4000, 10)) * (1 + y[:, None]) + y[:, None]

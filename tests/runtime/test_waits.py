@@ -5,6 +5,8 @@ import pytest
 
 import depthkit as dk
 from depthkit._runtime import waits
+from depthkit.learn import _classifiers
+from depthkit.learn._separator import choose_separator
 
 
 @pytest.fixture
@@ -67,3 +69,31 @@ def test_each_call_is_announced_afresh(rng, tick):
     for _ in range(2):
         with pytest.warns(UserWarning, match="about 100 seconds"):
             model(model.reference.rows)
+
+
+@pytest.mark.parametrize(
+    "estimator", [dk.learn.DDClassifier, dk.learn.MaxDepthClassifier, dk.learn.DepthTransformer]
+)
+def test_many_slow_classes_are_announced(rng, tick, estimator):
+    class SlowToPrepare(dk.Statistic):
+        def __init__(self, reference):
+            tick(2)(reference.rows, reference.rows)
+
+        def score(self, patterns):
+            raise AssertionError("The warning is an error here, and comes first.")
+
+    with pytest.raises(UserWarning, match="about 40 seconds"):
+        estimator(SlowToPrepare).fit(rng.standard_normal((100, 2)), np.arange(100) % 20)
+
+
+def test_many_pairs_of_classes_are_announced_from_the_first(rng, tick, monkeypatch):
+    rows, fitted = rng.standard_normal((100, 2)), []
+
+    def slowly(*arguments):
+        fitted.append(tick(0.6)(rows, rows))
+        return choose_separator(*arguments)
+
+    monkeypatch.setattr(_classifiers, "choose_separator", slowly)
+    with pytest.raises(UserWarning, match=r"about 114 seconds.*190 pairs"):
+        dk.learn.DDClassifier().fit(rows, np.arange(100) % 20)
+    assert len(fitted) == 2

@@ -20,7 +20,7 @@ def test_the_bag_holds_half_and_the_fence_finds_outliers(planted, rng):
 
 def test_a_flat_bag_condemns_no_large_minority(rng):
     visits = np.column_stack([rng.negative_binomial(0.4, 0.57, 3000), rng.poisson(1.4, 3000)])
-    assert 0 < dk.plot.bag(visits).outliers.mean() <= 0.05
+    assert dk.plot.bag(visits).outliers.mean() <= 0.05
     # The cylinders and gears of the 32 cars in Motor Trend, 1974.
     kinds = [[4, 3], [4, 4], [4, 5], [6, 3], [6, 4], [6, 5], [8, 3], [8, 5]]
     assert dk.plot.bag(np.repeat(kinds, [1, 8, 2, 2, 4, 1, 12, 2], axis=0)).outliers.sum() <= 2

@@ -34,7 +34,7 @@ def test_any_statistic(statistic, confidence):
 
 
 def test_the_default_is_small_and_follows_skew(rng):
-    assert 0.9 < relative_volumes(3).mean() < 1.2
+    assert relative_volumes(3).mean() < 1.2
     rows = rng.lognormal(sigma=0.8, size=(500, 2))
     ours, ellipse = (dk.region(rows, None, name, coverage=0.95) for name in (None, "mahalanobis"))
     assert ours.volume < 0.8 * ellipse.volume

@@ -166,7 +166,8 @@ class Simplicial(SimplexCounts):
         """Count the simplices that hold each point, less some, from those that miss it."""
         if self.integral:
             return self.integral.count(
-                points, lambda vectors: self.total - less - integers.count_missing(vectors, self.corners)
+                points,
+                lambda vectors: self.total - less - integers.count_missing(vectors, self.corners),
             )
         return self.frame.count(
             points, lambda placed: self.binomials.rest(*self._missing(placed), less)

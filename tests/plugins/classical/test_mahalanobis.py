@@ -111,3 +111,22 @@ def test_splits_agree_with_a_fit_for_each(rng, estimator, size):
     expected = [rest.pattern_statistic(rows[s]) for rest, s in zip(rests, splits, strict=True)]
     pooled = dk.Depth(rows, "mahalanobis", estimator=estimator).scorer
     np.testing.assert_allclose(pooled.score_splits(splits), expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["mahalanobis", "spatial", "l2"])
+@pytest.mark.filterwarnings("ignore:.*share the least depth")
+def test_rows_off_the_hull_of_the_others_need_no_fit(rng, monkeypatch, name):
+    rows = rng.standard_normal((20, 30))
+    rows[0], rows[2] = rows[1], (rows[3] + rows[4]) / 2
+    expected = [dk.depth(rows[k], np.delete(rows, k, axis=0), name) for k in range(20)]
+    monkeypatch.setattr(dk.Reference, "without", None)
+    np.testing.assert_allclose(dk.Depth(rows, name).leave_one_out(), expected, atol=1e-9)
+    assert not any(expected[5:])
+
+
+def test_a_gross_outlier_is_not_off_the_hull_of_the_others(rng):
+    rows = rng.standard_normal((20, 3))
+    rows[0] *= 1e12
+    expected = dk.depth(rows[0], rows[1:], "mahalanobis")
+    assert dk.Depth(rows, "mahalanobis").leave_one_out()[0] == pytest.approx(expected, abs=0)
+    assert expected > 0

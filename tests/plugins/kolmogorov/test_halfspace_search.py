@@ -12,6 +12,7 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 import depthkit as dk
 from depthkit_plugins.kolmogorov.halfspace import _halfspace, counts, lightest
+from depthkit_plugins.kolmogorov.halfspace.cloud import Cloud
 from depthkit_plugins.kolmogorov.halfspace.removal import least_removal
 from tests import brute
 
@@ -166,6 +167,37 @@ def test_nothing_is_deeper_than_the_median(rng, kind):
     assert depth >= dk.depth(rows).max()
     with pytest.warns(UserWarning, match="The region is empty"):
         assert not len(dk.region(rows, depth + 1 / 60).vertices)
+
+
+def test_the_median_of_nearly_tied_prices_takes_little_work(monkeypatch):
+    """The first 40 purchases of Ecdat's Cracker. Halving alone would not finish."""
+    brand = (
+        "120 99.000001 109 88.999999 119.00001 119.00001 129 129 109 109 109 99.000001 "
+        "99.000001 129 129 129 69 88.999999 105.99999 105.99999 99.000001 109 109 125 129 115 "
+        "99.000001 129 104 99.000001 99.000001 129 88 99.000001 88.999999 99.000001 88.999999 "
+        "119.00001 99.000001 109 "
+    )
+    private = (
+        "70.999998 70.999998 77.999997 77.999997 63.999999 83.999997 77.999997 77.999997 "
+        "77.999997 77.999997 95.999998 86.000001 86.000001 95.999998 79.000002 95.999998 69 "
+        "64.999998 69 69 69 56.999999 64.999998 60.000002 73.000002 75.999999 58.999997 "
+        "58.999997 88.999999 58.999997 64.999998 64.999998 58.999997 79.000002 55.000001 50 69 "
+        "88.999999 61.000001 61.000001 "
+    )
+    display = "0000001111100101010010100010011000000001"
+    household = "1111111111111111222222222222222233333333"
+    feature = "0000000000000000011000000000000000000000"
+    rows = np.array([brand.split(), [*display], [*household], private.split(), [*feature]], float).T
+    search, works = Cloud.search, []
+
+    def counted(*arguments, limit=np.inf, **options):
+        result = search(*arguments, limit=min(limit, 2e9), **options)
+        works.extend(result[2])
+        assert max(works) < 2e9
+        return result
+
+    monkeypatch.setattr(Cloud, "search", counted)
+    assert dk.depth(dk.median(rows), rows) == 13 / 40
 
 
 def test_past_their_limits_they_say_that_they_search(rng):

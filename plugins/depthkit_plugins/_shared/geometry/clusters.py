@@ -16,8 +16,10 @@ from depthkit.rounding import Rounding
 
 # Clusters are tight if they are this many times their width apart.
 _LEAST_SEPARATION = 100
-# Doubles resolve determinants up to about 1e15, less what whitening and the error bounds lose.
-_MOST_RESOLVED = 1e11
+# This fraction of a column's spacings are within clusters. Fewer are a chance pair of close values.
+_LEAST_FRACTION_WITHIN = 0.25
+# Of the product of the clustered columns' spans, in steps. Doubles first miscount near 1e10.
+_MOST_RESOLVED = 1e9
 _MOST_ROWS_EXAMINED = 1000
 # Any values would fit a step that is not well above their rounding.
 _LEAST_STEP_IN_ROUNDINGS = 100
@@ -127,8 +129,9 @@ def _count_far_values(multiples: Array) -> int:
     for separation in sizes[1:][_jumps(sizes)]:
         starts = np.flatnonzero(np.r_[True, spacings >= separation, True])
         width = int((ordered[starts[1:] - 1] - ordered[starts[:-1]]).max())
+        within = np.mean(spacings[spacings > 0] < separation) >= _LEAST_FRACTION_WITHIN
         # In wider clusters the coefficients are large, and cancel only by a rare chance.
-        if int(separation) > width * max(width, _LEAST_SEPARATION):
+        if within and int(separation) > width * max(width, _LEAST_SEPARATION):
             return len(multiples) - int(np.diff(starts).max())
     return 0
 

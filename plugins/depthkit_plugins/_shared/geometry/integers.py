@@ -13,8 +13,22 @@ def sweep_seconds(size: int, rank: int) -> float:
     return min(math.comb(size, max(rank - 2, 0)), 1e200) * (size + 60) * 1e-6
 
 
-def heaviest(vectors: Array, weights: Array, first_pivot: int = 0) -> int:
+def heaviest(vectors: Array, weights: Array) -> int:
     """Return the most weight of (m, r) vectors that an open halfspace through 0 holds."""
+    return _heaviest(_spanning_columns(vectors), weights, 0)
+
+
+def _spanning_columns(vectors: Array) -> Array:
+    """Drop the columns that others determine, down to two. Only then do pivots go in order."""
+    view, spare = vectors, list(range(vectors.shape[1]))
+    while len(cells := np.argwhere(view)):
+        pivot, axis = cells[0]
+        view = _along(view, pivot)
+        del spare[axis]
+    return np.delete(vectors, spare[: vectors.shape[1] - 2], axis=1)
+
+
+def _heaviest(vectors: Array, weights: Array, first_pivot: int) -> int:
     dk.checkpoint()
     if vectors.shape[1] == 2:
         own, ahead = _half_planes(vectors, weights)
@@ -25,7 +39,7 @@ def heaviest(vectors: Array, weights: Array, first_pivot: int = 0) -> int:
         sides = signs * ~view.astype(bool).any(axis=1)
         if not sides[:pivot].any():  # Otherwise an earlier row stands for this line.
             gained = max(weights[sides > 0].sum(), weights[sides < 0].sum())
-            best = max(best, int(gained) + heaviest(view, weights, pivot + 1))
+            best = max(best, int(gained) + _heaviest(view, weights, pivot + 1))
     return best
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from depthkit import Array
 from depthkit.rounding import Rounding, rough_median
 
-from . import _boxes
+from . import _boxes, _halfspace
 
 _LANES = 16
 _STEPS_PER_RUN = 20
@@ -70,6 +70,13 @@ class Cloud:
         rays = (white - origin)[apart] * (np.sign(weights) / lengths)[:, None]
         coincident = int(self.weights[~apart].clip(0).sum())
         return rays, (errors + blur)[apart] / lengths, np.abs(weights), coincident
+
+    def sweep(self, point: Array) -> int:
+        """Return a point's least weight by sweeps, which near ties do not slow."""
+        rays, errors, weights, coincident = self.rays(point)
+        rays = np.column_stack([rays, errors])
+        heaviest = _halfspace.heaviest_within(rays, weights, walls=rays[:0])
+        return int(coincident + weights.sum() - heaviest)
 
     @cached_property
     def is_lumpy(self) -> bool:

@@ -16,7 +16,8 @@ from .lightest import lightest, lightest_found, sweep_seconds, usual_seconds
 
 # Making a cloud, or the frame of a face, takes about this long.
 _SETUP_SECONDS = 3e-4
-_COARSE_ROUNDING, _SECONDS_FOR_FINER_TIES = 1e-8, 0.05
+# Whitening magnifies the rounding to this where clusters are about 1e5 times their width apart.
+_COARSE_ROUNDING, _SECONDS_FOR_FINER_TIES = 1e-10, 0.05
 #: The greatest total weight that the searches by boxes can hold, and that the sweeps can.
 MOST_UNITS, _MOST_UNITS_IN_A_SWEEP = 2**29, 2**52
 _SECONDS_FOR_FINER_WEIGHTS = 5e-5
@@ -120,7 +121,9 @@ class TukeyCounts:
         if self.directions is not None:
             return self._each_once(points, lightest_found, directions=self.directions)
         if self.rank < 3 or self._sweeps_suit:
-            return np.zeros(len(points)) if timing else self.frame.count(points, self._count)
+            if timing:
+                return np.full(len(points), sweep_seconds(self.size, max(self.rank, 2)))
+            return self.frame.count(points, self._count)
         answers, within = np.empty(len(points)), np.ones(len(points), dtype=bool)
         for face, chosen in self._faces(points):
             answers[chosen], within[chosen] = face.above_plane(points[chosen], timing=timing), False
@@ -148,9 +151,10 @@ class TukeyCounts:
         seconds = sweep_seconds(self.size, self.rank)
         if seconds < _SETUP_SECONDS / 30 or self.total > 2 * MOST_UNITS:
             return True
-        if seconds > _SECONDS_FOR_FINER_TIES or self.frame.has_far_rows:
+        if self.frame.has_far_rows:
             return False
-        return bool(self.cloud.place(self.cloud.centre[None])[1][0] > _COARSE_ROUNDING)
+        coarse = bool(self.cloud.place(self.cloud.centre[None])[1][0] > _COARSE_ROUNDING)
+        return coarse and (seconds <= _SECONDS_FOR_FINER_TIES or self.cloud.is_lumpy)
 
     @cached_property
     def _walls(self) -> tuple[Array, Array]:

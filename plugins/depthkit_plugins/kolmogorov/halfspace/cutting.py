@@ -10,7 +10,7 @@ from depthkit.weights import place_of_total
 
 from .cloud import cloud_of
 from .intersection import intersect
-from .lightest import lightest, usual_seconds
+from .lightest import lightest, sweep_seconds, usual_seconds
 from .sectors import level_of
 
 # A corner is known this well, where the data have a spread of about 1. Ties are judged to match.
@@ -109,6 +109,12 @@ class Cutter:
         # many rows, or seem just outside one of the planes. A point just inside then stands in.
         for pull, limit in zip(_PULLS, patience * np.array([1, 10, 100, np.inf]), strict=True):
             points = corners[left] + pull * (centre - corners[left])
+            if pull and 1e9 * sweep_seconds(*self.cloud.rows.shape) < limit:
+                # Most of these are deep, and so need no normal.
+                doubtful = np.array([self.cloud.sweep(point) < count for point in points])
+                left, points = left[doubtful], points[doubtful]
+                if not len(left):
+                    break
             found, normals, work = self._witnesses(points, count, limit, stand_ins=pull > 0)
             shallow = np.flatnonzero(found < count)
             for block in dk.blocks(len(shallow), len(self.points)):

@@ -1,0 +1,112 @@
+"""Far, tight clusters against brute force, and the sweeps in integers against the kernels."""
+
+import os
+from itertools import product
+from math import comb
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import depthkit as dk
+from depthkit_plugins._shared.geometry import integers
+from depthkit_plugins.classical.zonoid import _most_weight_in_integers
+from tests import brute
+
+ROUNDS = int(os.environ.get("DEPTHKIT_FUZZ_ROUNDS", 20))
+pytestmark = pytest.mark.filterwarnings("ignore:.*share the least depth")
+DISGUISES = [lambda whole: whole, lambda whole: whole / 10 + 1000, lambda whole: whole * 1e-9]
+
+
+def three_clusters(separation):
+    noise = 2 * np.random.default_rng(2).integers(-1, 2, (150, 3))
+    return noise + separation * np.eye(3, dtype=int)[np.arange(150) % 3]
+
+
+def exact_vectors(point, rows):
+    return np.array(brute.vectors_from(point, rows), dtype=object)
+
+
+@pytest.mark.parametrize(
+    "disguise", [*DISGUISES, lambda whole: whole / 7], ids=["whole", "shifted", "tiny", "sevenths"]
+)
+def test_a_point_between_two_of_three_clusters(disguise):
+    rows, point = disguise(three_clusters(10**5)), disguise(np.array([-1, 49999, 50001]))
+    assert dk.depth(point, rows) == 27 / 150
+
+
+@pytest.mark.parametrize("dimension", [2, 3, 4, 5])
+def test_clusters_equal_brute_force(dimension):
+    rng = np.random.default_rng(dimension)
+    for round_ in range(ROUNDS // 4 + 2):
+        size, separation = dimension + rng.integers(2, 6), 10 ** (3 + round_ % 7)
+        rows, points = brute.far_clusters(rng, size, dimension, separation)
+        holders = [(point, rows, brute.minimal_holders(point, rows)) for point in points]
+        tukey = np.array([brute.tukey_count(*case) for case in holders])
+        held = np.array([brute.simplicial_count(*case) for case in holders])
+        rows, points = (DISGUISES[round_ % len(DISGUISES)](whole) for whole in (rows, points))
+        assert_array_equal(dk.depth(points, rows), tukey / size)
+        assert_array_equal(dk.depth(points, rows, "zonoid") > 0, tukey > 0)
+        expected = held / comb(size, dimension + 1)
+        assert_array_equal(dk.depth(points, rows, "simplicial"), expected)
+        assert_array_equal(dk.depth(points, rows, "local_simplicial", tau=np.inf), expected)
+
+
+@pytest.mark.parametrize(("size", "dimension"), [(60, 2), (45, 3), (18, 4), (12, 5)])
+def test_larger_clusters_equal_the_sweeps_in_integers(size, dimension):
+    """Whichever arithmetic is chosen, and also where the clusters are too wide for a lattice."""
+    rng = np.random.default_rng(dimension)
+    for round_ in range(ROUNDS // 4):
+        rows, points = brute.far_clusters(rng, size, dimension, 10 ** (2 + round_ % 5))
+        if round_ % 2:
+            rows, points = (10**6 * x + rng.integers(10**6, size=x.shape) for x in (rows, points))
+        ones = np.ones(size, dtype=int)
+        counts = [size - integers.heaviest(exact_vectors(point, rows), ones) for point in points]
+        assert_array_equal(dk.depth(points, rows), np.divide(counts, size))
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_patterns_between_clusters(dimension):
+    rng = np.random.default_rng(dimension)
+    for _ in range(ROUNDS // 4):
+        rows, points = brute.far_clusters(rng, 6, dimension, 10**9, queries=2)
+        assert dk.Depth(rows).pattern(points) == float(1 - brute.wolfowitz(points, rows))
+
+
+def test_weights_and_leaving_a_row_out():
+    rows = three_clusters(10**8)[:15]
+    points, weights = (rows[:6] + rows[1:7]) // 2, np.arange(15) % 4 + 1
+    repeated = dk.depth(points, rows.repeat(weights, axis=0))
+    assert_allclose(dk.depth(points, rows, sample_weight=weights), repeated)
+    for name in ("halfspace", "simplicial", "zonoid"):
+        each = [dk.depth(rows[k], np.delete(rows, k, axis=0), name) for k in range(15)]
+        assert_allclose(dk.Depth(rows, name).leave_one_out(), each, atol=1e-12)
+
+
+@pytest.mark.parametrize("dimension", [2, 3, 4])
+def test_integers_agree_with_the_kernels_on_small_grids(dimension):
+    rng = np.random.default_rng(dimension)
+    for _ in range(ROUNDS // 4):
+        rows, points = brute.degenerate_sample(rng, 14, dimension)
+        views, total = [exact_vectors(point, rows) for point in points], comb(14, dimension + 1)
+        tukey = [14 - integers.heaviest(view, np.ones(14, dtype=int)) for view in views]
+        held = [total - integers.count_missing(view, dimension + 1) for view in views]
+        zonoid = [_most_weight_in_integers(view) / 14 for view in views]
+        assert_array_equal(dk.depth(points, rows), np.divide(tukey, 14))
+        assert_array_equal(dk.depth(points, rows, "simplicial"), np.divide(held, total))
+        assert_allclose(dk.depth(points, rows, "zonoid"), zonoid, atol=1e-9)
+
+
+def test_ordinary_tables_stay_in_doubles(rng, iris):
+    one_outlier = np.vstack([rng.integers(5, size=(50, 3)), [10**6] * 3])
+    one_close_pair = rng.integers(10**9, size=(30, 3))
+    one_close_pair[0] = one_close_pair[1] + 1
+    heavy = rng.standard_cauchy((500, 4)).round()
+    for rows, name in product([iris, one_outlier, one_close_pair, heavy], ["halfspace", "zonoid"]):
+        assert dk.Depth(rows, name).scorer.statistic.frame.integral is None
+
+
+def test_too_much_work_in_integers_is_refused(rng):
+    rows = rng.integers(20, size=(2000, 5)) + 10**7 * np.eye(5, dtype=int)[np.arange(2000) % 5]
+    with pytest.raises(ValueError, match=r"past the limit.*exact=False"):
+        dk.depth(rows)
