@@ -213,7 +213,10 @@ def test_many_points_together(rng, kind):
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_large_batch_equals_its_parts(rng, kind, dtype):
-    rows = (large_planar_sample(kind, rng, 5000) / 7).astype(dtype)
+    rows = large_planar_sample(kind, rng, 5000)
+    if kind == "clusters":  # Farther ones are counted in integers, a point at a time.
+        rows -= rows.round(-6) // 100 * 99
+    rows = (rows / 7).astype(dtype)
     model = dk.Depth(rows)
     assert model.scorer.statistic.plan(model.coordinates(rows)) is not None
     apart = np.concatenate([model(part) for part in np.split(rows, 5)])

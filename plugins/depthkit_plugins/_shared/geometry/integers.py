@@ -34,7 +34,7 @@ def _heaviest(vectors: Array, weights: Array, first_pivot: int) -> int:
         own, ahead = _half_planes(vectors, weights)
         return int((own + ahead).max(initial=0))
     best, signs = 0, _signs(vectors)
-    for pivot in first_pivot + np.flatnonzero(signs[first_pivot:]):
+    for pivot in (first_pivot + np.flatnonzero(signs[first_pivot:])).tolist():
         view = _along(vectors, pivot)
         sides = signs * ~view.astype(bool).any(axis=1)
         if not sides[:pivot].any():  # Otherwise an earlier row stands for this line.
@@ -61,7 +61,7 @@ def count_missing(vectors: Array, size: int, closed: Array | None = None) -> int
     signs = _signs(vectors)
     count = math.comb(int(np.where(signs, signs > 0, closed).sum()), size)
     next_closed = np.where(signs, signs < 0, closed)
-    for pivot in np.flatnonzero(next_closed != closed):
+    for pivot in np.flatnonzero(next_closed != closed).tolist():
         next_closed[pivot] = False
         part = count_missing(_along(vectors, pivot), size - 1, next_closed)
         count += -part if closed[pivot] else part
