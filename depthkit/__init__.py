@@ -17,6 +17,7 @@ if PathFinder.find_spec("_euclidean", [f"{__path__[0]}/distances"]) is None:
         "directory to use an installed copy, or build them here with: pip install -e ."
     )
 
+from ._core.calibration.calibration import Calibration
 from ._core.depth import Depth, depth
 from ._core.eta import Eta
 from ._core.reference import Reference
@@ -30,6 +31,8 @@ from ._inference.rank_test import rank_test
 from ._inference.result import TestResult
 from ._inference.study import Study, study
 from ._input.curves import Curves
+from ._input.kind import Kind
+from ._lifts.combined import combined
 from ._lifts.integrated import integrated
 from ._lifts.local import local
 from ._lifts.projected import projected
@@ -44,16 +47,18 @@ from ._summaries.tune import Tuning, tune
 from .hookspecs import hookimpl
 from .laws import NormalMixture
 
-__version__ = "0.3.0"
+__version__ = "0.4.0.dev0"
 
 __all__ = [
     "Array",
     "Band",
+    "Calibration",
     "Computed",
     "Cost",
     "Curves",
     "Depth",
     "Eta",
+    "Kind",
     "NormalMixture",
     "Reference",
     "Region",
@@ -67,6 +72,7 @@ __all__ = [
     "Tuning",
     "blocks",
     "checkpoint",
+    "combined",
     "depth",
     "etas",
     "goodness_of_fit",

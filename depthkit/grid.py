@@ -41,7 +41,7 @@ class Grid:
         return rows.reshape(*rows.shape[:-1], len(self.times), self.channels)
 
     def filled(self, rows: Array) -> Array:
-        """Bridge each row's gaps by straight lines. Outside its span it keeps its end values."""
+        """Bridge missing values by straight lines. Outside its span a row keeps its end values."""
         partial = np.isnan(rows).any(axis=-1)
         if partial.any():
             rows = np.array(rows)
@@ -113,7 +113,7 @@ def interpolated(values: Array, times: Array, targets: Array, hold: bool = False
 
 
 def quantiles(values: Array, fractions: list[float]) -> Computed:
-    """Return quantiles along the last axis, less any gaps. NumPy's nanquantile goes line by line.
+    """Return quantiles along the last axis, less any NaN. NumPy's nanquantile goes line by line.
 
     >>> quantiles(np.array([[1, np.nan, 3]]), [0, 0.5])
     array([[1.],

@@ -1,11 +1,12 @@
-"""Optional methods of a `Statistic`. Each replaces a generic path by a quicker or an exact one."""
+"""Optional methods of a `Statistic`. Each replaces a generic path by a quicker or a better one."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from ._runtime.chunks import Cost
 from ._runtime.types import Array
 from .groups import Groupings
+from .laws import Fits
 
 if TYPE_CHECKING:
     from ._core.statistic import Score
@@ -57,6 +58,75 @@ class QuickGroups(Protocol):
         """
 
 
+class Term(NamedTuple):
+    """One of the statistics that a test combines."""
+
+    #: The entry of the result's `parts` that it counts towards, if any.
+    part: str | None
+    #: T for each grouping or sample.
+    values: Array
+    #: Its weight among the terms.
+    weight: float = 1.0
+    #: False if it only serves `parts`.
+    decides: bool = True
+    #: What to add to the values to get T itself.
+    constant: float = 0.0
+
+
+@runtime_checkable
+class GroupTerms(Protocol):
+    """In a test of groups it is several terms, combined by their ranks among the resamples."""
+
+    def group_terms(self, groups: Array | None) -> Callable[[Groupings], list[Term]]:
+        """Return what gives the terms for a block of groupings of the reference's rows.
+
+        Only terms that do not decide may look at the actual `groups`. With None, none are wanted.
+        """
+
+
+@runtime_checkable
+class FitTerms(Protocol):
+    """The same in a test of fit."""
+
+    def fit_terms(self, size: int, fitted: Collection[str]) -> Callable[[Fits], list[Term]]:
+        """Return what gives the terms for samples of a size. The reference is a distribution.
+
+        `fitted` says which of "location" and "spread" were fitted, and so show no misfit.
+        """
+
+
+@runtime_checkable
+class Contributions(Protocol):
+    """It has named parts, and can say which of them make a point's T large."""
+
+    def contributions(self, points: Array) -> dict[str, Array]:
+        """Return each part's fraction for each of (q, d) points. A point's sum to 1."""
+
+
+@runtime_checkable
+class OutlierThreshold(Protocol):
+    """It knows which points are outliers. Otherwise the detector decides from the rows' keys."""
+
+    def outlier_threshold(self) -> float:
+        """Return the key above which a point is an outlier."""
+
+
+@runtime_checkable
+class MagnitudeAndShape(Protocol):
+    """It places curves in the plot of Dai and Genton."""
+
+    def magnitudes_and_shapes(self, points: Array) -> Array:
+        """Return the (channels, q, 2) mean and variance over time of standardised curves."""
+
+
+@runtime_checkable
+class Bands(Protocol):
+    """The curves that score no worse than some key lie between two edges: `region` is a band."""
+
+    def edges(self, keys: Array) -> Array:
+        """Return the (k, 2, d) lower and upper edges for each key."""
+
+
 @runtime_checkable
 class Tunable(Protocol):
     """It knows which values of its options `tune` should try."""
@@ -71,8 +141,8 @@ class QuickCandidates(Protocol):
 
     candidate_option: str
 
-    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Array:
-        """Return T less its constant for each value and point, (C, q).
+    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> "Score":
+        """Return T less its constant for each value and point, (C, q), or a pair to add keys.
 
         If `rows` is given, the points are those reference rows, and each is left out.
         """

@@ -36,7 +36,7 @@ class Rounding(NamedTuple):
         return cls(np.full(len(floor), UNITS_IN_THE_LAST_PLACE) * epsilon, floor)
 
     def for_rank(self, rows: Array) -> "Rounding":
-        """Return the rounding by which to judge whether these rows are flat.
+        """Return the rounding by which to decide whether these rows are flat.
 
         A column that was computed from others in float32 is redundant only to that precision.
         """
@@ -56,7 +56,7 @@ class Rounding(NamedTuple):
 
 
 def thinned(rows: Array) -> Array:
-    """Return at most about a thousand evenly spaced rows, enough to judge a scale.
+    """Return at most about a thousand evenly spaced rows, enough to estimate a scale.
 
     >>> len(thinned(np.zeros((5000, 2))))
     1000

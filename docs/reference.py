@@ -36,7 +36,7 @@ def takes(name, target):
     kinds = {
         "curves" if target.takes == "curves" else "points": least == 1,
         "patterns": most > 1,
-        "any `metric`": target.takes == "distances",
+        "any `metric`": target.takes in ("distances", "any"),
         "`sample_weight`": target.takes_weights,
     }
     etas = dict.fromkeys(statistic.default_eta(size) for size in (least, min(most, 2)))

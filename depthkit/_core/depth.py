@@ -7,22 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from .._input.kind import Queries
-from .._input.kinds import kind_of
+from .._input.containers import labelled
+from .._input.kind import Kind, Queries
 from .._input.lazy import is_lazy, lazily
+from .._input.reader import kind_of, read_kind
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
 from .._runtime.waits import one_job, warn
 from ..laws import is_distribution
+from ..protocols import Contributions
 from ..rounding import lowered
 from . import storage
 from .arguments import Arguments, detached
 from .eta import Eta, prepare_eta
 from .reference import Reference
-from .registry import EtaLike, StatisticLike, etas, reference_options, statistics
+from .registry import EtaLike, StatisticLike, etas, split_options, statistics, takes_objects
 from .scorer import Scorer
 from .scores import Scores, describe
-from .statistic import Lift, Statistic
+from .statistic import Lift
 
 
 @one_job
@@ -94,11 +96,11 @@ class Depth:
 
     Parameters
     ----------
-    reference : array or frame, (m, d) or (m,), `Curves`, or a distribution
+    reference : array or frame, (m, d) or (m,), `Curves`, any other `Kind`, or a distribution
         A sample, a SciPy distribution or a `NormalMixture`.
-    statistic : str, function or Statistic subclass, optional
+    statistic : str, function or Statistic subclass, or a list to combine; optional
         A name from `statistics`, or a function of ``(pattern, reference)``. By default
-        "halfspace", and for curves "modified_band".
+        "halfspace"; for curves "modified_band"; and with a `metric` "energy".
     sample_weight : (m,) array or Series, optional
         How many rows each stands for, which need not be a whole number. A statistic or η that
         cannot honour weights refuses them.
@@ -144,14 +146,10 @@ class Depth:
             {key: detached(value) for key, value in given.items()}
             for given in (eta_options or {}, options)
         )
-        if statistic is None:
-            statistic = kind_of(reference, None).default_statistic
-        target, own = statistics().resolve(statistic)[1], dict(options)
-        shared = {"draws": getattr(target, "draws", Statistic.draws)} | {
-            key: own.pop(key)
-            for key in reference_options(target, is_distribution(reference))
-            if key in own
-        }
+        statistic = chosen(statistic, "depth", reference, options)
+        own, shared = split_options(statistic, options, is_distribution(reference))
+        if not (is_distribution(reference) or is_lazy(reference)):
+            reference = read_kind(reference, shared.get("metric"), takes_objects(statistic))
         sample = Reference(
             reference,
             sample_weight=sample_weight,
@@ -177,28 +175,47 @@ class Depth:
 
     def pattern(self, patterns: Any) -> Any:
         """Return the depth of one (n, d) set of points, or of each of a list or array of them."""
-        return shaped(self.reference._kind.map_patterns(self._evaluate, patterns))
+        return labelled(self.reference.kind.map_patterns(self._evaluate, patterns))
 
     def pattern_statistic(self, patterns: Any) -> Any:
         """Return T, before η, for each pattern."""
-        return shaped(
-            self.reference._kind.map_patterns(partial(self._evaluate, raw=True), patterns)
+        return labelled(
+            self.reference.kind.map_patterns(partial(self._evaluate, raw=True), patterns)
         )
+
+    @one_job
+    def explain(self, points: Any) -> Any:
+        """Return a frame with each part's contribution to each point's T. A row sums to 1.
+
+        That takes a statistic with parts, such as one from `combined`.
+        """
+        import pandas
+
+        if not (statistic := self.scorer.fast_path(Contributions)):
+            raise ValueError(
+                f"Statistic {self.scorer.name!r} has no parts. Those of dk.combined have. For the "
+                "contribution of each column, use DepthOutlierDetector.explain."
+            )
+        patterns, _, labels = self.reference.kind.points(points)
+        # The parts have names even for no points.
+        some = patterns[:, 0] if len(patterns) else self.reference.rows[:1]
+        parts = pandas.DataFrame(statistic.contributions(self.scorer.placed(some)))[: len(patterns)]
+        return parts if labels is None else parts.set_axis(labels)
 
     @one_job
     def leave_one_out(self) -> Any:
         """Return the depth of each reference row among the others."""
         depths = self.eta(self.scorer.leave_one_out())
         self._warn_if_level(depths, self.reference.rows)
-        return shaped(depths, self.labels)
+        return labelled(depths, self.labels)
 
     def coordinates(self, points: Any) -> Array:
         """Return points as a clean (q, d) array, with the columns in the reference's order."""
-        return self.reference._kind.points(points).patterns[:, 0]
+        return self.reference.kind.points(points).patterns[:, 0]
 
     def scores(self, patterns: Array) -> Scores:
         """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
-        return self.scorer.score(self.reference._kind.stack(patterns, "patterns").patterns)
+        return self.scorer.score(self.reference.kind.stack(patterns, "patterns").patterns)
 
     @one_job
     def eta(self, scores: Scores) -> Array:
@@ -225,7 +242,7 @@ class Depth:
     @property
     def labels(self) -> Any:
         """The reference's index, if it came from pandas."""
-        return self.reference._given and self.reference._given.labels
+        return None if self.reference._given is None else self.reference._given.labels
 
     @property
     def columns(self) -> Any:
@@ -269,7 +286,8 @@ class Depth:
         arguments["eta"] = arguments["eta"] and etas().storable(arguments["eta"])
         return storage.stamped(
             arguments=arguments,
-            sample=given and storage.packed(given),
+            sample=None if given is None else storage.packed(given),
+            among=None if given is None else given._members,
             sample_weight=self.reference._given_weights,
             distribution=law and law.source,
             name=self.scorer.name,
@@ -281,6 +299,8 @@ class Depth:
         data = storage.unpacked(state["sample"]) if state["sample"] else state["distribution"]
         arguments = state["arguments"] | {"sample_weight": state.get("sample_weight")}
         options = arguments.pop("options")
+        if state.get("among") is not None:
+            data = read_kind(data, options.get("metric")).among(state["among"])
         Depth.__init__(self, data, **arguments, **options)
         if not same_release and self.settled != state["settled"]:
             Depth.__init__(self, data, **arguments, **options | state["settled"])
@@ -303,12 +323,17 @@ class Depth:
         patterns, shape, labels = (
             Queries(reference.rows[:, None], (reference.size,), self.labels)
             if own
-            else reference._kind.points(points)
+            else reference.kind.points(points)
         )
         values = self._evaluate(patterns, raw, own)
         if not raw:
             self._warn_if_level(values, patterns[:, 0])
-        return shaped(values.reshape(shape), labels)
+        return labelled(values.reshape(shape), labels)
+
+    def _at(self, rows: Array) -> Array:
+        """The depths of (..., d) rows that are encoded already."""
+        points = self.reference.kind.snapped(rows).reshape(-1, 1, rows.shape[-1])
+        return self._evaluate(points).reshape(rows.shape[:-1])
 
     def _evaluate(self, patterns: Array, raw: bool = False, own: bool = False) -> Array:
         scores = self.scorer.score(patterns, own=own)
@@ -356,10 +381,8 @@ def _prepared(parts: dict[str, Any], raw: bool, points: Any) -> Any:
     return model._points(points, raw)
 
 
-def shaped(values: Array, labels: Any = None) -> Any:
-    """A float, an array, or a Series if the data came from pandas."""
-    if labels is None:
-        return values if values.ndim else float(values)
-    import pandas
-
-    return pandas.Series(values, index=labels)
+def chosen(statistic: Any, tool: str, data: Any, options: Mapping[str, Any]) -> Any:
+    """Return the user's statistic, with a tool's default for these data in place of "auto"."""
+    metric = options.get("metric")
+    kind = Kind if is_distribution(data) or is_lazy(data) else kind_of(data, metric)
+    return kind.chosen(statistic, tool, metric)

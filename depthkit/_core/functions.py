@@ -144,6 +144,8 @@ class Function:
             hint = (
                 f" With vectorized=True it gets a batch of shape {(len(patterns), *sample.shape)}."
             )
+        elif sample.dtype == object:
+            hint = " The data are no numbers, so it got 1-D arrays of the objects themselves."
         elif sample.shape[1:] == (1,):
             hint = " It got (n, 1) arrays; dk.projected passes 1-D ones."
         elif isinstance(error, IndexError | AttributeError):
@@ -163,7 +165,7 @@ class FunctionStatistic(Statistic):
     """A function of a pattern, and of the reference's rows or its distribution function."""
 
     threaded = False
-    takes_weights = True
+    takes_weights = takes_objects = True
 
     def __init__(self, reference: Reference, function: Function) -> None:
         self.reference, self.function = reference, function
@@ -191,8 +193,10 @@ class FunctionStatistic(Statistic):
         if function.takes_cdf:
             margin = [Margin(reference, np.ones(1))]
             return function(patterns[None, ..., 0], margin, patterns, self.use_pvalue, None)[0]
-        rows = [read_only(reference.rows)]
-        return function(patterns[None], rows, patterns, self.use_pvalue, reference.columns)[0]
+        rows, samples = read_only(reference.rows), patterns
+        if rows.dtype == object:
+            rows, samples = rows[:, 0], samples[..., 0]
+        return function(samples[None], [rows], patterns, self.use_pvalue, reference.columns)[0]
 
     @property
     def gives_pvalue(self) -> bool:

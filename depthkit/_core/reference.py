@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from .. import options
-from .._input.curve_kind import CurveKind
 from .._input.kind import Kind
-from .._input.kinds import kind_of
 from .._input.lattice import Lattice
 from .._input.lazy import is_lazy
+from .._input.reader import kind_of, read_kind
 from .._input.row_index import RowIndex, without_nan
 from .._input.sample_weight import read_weights
-from .._input.tables import Table
-from .._input.vectors import Vectors
 from .._runtime.checks import read_only
 from .._runtime.chunks import Cost, Task
 from .._runtime.driver import Driver
@@ -27,10 +24,13 @@ from ..laws import Law, is_distribution
 from ..rounding import TIE_TOLERANCE, Rounding, robust_scale
 from ..whitening import Whitening, bulk
 from .arguments import seed_of
+from .resampling import Exchangeable
 
 # What a reference of other rows takes over from the one that it is made of.
-_SETTINGS = ("seed", "draws", "metric_options", "_driver", "_kind", "_lattice", "stretch")
+_SETTINGS = ("seed", "draws", "metric_options", "kind", "stretch", "_driver", "_lattice")
 _MOST_REPEATED_CELLS = 2**20
+# So many draws show which values a discrete distribution takes.
+_DRAWS_FOR_A_LATTICE = 100
 
 
 class Reference:
@@ -53,6 +53,10 @@ class Reference:
         The rows' weights, all positive: a row of weight 0 is not among the `rows`.
     law : Law or None
         The distribution, if the reference is one.
+    kind : Kind
+        How the data were read and encoded.
+    scheme : Exchangeable
+        Which rows may take each other's place, in permutations and folds.
     metric : Metric
         The user's metric, or the Euclidean one.
     rounding : Rounding
@@ -90,35 +94,34 @@ class Reference:
         self.metric_options = {k: v for k, v in metric_options.items() if v is not None}
         self.law = Law(data) if is_distribution(data) else None
         self.sample: Array | None = None
-        self._given: Table | None = None
-        self._lattice: Lattice | None = None
-        self._kind: Kind
         #: If the rows are curves that `as_vectors` weighted, the factor on each column.
         self.stretch: Array | None = None
-        kind = kind_of(np.zeros(1) if self.law else data, metric_options.get("metric"))
+        metric = metric_options.get("metric")
         if self.law is None:
-            self._kind, self.sample, self._given = kind.read(data)
-            self._lattice = self._kind.lattice
-        elif kind.has_coordinates:
-            some = self.law.sample(100, self.rng("lattice")) if self.law.discrete else None
-            lattice = None if some is None else Lattice.recover(some)[0]
-            self._kind = Vectors((self.law.dimension,), None, lattice)
+            self.kind = read_kind(data, metric)
+            self.sample = self.kind.rows
+        elif kind_of(np.zeros(1), metric).has_coordinates:
+            self.kind = Kind.of_rows(np.zeros((1, self.law.dimension)))
+            if self.law.discrete:
+                self.kind = Kind(self.law.sample(_DRAWS_FOR_A_LATTICE, self.rng("lattice")))
         else:
             raise ValueError("Precomputed distances need a matrix as the reference.")
+        # The data as they were given, which a stored model holds.
+        self._given: Kind | None = None if self.law else self.kind
         if sample_weight is not None:
             self._weigh(sample_weight)
+        self._lattice: Lattice | None = None if self.law else self.kind.lattice
 
     def _weigh(self, sample_weight: Any) -> None:
-        given = self._given
-        if given is None or self.sample is None or self.has_curves:
-            these = "curves" if self.has_curves else "a distribution"
+        kind = self.kind
+        if self.law or kind.has_missing_values:
+            these = "a distribution" if self.law else kind.noun
             raise ValueError(f"sample_weight is for the rows of a table, not for {these}.")
-        weights = self._given_weights = read_weights(sample_weight, self.size, given.labels)
-        kept = weights > 0
-        self.weights, self.sample = read_only(weights[kept]), self.sample[kept]
-        if self.has_coordinates and not kept.all():  # A dropped row has no say in the ties.
-            self._kind, self.sample, _ = self._kind.read(given.among(kept))
-            self._lattice = self._kind.lattice
+        weights = self._given_weights = read_weights(sample_weight, self.size, kind.labels)
+        kept = np.flatnonzero(weights)
+        if len(kept) < len(weights):  # Read afresh, so that a dropped row has no say in the ties.
+            self.kind = kind[kept] if kind.has_coordinates else kind.among(kept)
+        self.weights, self.sample = read_only(weights[kept]), self.kind.rows
         if self.metric_options and self.metric.fitted:
             self.refuse_weights("A metric that is fitted to the rows")
 
@@ -164,10 +167,6 @@ class Reference:
         whole = np.maximum(self.copies.round(), 1)
         return whole.astype(np.intp) if few and np.allclose(whole, self.copies, 1e-12, 0) else None
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Workers need the rows, but not the data that those came from.
-        return vars(self) | {"_given": None}
-
     @cached_property
     def rows(self) -> Array:
         rows = self.law.sample(self.draws, self.rng("draws")) if self.law else self.sample
@@ -188,33 +187,50 @@ class Reference:
     @property
     def columns(self) -> list[Hashable] | None:
         """The names of the columns, if the data were a frame."""
-        return self._kind.columns
+        return self.kind.columns
 
     @property
     def has_curves(self) -> bool:
         """Whether the rows are curves, which may hold NaN."""
-        return self._kind.grid is not None
+        return self.kind.grid is not None
 
     @cached_property
     def grid(self) -> Grid:
         """How a row holds a curve. The columns of a plain table are even times."""
-        return self._kind.grid or Grid(np.arange(self.dimension, dtype=float), 1)
+        return self.kind.grid or Grid(np.arange(self.dimension, dtype=float), 1)
 
     @property
     def has_coordinates(self) -> bool:
         """Whether the rows are places in space, rather than objects or precomputed distances."""
-        return self._kind.has_coordinates
+        return self.kind.has_coordinates
 
     def need_coordinates(self, purpose: str, hint: str = "") -> None:
         """Refuse curves, objects and precomputed distances."""
         if not self.has_coordinates:
-            these = "curves" if self.has_curves else "objects or precomputed distances"
-            raise ValueError(f"{purpose} needs coordinates, not {these}. {hint}".strip())
+            raise ValueError(f"{purpose} needs coordinates, not {self.kind.noun}. {hint}".strip())
+
+    @cached_property
+    def steps(self) -> Array:
+        """The step that each column was rounded to, or 0."""
+        return self.kind.steps
+
+    @cached_property
+    def scheme(self) -> Exchangeable:
+        return Exchangeable(self.size)
+
+    def folds(self, singly: bool = False) -> list[tuple[Array, Array]]:
+        """Return the rows to score, and the rows to leave out, for ten folds or for each row."""
+        return self.scheme.folds(self.rng("folds"), singly)
 
     @property
     def has_usual_metric(self) -> bool:
         """Whether the metric is the plain Euclidean one."""
         return self.metric_options in ({}, {"metric": "euclidean"})
+
+    @property
+    def measures_rows(self) -> bool:
+        """Whether the user gave a metric that applies to the rows as they are, not as `vectors`."""
+        return bool(self.metric_options) and not self.kind.has_missing_values
 
     @property
     def law_on_line(self) -> Law | None:
@@ -227,21 +243,21 @@ class Reference:
 
     @cached_property
     def metric(self) -> Metric:
-        return self._kind.metric(self.rows, self.metric_options)
+        return self.kind.metric(self.rows, self.metric_options)
 
     @cached_property
-    def same(self) -> float:
-        """The relative gap within which two T tie. Data far from the origin carry more rounding."""
+    def tie_tolerance(self) -> float:
+        """The relative difference within which two T tie. Far data carry more rounding."""
         if self.law or not self.has_coordinates:
             return TIE_TOLERANCE
         centre, scale = robust_scale(self.rows, self.rounding)
-        gap = 64 * (self.rounding(centre) / scale).max()
-        if gap <= TIE_TOLERANCE:
+        error = 64 * (self.rounding(centre) / scale).max()
+        if error <= TIE_TOLERANCE:
             return TIE_TOLERANCE
         # A gross outlier may swell every T, but not the rounding in their differences.
         with np.errstate(over="ignore"):
             swelling = max((np.abs(self.rows - centre) / scale).mean() / 10, 1)
-        return float(np.clip(gap / swelling, TIE_TOLERANCE, 1e-7))
+        return float(np.clip(error / swelling, TIE_TOLERANCE, 1e-7))
 
     @cached_property
     def bulk(self) -> Array:
@@ -249,7 +265,7 @@ class Reference:
         if self.weights is None:
             return bulk(self.rows, self.rounding)
         repeats = self._repeats
-        if repeats is None:  # Even the lightest row must be judged.
+        if repeats is None:  # Even the lightest row must be tested.
             repeats = np.maximum((self.weights / self.weights.mean()).round(), 1).astype(np.intp)
         marks = self.unweighted(np.repeat(self.rows, repeats, axis=0)).bulk
         return np.logical_or.reduceat(marks, repeats.cumsum() - repeats)
@@ -281,30 +297,42 @@ class Reference:
             return self
         return self._derived(self.centred(self.rows), _lattice=None, weights=self.weights)
 
-    def vectors(self, curves: Array) -> Array:
-        """Return curves with their gaps bridged, and weighted so that distances are integrals."""
-        assert isinstance(self._kind, CurveKind)
-        return read_only(self.grid.filled(curves) * self._kind.stretch(self.metric_options))
+    def vectors(self, rows: Array) -> Array:
+        """Return curves with missing values bridged, and weighted so that distances are integrals.
+
+        Any other rows stay as they are.
+        """
+        return self.kind.vectors(rows, self.metric_options)
 
     def as_vectors(self) -> "Reference":
-        """Return the reference of those `vectors`, or this one if it has no curves."""
-        if not isinstance(self._kind, CurveKind):
+        """Return the reference of those `vectors`, or this one if they are its rows."""
+        if (stretch := self.kind.stretch(self.metric_options)) is None:
             return self
-        stretch = self._kind.stretch(self.metric_options)
-        return self._derived(
-            self.vectors(self.rows), _kind=Vectors(self.rows.shape), stretch=stretch
-        )
+        rows = self.vectors(self.rows)
+        return self._derived(rows, kind=Kind.of_rows(rows), stretch=stretch)
 
     def of_points(self, rows: Array) -> "Reference":
         """Return a reference of (m, d) coordinates, with the same seed, metric and workers."""
-        kind, rows, _ = Vectors.read(rows)
-        return self._derived(rows, _kind=kind, _lattice=kind.lattice, stretch=None)
+        return self.of_kind(Kind(rows))
 
-    def map(self, task: Task, items: Array, cost: Cost) -> Array:
+    def of_kind(self, kind: Kind) -> "Reference":
+        """Return the reference of another sample, with the same seed, metric and workers."""
+        return self._derived(kind.rows, kind=kind, _lattice=kind.lattice, stretch=None)
+
+    def without_metric(self) -> "Reference":
+        """Return the same reference, for a statistic that takes no metric."""
+        if not self.metric_options:
+            return self
+        return self._derived(self.sample, law=self.law, metric_options={}, scheme=self.scheme)
+
+    def map(self, task: Task, items: Array, cost: Cost, name: str | None = None) -> Array:
         """Run a task over chunks of items on the user's workers, or in place if this is one.
 
-        The results join along their last axis.
+        The results join along their last axis. With a `name` it is the main work of a call, and
+        gets the progress bar.
         """
+        if name:
+            return self._driver.run(task, items, cost, threaded=True, name=name)
         return self._driver.run_part(task, items, cost)
 
     def rng(self, purpose: str, *keys: int) -> np.random.Generator:
@@ -314,7 +342,7 @@ class Reference:
     def with_rows(self, rows: Array) -> "Reference":
         """Return a reference of other rows, with the same seed and metric."""
         other = self._derived(rows)
-        if self.metric_options and not self.has_curves and not self.metric.fitted:
+        if self.measures_rows and not self.metric.fitted:
             other.metric = self.metric
         return other
 
@@ -330,6 +358,7 @@ class Reference:
     def among(self, rows: Array) -> "Reference":
         """Return the reference of the rows with the given numbers."""
         other = self.with_rows(self.rows.take(rows, axis=0))
+        other.scheme = self.scheme.among(rows)
         # A gross outlier stays one, unless little else is left.
         if "bulk" in vars(self) and 2 * np.count_nonzero(self.bulk[rows]) > len(rows):
             other.bulk = self.bulk[rows]
@@ -341,7 +370,7 @@ class Reference:
 
     def pooled(self, pattern: Array) -> "Reference":
         """Return the reference's rows followed by a pattern's."""
-        if self.has_curves or not self.metric_options:
+        if not self.measures_rows:
             return self.with_rows(np.concatenate([self.rows, pattern]))
         rows, metric = self.metric.pool(self.rows, pattern)
         other = self.with_rows(rows)
@@ -360,7 +389,8 @@ class Reference:
         return RowIndex(self._identities(self.rows))
 
     def _identities(self, rows: Array) -> Array:
-        return without_nan(rows) if self.has_curves else self.metric.identities(rows, self.size)
+        incomplete = self.kind.has_missing_values
+        return without_nan(rows) if incomplete else self.metric.identities(rows, self.size)
 
     def _derived(self, rows: Array | None, **changes: Any) -> "Reference":
         if "weights" not in changes:

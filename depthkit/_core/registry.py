@@ -3,23 +3,24 @@
 import inspect
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial, singledispatch
 from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import pluggy
 
 from .. import hookspecs
+from .._input.defaults import is_default
 from ..distances import METRIC_OPTIONS
 from ..options import flag, suggest
-from .arguments import accepted, check_options, name_of
+from .arguments import accepted, check_options, detached, name_of
 from .eta import Eta
 from .functions import Function, FunctionStatistic
 from .reference import Reference
 from .statistic import Lift, Statistic
 
-StatisticLike: TypeAlias = str | Callable[..., Any] | type[Statistic] | Lift
+StatisticLike: TypeAlias = str | Callable[..., Any] | type[Statistic] | Lift | Sequence[Any]
 EtaLike: TypeAlias = str | Callable[..., Any] | type[Eta] | None
 T = TypeVar("T")
 
@@ -31,6 +32,12 @@ class _Entry(NamedTuple):
 
 def _summary(target: Any) -> str:
     return inspect.cleandoc(target.__doc__ or "").partition("\n")[0]
+
+
+@singledispatch
+def expanded(statistic: Any) -> Any:
+    """Return what a statistic is short for. `combined` registers itself for lists."""
+    return statistic
 
 
 class Catalogue(Mapping[str, Any]):
@@ -64,6 +71,7 @@ class Catalogue(Mapping[str, Any]):
     def resolve(self, choice: Any) -> tuple[str, Any]:
         """Return the name, and the function or class, of a name or of one of those."""
         if not isinstance(choice, str):
+            choice = expanded(choice) if self._base is Statistic else choice
             self._check(choice)
             return name_of(choice), choice
         if choice not in self._entries:
@@ -79,7 +87,9 @@ class Catalogue(Mapping[str, Any]):
 
         A name that a decorator gave holds only in this process, so return what it stands for.
         """
-        target = self[choice] if isinstance(choice, str) else choice
+        if isinstance(choice, list | tuple):
+            return [*map(self.storable, choice)]
+        target = self.get(choice, choice) if isinstance(choice, str) else choice
         names = (
             name
             for name, entry in self._entries.items()
@@ -202,10 +212,10 @@ def register_statistic(name: str, *, vectorized: bool = False) -> Callable[[T], 
     (k, n, d) patterns at once, and returns k values.
 
     >>> import depthkit as dk
-    >>> @dk.register_statistic("median_gap")
-    ... def median_gap(pattern, reference):
+    >>> @dk.register_statistic("off_median")
+    ... def off_median(pattern, reference):
     ...     return abs(pattern.mean() - sorted(reference[:, 0])[len(reference) // 2])
-    >>> dk.depth([2, 3], [1, 2, 9], "median_gap")
+    >>> dk.depth([2, 3], [1, 2, 9], "off_median")
     array([1. , 0.5])
     """
     register = _decorator(statistics(), name)
@@ -275,7 +285,38 @@ def options_of(target: Any, names: Iterable[str]) -> list[str]:
     return Function.options_of(target, names)
 
 
-def reference_options(target: Any, distribution: bool) -> list[str]:
+def reference_options(statistic: Any, distribution: bool) -> list[str]:
     """The options that go to the `Reference` of a statistic, rather than to the statistic."""
-    takes_distances = getattr(target, "takes", None) == "distances"
-    return ["draws"] * distribution + [*METRIC_OPTIONS] * takes_distances
+    return ["draws"] * distribution + [*METRIC_OPTIONS] * takes_metric(statistic)
+
+
+def split_options(
+    statistic: Any, given: Mapping[str, Any], distribution: bool
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the statistic's own options, and those of its `Reference`."""
+    own = {key: detached(value) for key, value in given.items()}
+    shared = {key: own.pop(key) for key in reference_options(statistic, distribution) if key in own}
+    return own, {"draws": _draws(statistics().resolve(statistic)[1])} | shared
+
+
+def takes_metric(statistic: Any) -> bool:
+    """Whether a statistic, or any part of it, does."""
+    target = statistics().resolve(statistic)[1]
+    if isinstance(target, Lift):
+        return any(map(takes_metric, target.inner))
+    return getattr(target, "takes", None) in ("distances", "any")
+
+
+def takes_objects(statistic: Any) -> bool:
+    """Whether a statistic, and every part of it, takes objects without a metric."""
+    if isinstance(statistic, list | tuple):
+        return all(map(takes_objects, statistic))
+    target = None if is_default(statistic) else statistics().resolve(statistic)[1]
+    if isinstance(target, Lift):
+        return bool(target.inner) and takes_objects(target.inner)
+    return bool(getattr(target, "takes_objects", target is not None))
+
+
+def _draws(target: Any) -> int:
+    parts = target.inner if isinstance(target, Lift) else []
+    return min([getattr(target, "draws", Statistic.draws), *map(_draws, parts)])

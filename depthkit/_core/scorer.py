@@ -1,19 +1,19 @@
 """A prepared statistic, and the one place that chooses between its fast and generic paths."""
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from .. import protocols
-from .._runtime.chunks import Cost, Task
+from .._runtime.chunks import Cost, Task, blocks, checkpoint
 from .._runtime.driver import WORK_LIMIT
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, paced, suggest
 from ..groups import Groupings
-from . import resampling
 from .arguments import honours_weights
 from .eta import Eta, prepare_eta
 from .reference import Reference
@@ -22,7 +22,10 @@ from .scores import Scores, checked, describe, scored
 
 P = TypeVar("P")
 
+# Up to so many rows are each left out on their own, even if a fit may be slow.
 _MOST_FITS_UNASKED = 30
+# The null patterns of a sample come from so many fits: of one pattern each, or of several.
+_MOST_FITS, _MOST_SHARED_FITS = 100, 20
 
 # These reuse one fit for other sets of rows, which is wrong if the fit itself is what takes long.
 _SHARE_A_FIT = (protocols.QuickLeaveOneOut, protocols.QuickSplits, protocols.QuickCandidates)
@@ -36,6 +39,8 @@ class Scorer:
     statistic : str, function or Statistic subclass
     reference : Reference
     options : dict, optional
+    settled : dict, optional
+        What the statistic chose on other rows, and should keep.
 
     Examples
     --------
@@ -46,20 +51,23 @@ class Scorer:
     """
 
     def __init__(
-        self, statistic: StatisticLike, reference: Reference, options: Mapping[str, Any] = {}
+        self,
+        statistic: StatisticLike,
+        reference: Reference,
+        options: Mapping[str, Any] = {},
+        settled: Mapping[str, Any] = {},
     ) -> None:
-        self.name, self._class, self._options = bind_statistic(statistic, options, reference)
+        self.name, self._class, defaults = bind_statistic(statistic, options, reference)
         self._check_weights(self._class, reference)
-        self._sees_vectors = reference.has_curves and self._class.takes != "curves"
-        if self._sees_vectors:
-            if self._class.curve_options is None:
-                raise ValueError(
-                    f"Statistic {self.name!r} degenerates on whole curves, which have too many "
-                    f"coordinates. Use dk.integrated({self.name!r}) to take it at each time."
-                )
-            self._options |= (
-                {**self._class.curve_options, **options} if self._class.curve_options else {}
-            )
+        kind = reference.kind
+        suited = kind.options_for(self.name, self._class)
+        self._options = {
+            **defaults,
+            **{k: v for k, v in suited.items() if k not in options},
+            **settled,
+        }
+        as_they_are = self._class.takes in ("curves", "any")
+        self._sees_vectors = not as_they_are and kind.stretch(reference.metric_options) is not None
         #: Whether a shift of all the data leaves T as it is.
         self.ignores_origin = self._class.ignores_origin(self._options) and (
             not reference.metric_options or reference.as_vectors().metric.ignores_origin
@@ -72,7 +80,7 @@ class Scorer:
         #: The reference as the statistic sees it.
         self._seen = reference.about_origin() if self.ignores_origin else reference
         if self._sees_vectors:
-            self._need_ends(reference.rows)
+            self.placed(reference.rows)  # This refuses any that are not whole.
             self._seen = reference.as_vectors()
         self.statistic = self._class.prepare(self._seen, self._options)
         self._check_weights(type(self.statistic), reference)
@@ -123,22 +131,18 @@ class Scorer:
 
     @property
     def _fits_anew(self) -> bool:
-        fitted_metric = (
-            bool(self._seen.metric_options)
-            and not self._seen.has_curves
-            and self._seen.metric.fitted
-        )
+        fitted_metric = self._seen.measures_rows and self._seen.metric.fitted
         return bool(self.statistic.slow_fit) or fitted_metric
 
     @property
     def fold_size(self) -> int:
         """How many rows go at a time when `leave_one_out` may take folds."""
-        return resampling.fold_size(self.reference.size) if self.refits_slowly else 1
+        return self.reference.scheme.fold_size if self.refits_slowly else 1
 
     @property
     def tie_tolerance(self) -> float:
-        """The relative gap within which two T tie."""
-        return self._seen.same
+        """The relative difference within which two T tie."""
+        return self._seen.tie_tolerance
 
     @property
     def origin(self) -> Array | float:
@@ -148,8 +152,7 @@ class Scorer:
     def placed(self, points: Array) -> Array:
         """Return points as the statistic sees them: less the `origin`, or curves as vectors."""
         if self._sees_vectors:
-            self._need_ends(points)
-            return self.reference.vectors(points)
+            return self.reference.kind.vectors(points, self.reference.metric_options, self.name)
         return points if self._seen is self.reference else self.reference.centred(points)
 
     def score(self, patterns: Array, *, own: bool = False) -> Scores:
@@ -188,10 +191,10 @@ class Scorer:
             task = partial(checked, self.name, quick.leave_one_out)
             compute = partial(self._run, task, rows, cost, points)
         elif folds and self.refits_slowly:
-            compute = partial(self._leave_out_folds, rows)
+            compute = partial(self.leave_out_folds, rows)
         else:
             self.check_work(len(rows), cost)
-            task = partial(resampling.refits, self, self._against_rest)
+            task = partial(self.refits, self._against_rest)
             compute = partial(self._run, task, rows[:, None], None, points)
         return Scores(points, compute, partial(self._constants_without, rows), rows)
 
@@ -201,11 +204,19 @@ class Scorer:
 
         The scores are T up to a constant that they all share.
         """
-        size = len(pattern)
-        self._cost(size)
-        pool, rng = self.pooled(pattern), self.reference.rng("splits", size)
-        totals = pool.score_splits(resampling.splits(pool.reference.size, size, count, rng))
+        self._cost(size := len(pattern))
+        pool, groups = self.pooled(pattern), np.repeat([1, 0], [self.reference.size, size])
+        every = pool.reference.scheme.regroupings(groups, count, self.reference.rng("splits", size))
+        totals = np.concatenate([pool.score_splits(block.members(0)) for block in every])
         return totals[0], totals[1:]
+
+    def refits(self, evaluate: Callable[["Scorer", Array], Any], sets: Array) -> Array:
+        """Evaluate each set of rows by the statistic of the others. The last axis has the sets."""
+        found = []
+        for rows in sets:
+            checkpoint()
+            found.append(evaluate(self.without(rows), rows))
+        return np.transpose(found)
 
     def score_splits(self, splits: Array) -> Array:
         """Score each (k, n) choice of rows against the others: T, up to one constant."""
@@ -213,7 +224,7 @@ class Scorer:
         if quick := self.fast_path(protocols.QuickSplits):
             return self._run(quick.score_splits, splits, self.statistic.split_cost(size))
         self.check_work(len(splits), self._cost(size))
-        return self._run(partial(resampling.refits, self, self._split_total), splits, None)
+        return self._run(partial(self.refits, self._split_total), splits, None)
 
     def score_groups(self, quick: protocols.QuickGroups, groupings: Groupings) -> Computed:
         """Score groupings of the rows by the statistic's own form for groups."""
@@ -222,15 +233,34 @@ class Scorer:
         task = partial(checked, self.name, lambda _: quick.score_groups(groupings))
         return self._run(task, groupings.labels, Cost(0))[0]
 
+    def score_candidates(
+        self, values: Sequence[Any], points: Array, rows: Array | None = None
+    ) -> Array:
+        """Return the (2, C, q) varying parts and keys of a statistic with `QuickCandidates`."""
+        statistic = cast(protocols.QuickCandidates, self.statistic)
+        found = statistic.score_candidates(values, self.placed(points), rows)
+        return np.array(found if isinstance(found, tuple) else (found, found))
+
     def null_scores(self, size: int, count: int) -> Iterator[Scores]:
         """Score up to `count` patterns that do come from the reference, some at a time.
 
         They are drawn from a distribution, or held out of a sample and scored against the rest.
         """
-        if self.reference.law:
-            return map(self.score, resampling.draws(self.reference, size, count))
-        parts = resampling.held_out(self, size, count)
-        return (self.without(held).score(self.reference.rows[sets]) for held, sets in parts)
+        reference = self.reference
+        if reference.law:
+            rng = reference.rng("null", size)
+            for block in blocks(count, size * reference.dimension, 2**22):
+                yield self.score(reference.law.patterns(block.stop - block.start, size, rng))
+            return
+        # Where the number of rows does not matter, one fit serves many sets.
+        width = max(size, reference.size // 10 * self.statistic.size_free)
+        fits = min(count, _MOST_SHARED_FITS if width >= 3 * size else _MOST_FITS)
+        each = min(count // fits, math.comb(width, min(size, width - size, 9)))
+        rng = reference.rng("tuples", size)
+        for held in paced(reference.scheme.subsets(width, fits, rng)):
+            shuffles = rng.permuted(np.tile(held, (-(-each // (width // size)), 1)), axis=1)
+            sets = shuffles[:, : width - width % size].reshape(-1, size)[:each]
+            yield self.without(held).score(reference.rows[sets])
 
     def check_work(self, count: int, cost: Cost | None) -> None:
         """Refuse work that is past the limit."""
@@ -239,14 +269,6 @@ class Scorer:
                 f"Statistic {self.name!r} would need about {count * cost.seconds / 3600:.2g} "
                 f"hours for {count:,} queries against {self.reference.size:,} rows, past the limit "
                 f"of {WORK_LIMIT / 3600:g}. {self.statistic.remedy or 'Use fewer rows or queries.'}"
-            )
-
-    def _need_ends(self, curves: Array) -> None:
-        if np.isnan(curves[..., [0, -1]]).any():
-            raise ValueError(
-                f"Statistic {self.name!r} compares whole curves, but some start late or end early, "
-                "and curves are never extrapolated. Cut the grid to the times that all of them "
-                "span, or use 'modified_band' or dk.integrated, which take the times that each has."
             )
 
     def _cost(self, size: int) -> Cost | None:
@@ -306,9 +328,10 @@ class Scorer:
         return key + (rest.statistic.constant(len(rows)) - self.statistic.constant(len(rows)))
 
     @one_job
-    def _leave_out_folds(self, rows: Array) -> Array:
+    def leave_out_folds(self, rows: Array) -> Array:
+        """Return the (2, k) varying parts and keys of reference rows, each without its fold."""
         parts = np.empty((2, len(rows)))
-        for fold, left_out in paced(list(resampling.folds(self.reference))):
+        for fold, left_out in paced(self.reference.folds()):
             if (held := np.isin(rows, fold)).any():
                 points = self.reference.rows[rows[held], None]
                 parts[:, held] = self.without(left_out).score(points).computed()

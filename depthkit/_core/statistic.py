@@ -23,19 +23,22 @@ class Statistic(ABC):
     Examples
     --------
     >>> import numpy as np, depthkit as dk
-    >>> class MeanGap(dk.Statistic):
+    >>> class MeanDistance(dk.Statistic):
     ...     def __init__(self, reference, power=2):
     ...         self.centre, self.power = reference.rows.mean(axis=0), power
     ...     def score(self, patterns):
     ...         return np.linalg.norm(patterns.mean(axis=1) - self.centre, axis=1) ** self.power
-    >>> dk.depth([2, 3], [1, 2, 3], MeanGap)
+    >>> dk.depth([2, 3], [1, 2, 3], MeanDistance)
     array([1. , 0.5])
     """
 
     #: With "distances" the user may choose a `metric`. Rows may then be objects or precomputed
     #: distances, so look at them only through ``reference.metric``. With "curves" it gets them as
-    #: they are, with NaN in their gaps: see ``reference.grid``. Any other sees them as vectors.
-    takes: ClassVar[Literal["coordinates", "distances", "curves"]] = "coordinates"
+    #: they are, with NaN where they were not observed: see ``reference.grid``. The other two see
+    #: curves as vectors. With "any" it gets every kind of data as it is, and perhaps a metric.
+    takes: ClassVar[Literal["coordinates", "distances", "curves", "any"]] = "coordinates"
+    #: True if it takes objects without a metric, as a plain function does.
+    takes_objects: ClassVar[bool] = False
     #: Other defaults of its options for curves as vectors, or None if it degenerates there.
     curve_options: ClassVar[Mapping[str, Any] | None] = MappingProxyType({})
     #: True if it honours ``reference.weights``. A subclass must say so again, as it may not.
@@ -130,6 +133,11 @@ class Lift(ABC):
 
     def __repr__(self) -> str:
         return self.__name__
+
+    @property
+    def inner(self) -> list[Any]:
+        """The statistics that it is made of, if they get its reference."""
+        return []
 
     @abstractmethod
     def bind(

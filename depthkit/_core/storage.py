@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .._input.kind import Kind
+from .._input.reader import BUILT_IN
 from .._input.tables import Table
 
-FORMAT = 1
+FORMAT = 2
 
 T = TypeVar("T")
 
@@ -46,9 +48,9 @@ def is_from_this_release(state: dict[str, Any], what: str) -> bool:
     return bool(state["version"] == running)
 
 
-def packed(table: Table) -> dict[str, Any]:
-    """Return a table as plain data, with its values in the narrowest dtype that holds them all."""
-    values = table.values
+def packed(kind: Kind) -> dict[str, Any]:
+    """Return a sample as plain data, with its values in the narrowest dtype that holds them all."""
+    table, values = kind.table, kind.table.values
     for dtype in ("u1", "i1", "u2", "i2", "i4", "f4") if values.dtype != object else ():
         with np.errstate(all="ignore"):
             narrow = values.astype(dtype)
@@ -56,13 +58,16 @@ def packed(table: Table) -> dict[str, Any]:
             values = narrow
             break
     labels = _with_each_level(table.labels, _without_pyarrow)
-    return table._replace(values=values, labels=labels)._asdict()
+    own = {} if type(kind) in BUILT_IN else {"kind": (type(kind), kind.settings)}
+    return table._replace(values=values, labels=labels)._asdict() | own
 
 
-def unpacked(sample: dict[str, Any]) -> Table:
-    """Return the table that was packed. Text labels get the dtype that pandas prefers here."""
-    table = Table(**sample)
-    return table._replace(labels=_with_each_level(table.labels, lambda x: x.infer_objects()))
+def unpacked(sample: dict[str, Any]) -> Table | Kind:
+    """Return the sample that was packed. Text labels get the dtype that pandas prefers here."""
+    table = Table(**{key: value for key, value in sample.items() if key != "kind"})
+    table = table._replace(labels=_with_each_level(table.labels, lambda x: x.infer_objects()))
+    kind, settings = sample.get("kind", (None, {}))
+    return kind(table, **settings) if kind else table
 
 
 def _with_each_level(labels: Any, convert: Callable[[Any], Any]) -> Any:

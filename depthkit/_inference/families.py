@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +10,12 @@ from .. import options
 from .._input.containers import is_pandas
 from .._runtime.chunks import Cancelled, checkpoint
 from .._runtime.types import Array
-from ..laws import Law, is_distribution, with_bounded_sums
+from ..laws import Fits, Law, is_distribution, with_bounded_sums
 from ..rounding import Rounding
 from ..whitening import Whitening
 from .cells import Cells
 from .continuous_fit import fit_continuous, fit_grouped
 from .discrete_fit import fit_discrete
-
-
-class Fits(NamedTuple):
-    """The draws to which a distribution could be fitted, (k, n, d), with those distributions."""
-
-    samples: Array
-    #: Gives the distribution of each. With None, all are to be compared with that of the data.
-    law: Callable[[int], Law] | None = None
-    #: The same as one SciPy distribution, whose parameters are (k, 1) arrays.
-    together: Any = None
 
 
 class Family:
@@ -317,6 +307,8 @@ class _Normal(Family):
         count, size, width = samples.shape
         own = np.einsum("knd->kd", samples)[:, None] / size
         means = np.broadcast_to(self.known.get("mean", own), own.shape)
-        gaps = samples - means
-        covariances = self.known.get("cov", gaps.mT @ gaps / (size - ("mean" not in self.known)))
+        differences = samples - means
+        covariances = self.known.get(
+            "cov", differences.mT @ differences / (size - ("mean" not in self.known))
+        )
         return means, np.broadcast_to(np.linalg.cholesky(covariances), (count, width, width))

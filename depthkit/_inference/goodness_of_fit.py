@@ -2,27 +2,25 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .. import options as check
-from .._core import resampling
+from .._core.calibration.evidence import conclude
 from .._core.reference import Reference
+from .._core.registry import takes_objects
 from .._core.scorer import Scorer
-from .._input.lattice import Lattice
-from .._input.samples import as_rows
-from .._input.tables import read_table
+from .._input.kind import Kind
+from .._input.reader import read_kind
+from .._lifts.terms import fit_terms
 from .._runtime.blas import one_blas_thread
 from .._runtime.types import Array
 from .._runtime.waits import one_job, warn
-from ..laws import Law
-from .choices import AUTO, Choice, read_choices
-from .combination import Term, conclude, joined, warn_if_blind
-from .families import Family, Fits, family_of
-from .k_sample import MOST_RESAMPLES
-from .misfits import Misfits
+from ..laws import Fits, Law
+from ..protocols import Term
+from .checks import MOST_RESAMPLES, options_of_a_test, warn_if_constant
+from .families import Family, family_of
 from .result import TestResult
 from .rounded import Sampler, cells_of, sampler_like, steps_of
 
@@ -30,15 +28,15 @@ from .rounded import Sampler, cells_of, sampler_like, steps_of
 _MOST_DRAWS_IN_A_BATCH, _MOST_VALUES_IN_A_BATCH = 125, 2**16
 # A search for shapes has an overhead for each batch, which matters more than the cache.
 _MOST_VALUES_IN_A_SEARCH = 2**19
-
-_Statistics = Callable[[Fits], list[Term]]
+# A sample that stands for each draw's own distribution has at most so many rows.
+_DRAWS_OF_EACH_FIT = 1000
 
 
 @one_job
 def goodness_of_fit(
     data: Any,
     distribution: Any,
-    statistic: Any = AUTO,
+    statistic: Any = "auto",
     *,
     known: Mapping[str, Any] | None = None,
     step: Any = None,
@@ -62,8 +60,8 @@ def goodness_of_fit(
         ``scipy.stats.gamma``; ``scipy.stats.multivariate_normal``; or a function that takes a
         sample and returns a frozen distribution.
     statistic : "auto", any statistic, or a list of them to combine
-        "auto" combines Anderson and Darling's distance, or Henze and Zirkler's for a multivariate
-        normal, with tests of location, spread, skewness and tails.
+        "auto" is "smooth". It combines Anderson and Darling's distance, or Henze and Zirkler's for
+        a multivariate normal, with tests of location, spread, skewness and tails.
     known : dict, optional
         The parameters of a family that are not to be fitted, by SciPy's names. A discrete
         family's `loc` is 0 unless it is given here.
@@ -100,14 +98,19 @@ def goodness_of_fit(
     0.1
     """
     resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
-    choices, shared = read_choices(statistic, options, distribution=True)
-    table = as_rows(read_table(data, "data"), "data")
-    rows = Lattice.recover(table.values)[1]
+    statistic = Kind.chosen(statistic, "test")
+    own, shared = options_of_a_test(statistic, options, distribution=True)
+    kind = read_kind(data, shared.get("metric"), takes_objects(statistic), "data")
+    if not kind.has_coordinates:
+        raise ValueError(f"A distribution is one of coordinates, and data holds {kind.noun}.")
+    rows = kind.rows
     if len(rows) < 2:
         raise ValueError("data has one row. For the p-value of a point use dk.depth(eta='pvalue').")
-    cells = cells_of(rows, step, table.columns)
-    family = family_of(distribution, known, rows, table.columns, cells)
-    shared.setdefault("draws", _draws(choices, family, len(rows)))
+    cells = cells_of(rows, step, kind.columns)
+    family = family_of(distribution, known, rows, kind.columns, cells)
+    if "draws" not in options:
+        usual = shared["draws"] if family.is_pivotal else min(shared["draws"], _DRAWS_OF_EACH_FIT)
+        shared["draws"] = max(2 * len(rows), usual)
     reference = Reference(family.fitted, rng=rng, n_jobs=n_jobs, progress=progress, **shared)
     law = reference.law
     assert law is not None
@@ -121,17 +124,8 @@ def goodness_of_fit(
         cells = [None]
     steps = steps_of(cells)
     # In random order, a table that is sorted looks like the draws.
-    rows = reference._kind.stack(reference.rng("order").permutation(rows), "data").patterns
-    statistics: list[_Statistics] = [
-        _named(choice.on(reference), rows.shape[1])
-        if choice.target
-        else Misfits(reference, family.fitted_parts)
-        for choice in choices
-    ]
-
-    def compute_terms(fits: Fits) -> list[Term]:
-        return joined([each(fits) for each in statistics])
-
+    rows = reference.kind.snapped(reference.rng("order").permutation(rows))[None]
+    compute_terms = fit_terms(Scorer(statistic, reference, own), rows.shape[1], family.fitted_parts)
     with one_blas_thread():
         terms = compute_terms(
             Fits(family.comparable(rows), None if family.is_pivotal else lambda _: law)
@@ -145,43 +139,16 @@ def goodness_of_fit(
     terms = [
         t._replace(values=np.append(t.values, row)) for t, row in zip(terms, null, strict=True)
     ]
-    warn_if_blind(terms)
+    warn_if_constant(terms)
     step = steps if len(steps) > 1 else steps.item()
-    return replace(
-        conclude(terms), fitted=family.unrounded or family.fitted, failed_fits=failed, step=step
-    )
-
-
-def _draws(choices: list[Choice], family: Family, size: int) -> int:
-    """The size of a sample that stands for the distribution, where a statistic needs one."""
-    usual = min(getattr(choice.target, "draws", 10_000) for choice in choices)
-    few = not family.is_pivotal or any(choice.target is None for choice in choices)
-    return max(2 * size, min(usual, 1000) if few else usual)
-
-
-def _named(scorer: Scorer, size: int) -> _Statistics:
-    reference = scorer.reference
-    # A statistic that the fit makes 0 must tie, rather than rank its rounding.
-    unfitted = resampling.drawn(reference, size, 3, reference.rng("yardstick"))
-    negligible = 1e-9 * np.nan_to_num(np.abs(scorer.score(unfitted).total).min(), posinf=0)
-
-    def compute_terms(fits: Fits) -> list[Term]:
-        if fits.law:
-            each = (scorer.on(reference.of(fits.law(k))) for k in range(len(fits.samples)))
-            pairs = zip(each, fits.samples, strict=True)
-            totals = np.concatenate([own.score(sample[None]).total for own, sample in pairs])
-        else:
-            totals = scorer.score(fits.samples).total
-        return [Term(scorer.name, np.where(np.abs(totals) < negligible, 0, totals))]
-
-    return compute_terms
+    return TestResult(*conclude(terms), family.unrounded or family.fitted, failed, step)
 
 
 def _null_values(
     reference: Reference,
     family: Family,
     draw: Sampler,
-    compute_terms: _Statistics,
+    compute_terms: Callable[[Fits], list[Term]],
     rows: Array,
     terms: int,
     count: int,

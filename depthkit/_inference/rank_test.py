@@ -5,21 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import options as check
-from .._core import resampling
-from .._core.depth import Depth
+from .._core.calibration.evidence import pvalue_of
+from .._core.depth import Depth, chosen
 from .._core.reference import Reference
-from .._core.registry import StatisticLike
+from .._core.registry import StatisticLike, takes_objects
 from .._core.scorer import Scorer
-from .._input.comparable import comparable
-from .._input.curves import Curves
-from .._input.distances import Distances
-from .._input.kinds import kind_of
 from .._input.samples import pool as pool_samples
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
-from ..rounding import lowered, robust_scale
-from .combination import pvalue_of
+from ..rounding import lowered
+from ..scale import Standardiser
+
+# A few rows are ranked well enough among so many of the others, or so many times their number.
+_LEAST_RANKED_AMONG, _TIMES_AS_MANY = 500, 10
 
 
 class RankTestResult(NamedTuple):
@@ -33,7 +32,7 @@ class RankTestResult(NamedTuple):
 def rank_test(
     X: Any,
     Y: Any,
-    statistic: StatisticLike = "spatial",
+    statistic: StatisticLike | None = None,
     *,
     alternative: str = "two-sided",
     resamples: int = 999,
@@ -56,7 +55,7 @@ def rank_test(
     ----------
     X, Y : arrays or frames, (m, d) and (n, d)
     statistic, **options
-        As for `Depth`.
+        As for `Depth`. By default "spatial", or with a `metric` "energy".
     alternative : {"two-sided", "less", "greater"}
         Which way Q may depart.
     resamples : int
@@ -71,54 +70,50 @@ def rank_test(
     from scipy.stats import rankdata
 
     check.choice("alternative", alternative, ("two-sided", "less", "greater"))
+    statistic = chosen(statistic, "rank_test", X, options)
     model = Depth(X, statistic, **options)
-    model.reference.refuse_weights("rank_test")
-    if model.reference.law:
+    reference = model.reference
+    reference.refuse_weights("rank_test")
+    if reference.law:
         raise TypeError("X must be a sample. To test Y against a distribution, use eta='pvalue'.")
-    if kind_of(X, options.get("metric")) is Distances:
-        raise ValueError("rank_test takes rows or objects, not precomputed distances.")
-    try:
-        first, second = model.reference.rows, model.coordinates(Y)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"Y does not suit X: {error}") from None
-    if min(len(first), len(second)) < 2:
+    kind, groups = pool_samples((X, Y), None, options.get("metric"), takes_objects(statistic))
+    if np.bincount(groups).min() < 2:
         raise ValueError("X and Y must each have at least two rows.")
     # The samples are pooled and split in an order of their own, whichever the user gave first.
-    swapped = (len(first), repr(first[:20].tolist())) < (len(second), repr(second[:20].tolist()))
-    if model.reference.has_curves and not isinstance(Y, Curves):
-        Y = model.reference._kind.decoded(second)
-    pool, groups = _pooled(model, (Y, X) if swapped else (X, Y))
+    order = [(len(x), repr(x[:20].tolist())) for x in (kind.rows[groups == g] for g in (0, 1))]
+    if swapped := order[0] < order[1]:
+        kind, groups = kind[np.argsort(1 - groups, kind="stable")], np.sort(1 - groups)
+    kind, groups = kind.comparable(groups, reference.rng("observation"))
+    pool = model.scorer.on(reference.of_kind(kind))
     first, second = np.flatnonzero(groups == 0), np.flatnonzero(groups == 1)
     standard, unwhitened = _standardised(pool.reference), pool.statistic.curve_options
-    if unwhitened and not unwhitened.keys() & options.keys() and standard.shape[1] >= len(first):
+    wide = kind.has_coordinates and standard.shape[1] >= len(first)
+    if wide and unwhitened and not unwhitened.keys() & options.keys():
         pool = pool.on(pool.reference.of_points(standard), unwhitened)
-    rows = pool.reference.rows[:, None]
-    resamples, rng = check.count("resamples", resamples), pool.reference.rng("splits")
-    splits = resampling.splits(len(rows), len(second), resamples, rng)
+    rows, resamples = pool.reference.rows[:, None], check.count("resamples", resamples)
+    every = pool.reference.scheme.regroupings(groups, resamples, reference.rng("splits"))
+    splits = np.concatenate([block.members(1) for block in every])
     ways = [swapped, not swapped] if alternative == "two-sided" else [swapped]
     # Q moves in steps of this, so less than one such step can settle its ties.
     step = 1 / (len(first) * len(second))
 
-    # A few rows are placed well enough among some of the many. These are drawn blind to the split.
-    yardsticks = pool.reference.rng("yardsticks").permutation(len(rows))
+    # The rows to rank among are drawn blind to the split.
+    reference_subset = reference.rng("reference subset").permutation(len(rows))
+    enough = max(_TIMES_AS_MANY * len(second), _LEAST_RANKED_AMONG)
 
-    def quality(rest: Scorer, scored: Array, most: int = max(10 * len(second), 500)) -> float:
-        chosen = yardsticks[~np.isin(yardsticks, scored)][:most]
-        keys = rest.score(rows[np.append(scored, chosen)]).key
+    def quality(rest: Scorer, scored: Array, most: int = enough) -> float:
+        among = reference_subset[~np.isin(reference_subset, scored)][:most]
+        keys = rest.score(rows[np.append(scored, among)]).key
         others = np.sort(keys[len(scored) :])
         deeper = np.searchsorted(others, lowered(keys[: len(scored)], pool.tie_tolerance))
         return float(1 - deeper.mean() / len(others) + step / 4 * _nearness(standard, scored))
 
-    def qualities(chosen: Array) -> Array:
-        firsts = np.array([np.delete(np.arange(len(rows)), split) for split in chosen])
-        return np.array([resampling.refits(pool, quality, firsts if w else chosen) for w in ways])
+    def qualities(some: Array) -> Array:
+        firsts = np.array([np.delete(np.arange(len(rows)), split) for split in some])
+        return np.array([pool.refits(quality, firsts if way else some) for way in ways])
 
     each = pool.statistic.cost(1)
-    cost = (
-        Cost(each.seconds * min(len(rows), 11 * len(second) + 500) * len(ways) / 2)
-        if each
-        else None
-    )
+    cost = each and Cost(each.seconds * min(len(rows), len(second) + enough) * len(ways) / 2)
     model.scorer.check_work(len(splits), cost)
     # Small fits spend their time in Python, where threads would only contend.
     threaded = model.scorer.statistic.threaded and cost is not None and cost.seconds > 2e-3
@@ -130,27 +125,13 @@ def rank_test(
     return RankTestResult(round(whole / step) * step, pvalue_of(evidence))
 
 
-def _pooled(model: Depth, samples: tuple[Any, Any]) -> tuple[Scorer, Array]:
-    """The statistic on the rows of both samples, and the sample that each row is from."""
-    reference = model.reference
-    pooled = pool_samples(samples, None, reference.metric_options.get("metric"))
-    table, groups = comparable(*pooled, reference.rng("observation"))
-    driver = reference._driver
-    settings = {"rng": reference.seed, "n_jobs": driver.n_jobs, "progress": driver.progress}
-    return model.scorer.on(Reference(table, **settings, **reference.metric_options)), groups
-
-
 def _standardised(reference: Reference) -> Computed:
     if not reference.has_coordinates:
         return np.zeros((reference.size, 1))
-    centre, scale = robust_scale(reference.rows, reference.rounding)
-    standard = (reference.rows - centre).clip(-1e6 * scale, 1e6 * scale) / scale
+    standard = Standardiser(reference.rows)(reference.rows)
     # A wide table has the same distances within the span of its rows.
-    return (
-        np.transpose(np.linalg.qr(standard.T, mode="r"))
-        if reference.dimension > reference.size
-        else standard
-    )
+    wide = reference.dimension > reference.size
+    return np.transpose(np.linalg.qr(standard.T, mode="r")) if wide else standard
 
 
 def _nearness(rows: Array, second: Array) -> float:

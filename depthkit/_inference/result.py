@@ -33,6 +33,9 @@ class TestResult:
     step : float, or an array with one for each column
         The rounding step that `goodness_of_fit` found or was given, or 0 for exact values. Of
         uneven steps it is the median.
+    left_out : float
+        The fraction of the values of curves that `k_sample_test` left out, so that the groups were
+        observed alike.
 
     Examples
     --------
@@ -51,6 +54,7 @@ class TestResult:
     fitted: Any = None
     failed_fits: int = 0
     step: float | Array = 0.0
+    left_out: float = 0.0
 
     def __repr__(self) -> str:
         lines = [
@@ -67,6 +71,8 @@ class TestResult:
         if np.any(self.step):
             steps = ", ".join(f"{step:.4g}" for step in np.ravel(self.step))
             lines.append(f"assuming values rounded to a step of {steps}")
+        if self.left_out:
+            lines.append(f"without {self.left_out:.0%} of the values, as the groups' times differ")
         if self.failed_fits:
             lines.append(f"{self.failed_fits:,} more draws could not be fitted")
         return "\n".join(lines)

@@ -1,13 +1,11 @@
 """Rounds draws from a density as the data were rounded, whose ties alone would reject it."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import options
-from .._core import resampling
 from .._core.reference import Reference
 from .._runtime.types import Array
 from ..laws import Law
@@ -55,13 +53,13 @@ def sampler_like(
     rows: Array, cells: list[Cells | None], reference: Reference, family: Family
 ) -> Sampler:
     """Return what draws from the fitted distribution, and puts the draws in the rows' cells."""
-    if not any(cells):
-        return partial(resampling.drawn, reference, len(rows))
-    if family.unrounded:
-        draw = partial(resampling.drawn, reference.of(family.unrounded), len(rows))
-        return lambda count, rng: family.comparable(draw(count, rng))
-    law = reference.law
+    law, size = reference.law, len(rows)
     assert law is not None
+    if not any(cells):
+        return lambda count, rng: law.patterns(count, size, rng)
+    if family.unrounded:
+        unrounded = Law(family.unrounded)
+        return lambda count, rng: family.comparable(unrounded.patterns(count, size, rng))
     rounded, (first, last) = _rounder(rows, cells, law), law.support()
     # Shrinking would move an end of the support that the data reach.
     room = np.minimum(rows.min(axis=0) - first, last - rows.max(axis=0))
@@ -69,7 +67,7 @@ def sampler_like(
         rng = reference.rng("rounding")
         pilot = law.sample(max(_PILOT_DRAWS, 2 * len(cells)), rng)
         rounded = _keeping_covariance(rounded, pilot, rng)
-    return lambda count, rng: rounded(resampling.drawn(reference, len(rows), count, rng), rng)
+    return lambda count, rng: rounded(law.patterns(count, size, rng), rng)
 
 
 def _rounder(rows: Array, cells: list[Cells | None], law: Law) -> _Rounder:

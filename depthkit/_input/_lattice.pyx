@@ -101,7 +101,7 @@ cdef bint fit_steps(
     const double* points, Py_ssize_t count, Py_ssize_t skipped, double storage, double error,
     double chance, Line* line,
 ) noexcept nogil:
-    """Euclid's algorithm on the gaps between rising points, outwards from the least gap.
+    """Euclid's algorithm on the spacings between rising points, outwards from the least spacing.
 
     A point has at least the rounding of its `storage`, and at most `error`.
     """
@@ -155,17 +155,17 @@ cdef bint fit_scaled(
     while values[count - 1] - middle > 1000 * spread:
         count -= 1
     cdef Py_ssize_t i, least = 0, size = 1, variants = 0
-    cdef double gap, near, span = values[count - 1] - values[0]
+    cdef double spacing, near, span = values[count - 1] - values[0]
     cdef bint single = kind != DOUBLE
     cdef double unit = FLT_EPSILON if single else ROUNDING
     cdef double storage = unit * max(-values[0], values[count - 1])
     cdef double error = storage + (0 if single else HIDDEN_IN_DOUBLE * span)
     points[0] = values[0]
     for i in range(1, count):
-        gap = values[i] - points[size - 1]
+        spacing = values[i] - points[size - 1]
         near = max(unit * line.typical, (2 * unit if single else 1e-10) * fabs(values[i]))
-        if gap > (0 if kind == PERHAPS_SINGLE else min(near, 2 * error)):
-            if size > 1 and gap < points[least + 1] - points[least]:
+        if spacing > (0 if kind == PERHAPS_SINGLE else min(near, 2 * error)):
+            if size > 1 and spacing < points[least + 1] - points[least]:
                 least = size - 1
             points[size], size, variants = values[i], size + 1, 0
         elif values[i] != values[i - 1]:
@@ -179,7 +179,7 @@ cdef bint fit_scaled(
     error += single * HIDDEN_IN_SINGLE * span
     if single and fit_steps(points, size, -1, storage, error, RARELY**2, line):
         return True
-    # A mean that fills the gaps of a column makes the least gap, at one end or the other.
+    # A mean that fills the missing cells of a column makes the least spacing, at either end.
     return size > 3 and kind != PERHAPS_SINGLE and (
         fit_steps(points, size, least, storage, error, RARELY**2, line)
         or fit_steps(points, size, least + 1, storage, error, RARELY**2, line)

@@ -148,3 +148,12 @@ def labelled_like(data: Any, values: Array, columns: list[Hashable] | None) -> A
         return pandas.DataFrame(values, table.index, table.columns)
     backend = narwhals.get_native_namespace(data)
     return narwhals.from_numpy(values, [*map(str, names)], backend=backend).to_native()
+
+
+def labelled(values: Array, labels: Any = None) -> Any:
+    """A float, an array, or a Series if the data came from pandas."""
+    if labels is None:
+        return values if values.ndim else float(values)
+    import pandas
+
+    return pandas.Series(values, index=labels)

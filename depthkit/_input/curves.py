@@ -61,7 +61,7 @@ class Curves:
     def __init__(self, values: Any, grid: Any = None) -> None:
         if isinstance(values, Curves):
             raise TypeError("These are Curves already. For another grid pass curves.values.")
-        table = read_table(values, "values", copy=True, gaps=True)
+        table = read_table(values, "values", copy=True, missing=True)
         cells, columns, channels, axes = table.values, table.columns, None, axis_labels(values)
         if len(axes) == 3:  # An xarray of curves, times and channels.
             columns, channels = None if axes[1] is None else list(axes[1]), columns
@@ -101,7 +101,7 @@ class Curves:
     def from_long(cls, frame: Any, id: Any, time: Hashable, value: Any) -> "Curves":
         """Make curves from a frame with one row for each observation.
 
-        A time that a curve lacks is a gap, if every time is observed in at least a quarter of the
+        A time that a curve lacks is missing, if every time is observed in at least a quarter of the
         curves that span it. Otherwise each curve is interpolated within its own span.
 
         Parameters
@@ -133,7 +133,7 @@ class Curves:
         times, has_zone = read_times(times, f"Column {time!r}")
         grid, places = np.unique(times, return_inverse=True)
         pairs = zip(parts, channels, strict=True)
-        cells = np.column_stack([finite_array(x, f"Column {c!r}", gaps=True) for x, c in pairs])
+        cells = np.column_stack([finite_array(x, f"Column {c!r}", missing=True) for x, c in pairs])
         order = np.lexsort([places, owners])
         owners, places, cells = owners[order], places[order], cells[order]
         for row in np.flatnonzero((np.diff(owners) == 0) & (np.diff(places) == 0))[:1]:
@@ -275,7 +275,7 @@ def on_one_grid(
     firsts, lasts, every = places[starts[:-1]], places[starts[1:] - 1], np.arange(len(grid))
     shared = share_times(len(owners), firsts, lasts)
     spanning = np.sort(firsts).searchsorted(every, "right") - np.sort(lasts).searchsorted(every)
-    # A visit that was off the schedule is no gap in all the other curves.
+    # A visit that was off the schedule is not missing from all the other curves.
     if shared and (np.bincount(places) >= LEAST_SHARED * spanning).all():
         values = np.full((count, len(grid), cells.shape[1]), np.nan)
         values[owners, places] = cells

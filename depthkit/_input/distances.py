@@ -1,39 +1,44 @@
 """Points that are known only by their distances."""
 
-from collections.abc import Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._runtime.types import Array
-from .kind import Kind, Queries, as_stack
-from .tables import Table, read_table
-from .vectors import Vectors
+from .kind import Queries, as_stack
+from .metric_space import MetricSpace
+from .tables import Table, aligned, read_table
 
 
-class Distances(Kind):
+class Distances(MetricSpace):
     """A point is its distances to the m reference rows. Its own column number is appended."""
 
-    def __init__(self, size: int, columns: list[Hashable] | None) -> None:
-        self.size, self.columns = size, columns
+    noun = "precomputed distances"
 
-    @classmethod
-    def read(cls, data: Any) -> tuple[Kind, Array, Table]:
-        """Read a reference that is a square matrix of distances."""
-        table = _read_distances(data, "reference")
+    def read(self, data: Any, name: str) -> Table:
+        table = _read_distances(data, name)
         matrix = table.values
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
             raise ValueError(
-                f"reference has shape {matrix.shape}, but with metric='precomputed' it must be the "
+                f"{name} has shape {matrix.shape}, but with metric='precomputed' it must be the "
                 "(m, m) matrix of distances. SciPy's squareform expands a condensed one."
             )
-        _check_symmetric(matrix, "reference")
-        rows = _numbered(matrix, 0)
-        return cls(len(matrix), table.columns), rows, table._replace(values=rows[:, :-1])
+        _check_symmetric(matrix, name)
+        self.size, self._rows = len(matrix), _numbered(matrix, 0)
+        return table._replace(values=self._rows[:, :-1])
+
+    def item(self, number: int) -> Any:
+        """A point has no values of its own, so this is its label, or else its number."""
+        return self._number(number) if self.labels is None else self.labels[number]
+
+    @cached_property
+    def _encoded_sample(self) -> tuple[None, Array]:
+        return None, self._rows
 
     def points(self, data: Any) -> Queries:
-        by_name = Vectors((self.size,), self.columns)
-        values, _, labels, _ = by_name.aligned(_read_distances(data, "points"), "points")
+        table = aligned(_read_distances(data, "points"), self.table.columns, "points")
+        values, labels = table.values, table.labels
         if values.shape[-1:] != (self.size,):
             raise ValueError(
                 f"points has shape {values.shape}, but the reference has shape "

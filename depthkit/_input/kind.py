@@ -1,23 +1,28 @@
-"""What each kind of data must be able to do.
+"""What a kind of data does, and how a table of numbers does it.
 
 Every kind encodes a point as one row of an array, so the core can slice, gather and pool points
 without knowing their kind.
 """
 
-from abc import ABC, abstractmethod
+import copy
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from .._runtime.checks import finite_array
 from .._runtime.types import Array
 from ..distances import Metric, make_metric
 from ..grid import Grid
 from ..rounding import DOUBLE
-from .containers import is_frame
+from .containers import is_frame, is_pandas, is_series, labelled, row_labels
+from .defaults import OF_TABLES, WITH_A_METRIC, is_default
 from .lattice import Lattice
-from .tables import Table
+from .precision import in_one_precision
+from .tables import Table, aligned, column_order, read_table
 
 
 class Queries(NamedTuple):
@@ -28,41 +33,191 @@ class Queries(NamedTuple):
     labels: Any = None
 
 
-class Kind(ABC):
-    """Reads a reference, and then queries so that they match it."""
+class Kind:
+    """A kind of data. Wrap data in a subclass, and every tool takes them.
 
-    #: Whether a row is a place in space, as medians, regions and plots need.
-    has_coordinates = False
-    default_statistic = "halfspace"
+    This class reads a table of numbers, and matches new frames to it by column name. A subclass
+    writes `encode`, which gives the coordinates that statistics see, and `decode`, which gives
+    medians and the limits of regions back. It may also set `defaults`. Its own parameters follow
+    `data` in ``__init__``, and are kept as attributes of the same names.
+
+    Parameters
+    ----------
+    data : array or frame, (m, p) or (m,)
+
+    Attributes
+    ----------
+    table : Table
+        The data as they were given: their `values`, `columns` and `labels`.
+
+    Examples
+    --------
+    >>> import numpy as np, depthkit as dk
+    >>> class Ratios(dk.Kind):
+    ...     def encode(self, values):
+    ...         return np.log(values)
+    ...     def decode(self, rows):
+    ...         return np.exp(rows)
+    >>> dk.median(Ratios([1, 10, 10_000, 10]), "mahalanobis").round(1)
+    array([31.6])
+    """
+
+    __module__ = "depthkit"
+
+    #: The default statistic of each tool: "depth", "region", "chart", "test", "rank_test",
+    #: "outliers" and "covariance".
+    defaults: ClassVar[Mapping[str, Any]] = OF_TABLES
+    #: What messages call the points.
+    noun: ClassVar[str] = "rows"
+    #: Whether any row of numbers is a point. If not, the median is one of the rows, a region has
+    #: no shape, and nothing is drawn in space.
+    has_coordinates: ClassVar[bool] = True
+    #: Whether the points can be seen as vectors, rather than only through a metric.
+    has_vectors: ClassVar[bool] = True
+    #: Whether a row may hold NaN.
+    has_missing_values: ClassVar[bool] = False
     #: How a row holds a curve, if it does.
     grid: Grid | None = None
-    columns: list[Hashable] | None = None
-    lattice: Lattice | None = None
+    # The numbers of the table's rows that this is of, if not all.
+    _members: Array | None = None
 
-    @classmethod
-    @abstractmethod
-    def read(cls, data: Any) -> tuple["Kind", Array, Table]:
-        """Return the kind, the encoded rows, and the data in a form that it can read again."""
+    def __init__(self, data: Any) -> None:
+        self.table = self.read(data, "reference")
 
-    @abstractmethod
-    def points(self, data: Any) -> Queries:
-        """Read points, as patterns of size 1."""
+    @staticmethod
+    def of_rows(rows: Array) -> "Kind":
+        """Return the kind of computed (m, d) rows, which need no check and have no lattice."""
+        kind = object.__new__(Kind)
+        kind.table, kind._encoded_sample = Table(rows), (None, rows)
+        return kind
 
-    @abstractmethod
-    def stack(self, data: Any, name: str) -> Queries:
-        """Read one pattern, or an array of patterns of one size."""
+    # What a subclass may write.
 
-    def decoded(self, rows: Array) -> Any:
-        """Return encoded rows as data that this kind reads."""
-        return rows
+    def read(self, data: Any, name: str) -> Table:
+        """Check a sample, which messages call by this name."""
+        table = read_table(data, name, copy=True, missing=self.has_missing_values)
+        if table.values.ndim not in (1, 2) or not table.values.size:
+            raise ValueError(
+                f"{name} has shape {table.values.shape}. It must be a sample of shape (m, d) or "
+                "(m,), with at least one row and one column."
+            )
+        return table
 
-    def completed(self, rows: Array) -> Array:
-        """Return rows with likely values in any gaps."""
+    def encode(self, values: Array) -> Array:
+        """Return the (..., d) coordinates of (..., p) values. Raise a ValueError for bad ones."""
+        return values
+
+    def decode(self, rows: Array) -> Any:
+        """Return the (q, p) values that have these (q, d) coordinates."""
         return rows
 
     def metric(self, rows: Array, options: Mapping[str, Any]) -> Metric:
         """Return the metric that the options name, by default the Euclidean one."""
         return make_metric(rows, np.full(rows.shape[1], DOUBLE), **options)
+
+    def options_for(self, name: str, statistic: Any) -> Mapping[str, Any]:
+        """Return other defaults for a class of statistic, or refuse it with the reason."""
+        return {}
+
+    def completed(self, rows: Array) -> Array:
+        """Return rows with likely values in place of any missing ones."""
+        return rows
+
+    @property
+    def columns(self) -> list[Hashable] | None:
+        """The names of the coordinates, if they have any."""
+        return self.table.columns if type(self).encode is Kind.encode else None
+
+    # The sample.
+
+    @property
+    def rows(self) -> Array:
+        """The encoded sample."""
+        rows = self._encoded_sample[1]
+        return rows if self._members is None else rows[self._members]
+
+    @property
+    def labels(self) -> Any:
+        """The labels of the rows, if the data came from pandas."""
+        labels = self.table.labels
+        return labels if labels is None or self._members is None else labels[self._members]
+
+    @property
+    def lattice(self) -> Lattice | None:
+        """The evenly spaced values that the columns take."""
+        return self._encoded_sample[0]
+
+    @property
+    def steps(self) -> Array:
+        """The step that each coordinate was rounded to, or 0."""
+        return self.lattice.steps(self.rows) if self.lattice else np.zeros(self.rows.shape[1])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The parameters after `data`."""
+        return {
+            name: getattr(self, name) for name in [*inspect.signature(type(self)).parameters][1:]
+        }
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the values as they were given."""
+        return self.table.values.shape
+
+    def __len__(self) -> int:
+        return len(self.table.values)
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Select rows by position or by a mask, as scikit-learn's splitters do."""
+        rows = rows[0] if isinstance(rows, tuple) and rows[1:] == (Ellipsis,) else rows
+        return self.like(self.table.among(np.atleast_1d(np.arange(len(self))[rows])))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} {self.noun}>"
+
+    def like(self, data: Any, name: str = "reference") -> Self:
+        """Return another sample of this kind."""
+        other = copy.copy(self)
+        for key in ("_members", "_encoded_sample"):
+            vars(other).pop(key, None)
+        other.table = other.read(self._unwrapped(data, name), name)
+        return other
+
+    def among(self, rows: Array) -> Self:
+        """Return some of the rows, encoded as they are here, and reading queries as this does."""
+        self._encoded_sample  # noqa: B018 (the copy shares it)
+        other = copy.copy(self)
+        other._members = rows if self._members is None else self._members[rows]
+        return other
+
+    def data(self, rows: Array) -> Any:
+        """Return some of the table's rows as plain data, which `points` reads."""
+        return self.table.values[rows]
+
+    @classmethod
+    def chosen(cls, statistic: Any, tool: str, metric: Any = None) -> Any:
+        """Return the user's statistic, with a tool's default in place of None and "auto"."""
+        if isinstance(statistic, list | tuple):
+            return [cls.chosen(each, tool, metric) for each in statistic]
+        defaults = cls.defaults if metric is None else WITH_A_METRIC
+        return defaults[tool] if is_default(statistic) else statistic
+
+    # Queries.
+
+    def points(self, data: Any) -> Queries:
+        """Read points, as patterns of size 1."""
+        width = self._width
+        if is_series(data) and width > 1:
+            row = read_table(data, "points")._replace(columns=list(row_labels(data)))
+            values = aligned(row, self.table.columns, "points").values
+            return Queries(self._encoded(values, "points").reshape(1, 1, -1), ())
+        values, _, labels, _ = self._read_queries(data, "points")
+        rows = self._encoded(values.reshape(0, width) if values.shape == (0,) else values, "points")
+        return Queries(rows.reshape(-1, 1, rows.shape[-1]), rows.shape[:-1], labels)
+
+    def stack(self, data: Any, name: str) -> Queries:
+        """Read one pattern, or an array of patterns of one size."""
+        return as_stack(self._encoded(self._read_queries(data, name).values, name), name)
 
     def map_patterns(self, function: Callable[[Array], Array], data: Any) -> Array:
         """Read one pattern or many, and apply a function to all those of each size at once."""
@@ -79,9 +234,132 @@ class Kind(ABC):
         order = np.argsort([number for group in by_size.values() for number in group])
         return np.concatenate(found)[order] if data else np.empty(0)
 
+    def snapped(self, rows: Array) -> Array:
+        """Move encoded rows onto the lattice, if they are within rounding of it."""
+        return self.lattice.snap(rows) if self.lattice else rows
+
+    # How statistics of coordinates and of distances see the rows.
+
+    def stretch(self, metric_options: Mapping[str, Any]) -> Array | None:
+        """Return the factor on each cell in `vectors`, or None if those are the rows themselves."""
+        return None
+
+    def vectors(self, rows: Array, metric_options: Mapping[str, Any], name: str = "") -> Array:
+        """Return rows as vectors. With the name of a statistic, refuse any that are not whole."""
+        return rows
+
+    # Tests.
+
+    def pooled(self, samples: Sequence[Self]) -> Self:
+        """Return the rows of several samples of this kind, one after another."""
+        first = next((k for k, sample in enumerate(samples) if sample.table.columns), 0)
+        lead, owner, parts = samples[first], f"sample {first + 1}", []
+        for number, sample in enumerate(samples, 1):
+            table = aligned(sample.table, lead.table.columns, f"sample {number}", owner)
+            if sample._width != lead._width:
+                raise ValueError(
+                    f"sample {number} has {sample._width} column(s), but {owner} has {lead._width}."
+                )
+            parts.append(table.values.reshape(len(sample), -1))
+        return self.like(Table(np.concatenate(parts), lead.table.columns))
+
+    def comparable(self, groups: Array, rng: np.random.Generator) -> tuple[Self, Array]:
+        """Remove what differs between groups only by how they were recorded. Rows may go too."""
+        values = in_one_precision(self.table.values.reshape(len(self), 1, -1), groups)
+        return self.like(self.table._replace(values=values[:, 0])), groups
+
+    @property
+    def observations(self) -> int:
+        """The number of values that were observed."""
+        return self.table.values.size
+
+    # Results.
+
+    def located(self, row: Array) -> Any:
+        """Return a location in the user's own terms."""
+        return self.by_column(np.asarray(self.decode(row[None]))[0])
+
+    def by_column(self, values: Array) -> Any:
+        """Return one value for each column: a Series, if the data came from pandas."""
+        return labelled(values, None if self.table.labels is None else self.table.columns)
+
+    def item(self, number: int) -> Any:
+        """Return one row of the sample, as the user gave it."""
+        return self.by_column(self.table.values.reshape(len(self), -1)[self._number(number)])
+
+    def typical_rows(self) -> Array:
+        """Mark the rows that may stand for the sample, as its median does."""
+        return np.ones(len(self.rows), dtype=bool)
+
+    def _number(self, member: int) -> int:
+        return member if self._members is None else int(self._members[member])
+
+    @property
+    def _width(self) -> int:
+        return int(np.prod(self.table.values.shape[1:]))
+
+    @cached_property
+    def _encoded_sample(self) -> tuple[Lattice | None, Array]:
+        return Lattice.recover(self._checked(self.table.values.reshape(len(self), -1), "reference"))
+
+    def _checked(self, values: Array, name: str) -> Array:
+        rows = self.encode(values)
+        if rows is values:
+            return rows
+        if np.shape(rows)[:-1] != values.shape[:-1]:
+            raise ValueError(
+                f"{type(self).__name__}.encode gave shape {np.shape(rows)} for values of shape "
+                f"{values.shape}. It may change only the last axis."
+            )
+        return finite_array(rows, f"{name}, as {type(self).__name__} encodes it,")
+
+    def _encoded(self, values: Array, name: str) -> Array:
+        if values.shape[-1:] != (self._width,):
+            raise ValueError(
+                f"{name} has shape {values.shape}, but the reference has shape "
+                f"{(len(self), self._width)}. The last axis must hold the {self._width} "
+                "coordinate(s) of each point."
+            )
+        return self.snapped(self._checked(values, name))
+
+    def _unwrapped(self, data: Any, name: str) -> Any:
+        if not isinstance(data, Kind):
+            return data
+        if type(data) is not type(self) or not _are_equal(data.settings, self.settings):
+            raise ValueError(
+                f"{name} is {type(data).__name__} {data.settings or ''}, unlike the other data, "
+                f"which are {type(self).__name__} {self.settings or ''}. Wrap both alike."
+            )
+        return data._source
+
+    @property
+    def _source(self) -> Any:
+        """What `read` takes to give this sample again."""
+        return self.table
+
+    def _read_queries(self, data: Any, name: str) -> Table:
+        columns = self.table.columns
+        if is_pandas(data, "DataFrame"):  # A stray column is at fault before its text is.
+            column_order(list(data.columns), columns, name)
+        table = read_table(self._unwrapped(data, name), name, missing=self.has_missing_values)
+        listed = columns and table.columns is None and isinstance(data, list | tuple)
+        if listed and any(map(is_series, data)):
+            raise ValueError(f"Each row of {name} must have the labels {columns}, or none.")
+        if self._width == 1 and table.values.ndim <= 1:
+            return table._replace(values=table.values[..., None])
+        return aligned(table, columns, name)
+
     def _lists_patterns(self, data: Sequence[Any]) -> bool:
         """Whether the items of a list are whole patterns, rather than points."""
-        return nesting(data[0]) >= 2
+        # For d = 1, [[1], [2]] is one pattern, (n, 1), and [[1, 2], [3]] is two.
+        on_line = self._width == 1 and nesting(data[0]) == 1
+        return nesting(data[0]) >= 2 or (on_line and any(np.size(p) != 1 for p in data))
+
+
+class IncompleteTable(Kind):
+    """A table in which a cell may be missing."""
+
+    has_missing_values = True
 
 
 def as_stack(values: Array, name: str) -> Queries:
@@ -97,9 +375,13 @@ def is_nested(data: Any) -> bool:
 
 
 def nesting(data: Any) -> int:
-    """The number of axes, to judge by the first item on each."""
-    if is_frame(data):
+    """The number of axes, going by the first item on each."""
+    if is_frame(data) or isinstance(data, Kind):
         return 2
     if not is_nested(data):
         return 0
     return max(1 + nesting(next(iter(data), None)), getattr(data, "ndim", 0))
+
+
+def _are_equal(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    return all(np.array_equal(value, second[name]) for name, value in first.items())

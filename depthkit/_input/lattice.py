@@ -8,7 +8,7 @@ from ..rounding import thinned
 from . import _lattice as _lattice_fit
 
 # Places in each line of what the kernel fits.
-_STEP, _CENTRE = 1, 6
+_STEP, _DIVISOR, _CENTRE = 1, 2, 6
 
 
 class Lattice:
@@ -46,6 +46,18 @@ class Lattice:
         lattice = cls(lines)
         return lattice, lattice.snap(rows)
 
+    def steps(self, rows: Array) -> Array:
+        """Return the step that each column of these rows was rounded to, or 0.
+
+        The lattice of decimals is that of their last digit, of which the step may be a multiple.
+        """
+        lines, some = self._lines, thinned(rows)
+        has_step = lines[:, _STEP] > 0
+        finest = np.where(has_step, lines[:, _STEP], 1) / np.where(has_step, lines[:, _DIVISOR], 1)
+        multiples = np.nan_to_num(has_step * (some - np.fmin.reduce(some)) / finest)
+        common = np.gcd.reduce(multiples.clip(0, 2**53).round().astype(np.int64))
+        return np.asarray(has_step * finest * common.clip(1))
+
     def snap(self, points: Array) -> Array:
         """Move each value of a (..., d) array that is within rounding of the lattice onto it."""
         return self._moved(points, centred=False) if self._has_steps else points
@@ -63,6 +75,6 @@ class Lattice:
 def _fit(rows: Array) -> Array:
     columns = np.array(rows.T, order="C")
     columns.sort()
-    if np.isnan(columns[:, -1]).any():  # A gap repeats the largest value.
+    if np.isnan(columns[:, -1]).any():  # NaN repeats the largest value.
         columns = np.nan_to_num(np.fmax.accumulate(columns, axis=1))
     return _lattice_fit.fit(columns)

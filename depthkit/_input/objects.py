@@ -1,31 +1,53 @@
-"""Points that are any objects which the user's metric takes."""
+"""Points that are any objects."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
+from ..distances import Metric
 from .containers import is_frame, is_pandas, row_labels
-from .kind import Kind, Queries, as_stack, is_nested, nesting
+from .kind import Queries, as_stack, is_nested, nesting
+from .metric_space import MetricSpace
 from .tables import Table
 
 
-class Objects(Kind):
-    """A point is any object that the user's metric takes."""
+class Objects(MetricSpace):
+    """A point is any object that the user's metric, or statistic, takes."""
 
-    def __init__(self, example: object) -> None:
-        self.nesting = nesting(example)
+    noun = "objects"
 
-    @classmethod
-    def read(cls, data: Any) -> tuple[Kind, Array, Table]:
+    def read(self, data: Any, name: str) -> Table:
         objects = data.values if isinstance(data, Table) else _column(data)
         labels = data.labels if isinstance(data, Table) else row_labels(data)
         if not is_nested(objects) or not len(objects):
-            raise TypeError("reference must be a list of objects, with at least one in it.")
-        rows = _boxed(objects)
-        return cls(rows[0, 0]), rows, Table(rows[:, 0], None, labels)
+            raise TypeError(f"{name} must be a list of objects, with at least one in it.")
+        table = Table(_boxed(objects)[:, 0], None, labels)
+        self.nesting = nesting(table.values[0])
+        return table
+
+    def decode(self, rows: Array) -> Array:
+        return rows[:, 0]
+
+    def metric(self, rows: Array, options: Mapping[str, Any]) -> Metric:
+        # Without a metric, one is still needed to tell which objects are the same.
+        return super().metric(rows, options or {"metric": _no_distance})
+
+    def options_for(self, name: str, statistic: Any) -> Mapping[str, Any]:
+        return {} if statistic.takes_objects else super().options_for(name, statistic)
+
+    def pooled(self, samples: Sequence[Self]) -> Self:
+        return self.like(Table(np.concatenate([sample.table.values for sample in samples])))
+
+    def item(self, number: int) -> Any:
+        return self.table.values[self._number(number)]
+
+    @cached_property
+    def _encoded_sample(self) -> tuple[None, Array]:
+        return None, self.table.values[:, None]
 
     def points(self, data: Any) -> Queries:
         labels, data = row_labels(data), data if self.nesting else _column(data)
@@ -42,6 +64,10 @@ class Objects(Kind):
 
     def _lists_patterns(self, data: Sequence[Any]) -> bool:
         return nesting(data[0]) > self.nesting
+
+
+def _no_distance(first: object, second: object) -> float:
+    raise ValueError("These objects have no distances. Give a function of two as metric=.")
 
 
 def _column(data: Any) -> Any:

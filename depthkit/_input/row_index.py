@@ -61,6 +61,6 @@ class RowIndex:
 
 
 def without_nan(rows: Array) -> Array:
-    """Mark gaps by infinity, which no value is, as NaN equals nothing."""
-    gaps = np.isnan(rows)
-    return np.where(gaps, np.inf, rows) if gaps.any() else rows
+    """Mark missing values by infinity, which no value is, as NaN equals nothing."""
+    missing = np.isnan(rows)
+    return np.where(missing, np.inf, rows) if missing.any() else rows

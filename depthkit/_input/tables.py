@@ -27,21 +27,23 @@ class Table(NamedTuple):
         return self._replace(values=self.values[rows], labels=labels)
 
 
-def read_table(data: Any, name: str, *, copy: bool = False, gaps: bool = False) -> Table:
+def read_table(data: Any, name: str, *, copy: bool = False, missing: bool = False) -> Table:
     """Read an array, frame or nested list. The values are C-ordered and read-only.
 
-    With `gaps`, a missing cell is NaN.
+    With `missing`, a missing cell is NaN.
     """
     if isinstance(data, Table):
-        return data._replace(values=finite_array(data.values, name, copy=copy, gaps=gaps))
-    return read_contents(contents(data, name), name, copy=copy, gaps=gaps)
+        return data._replace(values=finite_array(data.values, name, copy=copy, missing=missing))
+    return read_contents(contents(data, name), name, copy=copy, missing=missing)
 
 
-def read_contents(found: Contents, name: str, *, copy: bool = False, gaps: bool = False) -> Table:
+def read_contents(
+    found: Contents, name: str, *, copy: bool = False, missing: bool = False
+) -> Table:
     """The same for a container that is already open."""
     cells, parts, columns, labels = found
     values = finite_array(
-        cells if parts is None else _joined(parts), name, columns, labels, copy, gaps
+        cells if parts is None else _joined(parts), name, columns, labels, copy, missing
     )
     # Doubles hold every integer up to 2**53.
     rounded = parts or getattr(cells, "dtype", None) != np.float64
@@ -78,7 +80,7 @@ def _first_merged(column: Array) -> int | None:
 
 
 def check_not_empty(table: Table, name: str, columns_too: bool) -> None:
-    """Refuse a row, or perhaps a column, that is all gaps."""
+    """Refuse a row, or perhaps a column, that has no values."""
     cells = table.values.reshape(len(table.values), -1)
     for row in _empty_lines(cells)[:1]:
         raise ValueError(
@@ -92,3 +94,37 @@ def check_not_empty(table: Table, name: str, columns_too: bool) -> None:
 def _empty_lines(cells: Array) -> Array:
     suspects = np.flatnonzero(np.isnan(cells[:, 0]))
     return suspects[np.isnan(cells[suspects]).all(axis=1)]
+
+
+def aligned(
+    table: Table, wanted: list[Hashable] | None, name: str, owner: str = "the reference"
+) -> Table:
+    """Put a table's columns in the order of another's."""
+    order = column_order(table.columns, wanted, name, owner)
+    return table._replace(values=table.values.take(order, axis=-1)) if order else table
+
+
+def column_order(
+    columns: list[Hashable] | None,
+    wanted: list[Hashable] | None,
+    name: str,
+    owner: str = "the reference",
+) -> list[int] | None:
+    """Return the place of each wanted column, or None if they go by position."""
+    if columns is None or wanted is None or columns == wanted:
+        return None
+    for problem, odd in (
+        (f"lacks {owner}'s", [c for c in wanted if c not in columns]),
+        (f"has, unlike {owner},", [c for c in columns if c not in wanted]),
+        ("repeats", _repeated(columns) or _repeated(wanted)),
+    ):
+        if odd:
+            raise ValueError(
+                f"{name} {problem} columns {odd}. Frames are matched by column name: "
+                "select or rename them, or pass arrays to match by position."
+            )
+    return [columns.index(column) for column in wanted]
+
+
+def _repeated(columns: list[Hashable]) -> list[Hashable]:
+    return [column for column in dict.fromkeys(columns) if columns.count(column) > 1]

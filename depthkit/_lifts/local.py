@@ -129,11 +129,6 @@ class LocalStatistic(OneMinusDepth):
 
     def _count(self, beta: float, rows: int) -> int:
         wanted = check.share_of(check.number("beta", beta, above=0, most=1), rows)
-        reference = self.reference
-        return min(
-            max(
-                wanted,
-                2 + (reference.grid.channels if reference.has_curves else reference.dimension),
-            ),
-            rows,
-        )
+        # A depth of curves needs only enough of them for the channels at one time.
+        grid = self.reference.kind.grid
+        return min(max(wanted, 2 + (grid.channels if grid else self.reference.dimension)), rows)

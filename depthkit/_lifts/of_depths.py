@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from .._core.reference import Reference
 from .._core.registry import StatisticLike, options_of, statistics
 from .._core.scorer import Scorer
 from .._core.statistic import Lift, Statistic
@@ -17,8 +16,10 @@ class LiftOfDepth(Lift):
     def __init__(self, verb: str, statistic: StatisticLike) -> None:
         name, self.target = statistics().resolve(statistic)
         self.statistic, self.__name__ = statistic, f"{verb}({name})"
-        #: A metric is for the statistic within.
-        self.takes = getattr(self.target, "takes", None)
+
+    @property
+    def inner(self) -> list[Any]:
+        return [self.target]
 
     def options_of(self, names: Iterable[str]) -> list[str]:
         return options_of(self.target, names)
@@ -37,12 +38,6 @@ class OneMinusDepth(Statistic):
             )
         self.remedy = scorer.statistic.remedy
         self._is_fraction = scorer.statistic.default_eta(1) not in ("negative", "likelihood")
-
-    @classmethod
-    def prepare(cls, reference: Reference, options: dict[str, Any]) -> Statistic:
-        if not reference.has_curves:
-            reference.need_coordinates("A local or integrated depth")
-        return super().prepare(reference, options)
 
     def constant(self, size: int, without: Array | None = None) -> float:
         return float(self._is_fraction)

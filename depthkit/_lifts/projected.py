@@ -71,6 +71,8 @@ class _Projected(Lift):
 class ProjectedStatistic(FunctionStatistic):
     """A function of two 1-D samples, applied along directions."""
 
+    takes_objects = False
+
     def __init__(
         self, reference: Reference, function: Function, reduce: str, directions: int | Array
     ) -> None:

@@ -10,7 +10,7 @@ from .types import Array
 
 # Differences and sums of values up to this size cannot overflow.
 LARGEST = 1e290
-_FOR_GAPS = "Drop or fill them. Only dk.Curves and the outlier detector take gaps."
+_FOR_MISSING = "Drop or fill them. Only dk.Curves and the outlier detector take missing values."
 
 
 def flag(name: str, value: object) -> bool:
@@ -30,11 +30,11 @@ def finite_array(
     columns: list[Hashable] | None = None,
     labels: Any = None,
     copy: bool = False,
-    gaps: bool = False,
+    missing: bool = False,
 ) -> Array:
     """Return an array or nested list as read-only, C-ordered doubles, or name a bad cell.
 
-    With `gaps`, a cell that is missing or masked becomes NaN.
+    With `missing`, a cell that is missing or masked becomes NaN.
     """
     try:
         raw = np.asarray(data)
@@ -48,16 +48,16 @@ def finite_array(
         raise TypeError(f"{name} must be an array, a frame or a list, not a {type(data).__name__}.")
 
     mask = _mask(data)
-    if mask.any() and not gaps:
+    if mask.any() and not missing:
         raise refuse(ValueError, np.argwhere(mask)[0], "a masked entry", "Drop or fill it.")
     if raw.dtype.kind not in "biuf":
         cells = raw if raw.dtype.kind in "OMm" or hasattr(data, "dtype") else np.array(data, object)
-        if gaps and cells.dtype == object:
+        if missing and cells.dtype == object:
             cells = np.where(np.frompyfunc(is_missing, 1, 1)(cells).astype(bool), np.nan, cells)
         if (position := _first_non_number(cells)) is not None:
             what = f"{_shown(cells[position])} in place of a real number"
             if is_missing(cells[position]):
-                raise refuse(ValueError, position, what, _gap_hint(cells))
+                raise refuse(ValueError, position, what, _missing_hint(cells))
             is_table = columns or cells.ndim == 2
             hint = "Select the numeric columns, or convert this one." if is_table else "Convert it."
             raise refuse(TypeError, position, what, hint)
@@ -69,19 +69,19 @@ def finite_array(
         moderate = np.einsum("i,i", values.ravel(), values.ravel()) < np.inf
     if (
         not moderate
-        and (odd := np.abs(values) > LARGEST if gaps else ~(np.abs(values) <= LARGEST)).any()
+        and (odd := np.abs(values) > LARGEST if missing else ~(np.abs(values) <= LARGEST)).any()
     ):
         position = tuple(np.argwhere(odd)[0])
         hint = f"Values must be finite and within ±{LARGEST:g}: drop, fill or rescale it."
         if np.isnan(values[position]):
             count = np.isnan(values).any(axis=1).sum() if values.ndim == 2 else 0
-            hint = f"{count:,} rows have gaps. " * bool(count > 1) + _gap_hint(values)
+            hint = f"{count:,} rows have missing values. " * bool(count > 1) + _missing_hint(values)
         raise refuse(ValueError, position, _shown(values[position]), hint)
     return read_only(values)
 
 
-def _gap_hint(cells: Array) -> str:
-    return _FOR_GAPS if cells.ndim == 2 else "Drop or fill it."
+def _missing_hint(cells: Array) -> str:
+    return _FOR_MISSING if cells.ndim == 2 else "Drop or fill it."
 
 
 def read_only(values: Array) -> Array:

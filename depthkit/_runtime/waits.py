@@ -11,7 +11,7 @@ from typing import ParamSpec, TypeVar
 
 #: Seconds of waiting that are announced.
 LONG_WAIT = 30.0
-# The first steps of a loop also load and warm things, so its pace is judged only after this long.
+# The first steps of a loop also load and warm things, so its pace is measured only after this long.
 _SECONDS_TO_JUDGE = 1.0
 _FEWER = "Fewer rows or queries take less time."
 

@@ -35,7 +35,10 @@ def bag_of(model: Depth, factor: float) -> Bag:
     rounding = model.reference.rounding._replace(
         unit=np.maximum(model.reference.rounding.unit, 1e-12)
     )
-    centre, counts = deepest(model.scorer), np.round((1 - model.statistic(rows)) * size)
+    centre, counts = (
+        deepest(model.scorer),
+        np.round((1 - model._evaluate(rows[:, None], raw=True)) * size),
+    )
     outer_count = np.sort(counts)[::-1][size // 2]
     inner_size, outer_size = (counts > outer_count).sum(), (counts >= outer_count).sum()
     tukey = Depth(rows)  # The user's Depth may have another η, under which k/m is not the level.
@@ -77,10 +80,10 @@ def bag_of(model: Depth, factor: float) -> Bag:
     )
 
 
-def _has_no_width(spokes: Array, gaps: Array) -> bool:
-    """Whether the bag is flat, or has the median on its edge. `gaps` lead to the outliers."""
+def _has_no_width(spokes: Array, offsets: Array) -> bool:
+    """Whether the bag is flat, or has the median on its edge. `offsets` lead to the outliers."""
     scale = np.abs(spokes).max(axis=0)
-    if (scale <= 1e-9 * np.median(np.abs(gaps), axis=0)).any():
+    if (scale <= 1e-9 * np.median(np.abs(offsets), axis=0)).any():
         return True
     spokes = spokes / scale
     spokes = spokes[np.abs(spokes).max(axis=1) > 1e-6]

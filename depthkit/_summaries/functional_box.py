@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.depth import Depth
 from .._runtime.types import Array
-from .median import deepest_curve
+from .median import deepest_row
 
 
 class FunctionalBox(NamedTuple):
@@ -26,7 +26,7 @@ def functional_box(model: Depth, rows: Array, factor: float) -> FunctionalBox:
     keys = model.scorer.score(model.reference.rows[:, None], own=True).key
     order = np.argsort(keys, kind="stable")
     half = rows[order[: (len(rows) + 1) // 2]]
-    # Where only a few of them were observed, their envelope is too narrow to judge by.
+    # Where only a few of them were observed, their envelope is too narrow for a fence.
     enough = np.count_nonzero(~np.isnan(half), axis=0) >= min(len(half) / 2, 10)
     low, high = inner = np.where(enough, _envelope(half), np.nan)
     reach = factor * (high - low) + 1e-12 * np.abs(inner).max(axis=0)
@@ -35,7 +35,7 @@ def functional_box(model: Depth, rows: Array, factor: float) -> FunctionalBox:
         [row for row in np.argsort(-keys, kind="stable") if outside[row]], dtype=int
     )
     outer = np.where(enough, _envelope(rows[~outside]), np.nan)
-    return FunctionalBox(deepest_curve(model), inner, outer, outliers)
+    return FunctionalBox(deepest_row(model), inner, outer, outliers)
 
 
 def _envelope(rows: Array) -> Array:

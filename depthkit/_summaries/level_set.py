@@ -103,9 +103,9 @@ def trace(depth: Depth, contains: _Test, volume_only: bool = False) -> Shape:
 def _split(enclose: Callable[[Array], Box | None], seeds: Array, box: Box, times: int) -> list[Box]:
     """Give far-apart groups of seeds a box each, or one grid would step over them."""
     ordered = np.sort(seeds, axis=0)
-    gaps = np.diff(ordered, axis=0, append=ordered[-1:]) / (box.high - box.low)
-    place, axis = np.unravel_index(gaps.argmax(), gaps.shape)
-    if times and gaps.max() > 0.1:
+    spacings = np.diff(ordered, axis=0, append=ordered[-1:]) / (box.high - box.low)
+    place, axis = np.unravel_index(spacings.argmax(), spacings.shape)
+    if times and spacings.max() > 0.1:
         below = seeds[:, axis] <= ordered[place, axis]
         low, high = (enclose(seeds[side]) for side in (below, ~below))
         if low and high and low.high[axis] < high.low[axis]:

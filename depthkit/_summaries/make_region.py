@@ -2,17 +2,20 @@
 
 from typing import Any
 
-import numpy as np
-
-from .._core.depth import Depth
-from .._core.reference import Reference
+from .._core.calibration.coverage import Coverage
+from .._core.depth import Depth, chosen
 from .._core.registry import StatisticLike
-from .._input.curves import Curves
+from .._input.defaults import is_default
 from .._runtime.waits import one_job, warn
+from ..protocols import Bands
 from .band import band_of
-from .coverage import Coverage
 from .level_set import Shape
-from .region import Region
+from .region import Region, split_conformal
+
+# A p-value is cut at alpha with at least so many resamples, and about so many of them beyond it.
+_RESAMPLES_OF_POINTS, _RESAMPLES_OF_PATTERNS = (9999, 50), (999, 5)
+# The fit of a tolerance region gets so many rows, and two for each coordinate.
+_LEAST_ROWS_TO_FIT = 8
 
 
 @one_job
@@ -37,7 +40,7 @@ def region(
         A depth, not a fraction of the rows.
     statistic, **options
         As for `Depth`, with `sample_weight` for a level. With `coverage` the default statistic is
-        "spatial", and for curves the result is then a `Band`.
+        "spatial"; with a `metric` "energy"; and for curves "supremum", which gives a `Band`.
     coverage : float, optional
         Instead of `level`: the fraction of new points that it holds, on average over samples.
     confidence : float, optional
@@ -55,7 +58,7 @@ def region(
 
     Examples
     --------
-    >>> import depthkit as dk
+    >>> import numpy as np, depthkit as dk
     >>> dk.region(np.arange(199), coverage=0.9).contains([5, 15, 185, 195])
     array([False,  True,  True, False])
     >>> hull = dk.region([[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]], 0.2)
@@ -72,36 +75,35 @@ def region(
     wanted = Coverage.of(coverage, confidence)
     if options.get("sample_weight") is not None:
         raise ValueError("coverage counts rows, so it cannot honour sample_weight. Give a level.")
-    if statistic is None and isinstance(X, Curves):
-        for name in set(options) - {"rng", "n_jobs", "progress", "sample_weight"}:
-            raise TypeError(f"A band has no option {name!r}.")
-        return band_of(X, wanted, Reference(X, **options))
+    model = with_pvalues(X, statistic, "region", 1 - wanted.fraction, options)
+    if model.scorer.fast_path(Bands):
+        if "eta_options" in options:
+            raise TypeError("A band has no option 'eta_options'.")
+        return band_of(model.scorer, wanted)
     if confidence is None:
-        model = with_pvalues(X, statistic, 1 - wanted.fraction, options)
         wanted.need_rows(model.reference, to_fit=0)
         found = Region(model, (1 - wanted.fraction) * (1 + 1e-9))
+    elif (each_end := _wilks_rank(model, wanted)) and is_default(statistic):
+        found = Region(Depth(X, **options), each_end / model.reference.size)
     else:
-        found = _tolerance_region(X, statistic, wanted, options)
+        found = _tolerance_region(model, wanted)
     found.coverage, found.confidence = wanted
     return found
 
 
 def with_pvalues(
-    X: Any, statistic: StatisticLike | None, alpha: float, options: Any, patterns: bool = False
+    X: Any, statistic: Any, tool: str, alpha: float, options: Any, patterns: bool = False
 ) -> Depth:
     """Return the depth whose values are p-values, with enough resamples to cut them at `alpha`."""
     if options.get("eta") is not None:
         raise TypeError("This is cut at a p-value, so it takes no eta.")
-    if statistic is None and not isinstance(X, Curves):
-        statistic = _default(options)
-    least = max(999, 5 / alpha - 1) if patterns else max(9999, 50 / alpha - 1)
-    resamples = {"resamples": min(round(least), 10**7), **(options.get("eta_options") or {})}
-    return Depth(X, statistic, **options | {"eta": "pvalue", "eta_options": resamples})
-
-
-def _default(options: Any) -> str:
-    """Spatial regions are bounded and follow skewed data, whatever the units and the dimension."""
-    return "energy" if options.get("metric") else "spatial"
+    least, beyond = _RESAMPLES_OF_PATTERNS if patterns else _RESAMPLES_OF_POINTS
+    count = min(round(max(least, beyond / alpha - 1)), 10**7)
+    eta = {
+        "eta": "pvalue",
+        "eta_options": {"resamples": count} | (options.get("eta_options") or {}),
+    }
+    return Depth(X, chosen(statistic, tool, X, options), **options | eta)
 
 
 def _at_level(model: Depth, level: float) -> Region:
@@ -116,30 +118,20 @@ def _at_level(model: Depth, level: float) -> Region:
     return found
 
 
-def _tolerance_region(
-    X: Any, statistic: StatisticLike | None, wanted: Coverage, options: Any
-) -> Region:
-    """Fit the depth to some of the rows, and cut it at an order statistic of the others."""
-    whole = Reference(X, rng=options.get("rng", 0), metric=options.get("metric"))
-    if whole._given is None:
+def _wilks_rank(model: Depth, wanted: Coverage) -> int:
+    """The order statistic at each end of an interval, or 0. With no fit, all rows count."""
+    reference = model.reference
+    if reference.law:
         raise ValueError("A distribution is known, so its region needs no confidence.")
-    if options.get("metric") == "precomputed":
-        raise ValueError("confidence splits the rows, so it needs them, not their distances.")
-    # An interval needs no fit, so every row counts: Wilks's own method.
-    is_interval = statistic is None and not whole.metric_options and whole.dimension == 1
-    if is_interval and (each_end := wanted.rank(whole.size) // 2):
-        return Region(Depth(X, **options), each_end / whole.size)
-    to_fit = 2 * whole.dimension + 8 if whole.has_coordinates else 10
-    fitted, held = (whole._given.among(rows) for rows in wanted.split(whole, to_fit))
-    if whole.has_curves:
-        fitted, held = Curves.of_table(fitted), Curves.of_table(held)  # type: ignore[assignment]
-    model = Depth(fitted, statistic or _default(options), **options | {"rng": whole.seed})
-    points, rank = model.coordinates(held), wanted.rank(len(held.values))
-    depths = model._evaluate(points[:, None])
-    found = Region(model, max(np.sort(depths)[rank - 1], -np.finfo(float).max))
-    found._held_out = points
-    if whole.has_coordinates and found.contains(np.full((1, whole.dimension), 1e100))[0]:
-        distance = Depth(fitted, "mahalanobis", estimator="robust")
-        tied = np.sort(distance(points[depths <= found.level]))
-        found._tie_breaker = Region(distance, tied[rank - 1])
-    return found
+    on_line = (
+        reference.has_coordinates and reference.dimension == 1 and not reference.metric_options
+    )
+    return wanted.rank(reference.size) // 2 if on_line else 0
+
+
+def _tolerance_region(model: Depth, wanted: Coverage) -> Region:
+    """Fit the depth to some of the rows, and cut it at an order statistic of the others."""
+    reference, kind = model.reference, model.reference.kind
+    to_fit = _LEAST_ROWS_TO_FIT + 2 * (reference.dimension if kind.has_coordinates else 1)
+    fitted, held = wanted.split(reference, to_fit)
+    return Region(*split_conformal(model, kind.among(fitted), kind.data(held), wanted))

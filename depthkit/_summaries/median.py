@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.depth import Depth, shaped
+from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
 from .._runtime.types import Array, Computed
@@ -19,8 +19,9 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
     """Return the deepest location, which need not be a row.
 
     For halfspace depth in up to five dimensions it is the exact Tukey median, the centroid of
-    the deepest region. Most other depths are searched from their deepest rows. For curves it
-    is the deepest of those that are observed for at least nine tenths as long as any.
+    the deepest region. Most other depths are searched from their deepest rows. Data without
+    coordinates get their deepest row: for curves, the deepest of those that are observed for at
+    least nine tenths as long as any.
 
     Parameters
     ----------
@@ -31,7 +32,8 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
     Returns
     -------
     (d,) array, or a Series by column for a frame
-        For labelled curves of one channel, a Series by time that is named after the curve.
+        For labelled curves of one channel, a Series by time that is named after the curve. For
+        objects, the deepest one, and for precomputed distances its label or number.
 
     Examples
     --------
@@ -40,28 +42,22 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
     array([1.333333, 1.333333])
     """
     model = Depth(X, statistic, **options)
-    if model.reference.has_curves:
-        curve = X[deepest_curve(model)]
-        if curve.labels is None or curve.values.ndim > 2:
-            return np.array(curve.values[0])
-        times = curve.names or curve._times()
-        return shaped(np.array(curve.values[0]), times).rename(curve.labels[0])
-    point = deepest(model.scorer)
-    return shaped(point, None if model.labels is None else model.columns)
+    kind = model.reference.kind
+    if kind.has_coordinates:
+        return kind.located(deepest(model.scorer))
+    return kind.item(deepest_row(model))
 
 
-def deepest_curve(model: Depth) -> int:
-    """The number of the deepest curve, among those observed for nearly as long as any."""
-    rows = model.reference.rows
-    seen = ~np.isnan(model.reference.grid.unfold(rows)[..., 0]) @ model.reference.grid.weights
-    keys = model.scorer.score(rows[:, None], own=True).key
-    return int(np.where(seen >= 0.9 * seen.max(), keys, np.inf).argmin())
+def deepest_row(model: Depth) -> int:
+    """The number of the deepest row, among those that may stand for the sample."""
+    keys = model.scorer.score(model.reference.rows[:, None], own=True).key
+    return int(np.where(model.reference.kind.typical_rows(), keys, np.inf).argmin())
 
 
 def deepest(scorer: Scorer) -> Computed:
     """The (d,) location with the least T."""
     reference = scorer.reference
-    reference.need_coordinates("A location", "For the deepest object, take the argmax of dk.depth.")
+    reference.need_coordinates("A location")
     rows = reference.repeated.rows
     quick, middle = scorer.fast_path(KnownDeepest), np.median(rows, axis=0)
 

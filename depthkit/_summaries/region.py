@@ -6,21 +6,23 @@ from typing import Any
 import numpy as np
 
 from .. import options as check
-from .._core.depth import Depth, shaped
+from .._core.calibration.coverage import Coverage
+from .._core.depth import Depth
 from .._core.scores import Scores
 from .._core.statistic import Score
 from .._core.storage import stored_in
+from .._input.kind import Kind
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, warn
 from ..polytope import Polytope
 from ..protocols import ConvexRegions, RoughRegions, WeightedRegions
-from ..rounding import Rounding, robust_scale, thinned
+from ..rounding import Rounding, thinned
+from ..scale import Standardiser
 from ..search import least_root
-from .coverage import Coverage
 from .level_set import Shape, trace
 from .median import deepest
 
-_STORED = ("coverage", "confidence", "_tie_breaker", "_held_out")
+_STORED = ("coverage", "confidence")
 
 
 @stored_in("depthkit")
@@ -46,10 +48,6 @@ class Region:
 
     coverage: float | None = None
     confidence: float | None = None
-    #: If many points tie at the level, as outside a hull, the region that decides among those.
-    _tie_breaker: "Region | None" = None
-    #: The rows of the sample that the depth was not fitted to.
-    _held_out: Array | None = None
 
     def __init__(self, depth: Depth, level: float) -> None:
         self.depth, self.level = depth, check.number("level", level)
@@ -62,14 +60,11 @@ class Region:
 
     @property
     def exact(self) -> bool:
-        return self._reached is not None and self._tie_breaker is None
+        return self._reached is not None
 
     def contains(self, points: Any) -> Any:
         """Return whether the depth of each point reaches the level."""
-        depths = self.depth(points)
-        if self._tie_breaker is None:
-            return self._reaches(depths)
-        return (depths > self.level) | self._tie_breaker.contains(points)
+        return self._reaches(self.depth(points))
 
     @property
     def empty(self) -> bool:
@@ -99,12 +94,12 @@ class Region:
     @property
     def vertices(self) -> Array:
         """The (V, d) corners, or boundary points if not exact; anticlockwise in the plane."""
-        return np.concatenate([np.empty((0, self.depth.reference.dimension)), *self.parts])
+        return self._decoded([np.empty((0, self.depth.reference.dimension)), *self._shape().parts])
 
     @property
     def parts(self) -> list[Array]:
         """The vertices of each connected part. Above three dimensions they are not told apart."""
-        return self._shape().parts
+        return [self._decoded([part]) for part in self._shape().parts]
 
     @property
     def volume(self) -> float:
@@ -115,33 +110,46 @@ class Region:
         state = {key: vars(self)[key] for key in _STORED if key in vars(self)}
         return Region, (self.depth, self.level), state or None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (held_out := state.get("_held_out")) is not None:  # A tolerance region of format 1.
+            kind, wanted = self.depth.reference.kind, Coverage(*(state[key] for key in _STORED))
+            Region.__init__(self, *split_conformal(self.depth, kind, kind.decode(held_out), wanted))
+        vars(self).update({key: state[key] for key in _STORED})
+
     def __repr__(self) -> str:
         return f"<{self.description[0].upper()}{self.description[1:]}>"
 
+    def _decoded(self, parts: list[Array]) -> Array:
+        return np.asarray(self.depth.reference.kind.decode(np.concatenate(parts)))
+
+    def _holds(self, rows: Array) -> Any:
+        """As `contains`, for rows that are encoded already."""
+        return self._reaches(self.depth._at(rows))
+
     def _bound(self, sign: int) -> Any:
+        kind, rows = self.depth.reference.kind, self.depth.reference.rows
         if self.volume == math.inf:
-            ends = np.full(self.depth.reference.dimension, math.inf)
+            ends = np.full(self._decoded([rows[:1]]).shape[1], math.inf)
         elif not self.parts:
             raise ValueError("The region is empty, and so has no bounds.")
         else:
             ends = (sign * self.vertices).max(axis=0)
             if not self.exact:  # The search may stop just short of a row that is in it.
-                rows = self.depth.reference.rows
-                rows = np.unique(rows[(sign * rows > ends).any(axis=1)], axis=0)
-                ends = np.vstack([ends, sign * rows[self.contains(rows)]]).max(axis=0)
-        if len(ends) == 1 and self.depth.columns is None:
+                rows = np.unique(rows[(sign * self._decoded([rows]) > ends).any(axis=1)], axis=0)
+                ends = np.vstack([ends, sign * self._decoded([rows[self._holds(rows)]])]).max(
+                    axis=0
+                )
+        if len(ends) == 1 and kind.table.columns is None:
             return float(sign * ends[0])
-        return shaped(sign * ends, None if self.depth.labels is None else self.depth.columns)
+        return kind.by_column(sign * ends)
 
     def _holds_a_central_row(self) -> bool:
         """A quick look, which settles nearly every region that is not empty."""
         reference = self.depth.reference
         rows = thinned(reference.rows)
         if reference.has_coordinates:
-            centre, scale = robust_scale(rows, reference.rounding)
-            rows = rows[np.abs((rows - centre) / scale).sum(axis=1).argsort()]
-        tried = (self.depth._evaluate(r[:, None]) for r in (rows[:1], rows[1:30]))
-        return any(self._reaches(depths).any() for depths in tried)
+            rows = rows[np.abs(Standardiser(rows)(rows)).sum(axis=1).argsort()]
+        return any(self._holds(some).any() for some in (rows[:1], rows[1:30]))
 
     def _holds_a_deepest_point(self) -> bool:
         model = self.depth
@@ -150,7 +158,7 @@ class Region:
         points = thinned(model.reference.rows)
         if model.reference.has_coordinates:
             points = deepest(model.scorer.inexact())[None]
-        return bool(self._reaches(model._evaluate(points[:, None])).any())
+        return bool(self._holds(points).any())
 
     def _reaches(self, depths: Any) -> Any:
         # A level typed as 0.3 or worked out as 3 × 0.1 means the same count.
@@ -176,8 +184,7 @@ class Region:
                 "this shape comes from a search. `contains` is still exact."
             )
             region = Region(self.depth._inexact(), self.level)
-            region._tie_breaker = self._tie_breaker
-        return trace(region.depth, region.contains, volume_only)
+        return trace(region.depth, region._holds, volume_only)
 
     def _levels_reached(self, levels: Score) -> Array | None:
         """Which of the statistic's levels are in the region, or None if η splits one of them."""
@@ -220,3 +227,14 @@ class Region:
             return Shape([], 0.0)
         polytope = Polytope(np.array(corners), Rounding.of(scorer.placed(scorer.reference.rows)))
         return Shape([polytope.vertices + scorer.origin], polytope.volume)
+
+
+def split_conformal(
+    model: Depth, fitted: Kind, held_out: Any, wanted: Coverage
+) -> tuple[Depth, float]:
+    """Return the p-value among held-out points of a depth of other rows, and where to cut it."""
+    arguments = model._arguments._replace(
+        eta="pvalue", eta_options={"held_out": held_out}
+    )._asdict()
+    options, count = arguments.pop("options"), len(held_out)
+    return Depth(fitted, **arguments, **options), (1 + wanted.rank(count)) / (1 + count)

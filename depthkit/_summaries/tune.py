@@ -168,9 +168,9 @@ class _Criterion:
     def __call__(self, at_nodes: Array, at_rows: Array) -> Array:
         with np.errstate(all="ignore"):
             centre = at_nodes @ self.fractions
-            gaps = at_nodes - centre[:, None]
-            unit = np.abs(gaps).max(axis=1, keepdims=True)
-            spread = np.sqrt(np.square(gaps / unit) @ self.fractions)
+            deviations = at_nodes - centre[:, None]
+            unit = np.abs(deviations).max(axis=1, keepdims=True)
+            spread = np.sqrt(np.square(deviations / unit) @ self.fractions)
             scores = (
                 ((centre[:, None] - at_rows) / unit)[:, self.masses > 0]
                 @ self.masses[self.masses > 0]
@@ -186,7 +186,7 @@ class _Criterion:
                 values = [
                     v for c in candidates[start : start + _CANDIDATES_AT_ONCE] for v in c.values()
                 ]
-                yield self._together(quick, values)
+                yield self._together(values)
             return
         for candidate in paced(candidates):
             scorer = self.prepare(**candidate).scorer
@@ -197,18 +197,18 @@ class _Criterion:
                 at_rows = scorer.score(self.rows[:, None]).varying
             yield at_nodes[None], at_rows[None]
 
-    def _together(self, statistic: QuickCandidates, values: list[Any]) -> tuple[Array, Array]:
-        reference, cost = self.base.reference, self.base.statistic.cost(1) or Cost(1e-5)
-        cost = cost._replace(floats=cost.floats + 4 * len(values))
-        new = partial(statistic.score_candidates, values, rows=None)
-        at_nodes = at_rows = reference.map(new, self.base.placed(self.nodes), cost)
+    def _together(self, values: list[Any]) -> tuple[Array, Array]:
+        base, reference = self.base, self.base.reference
+        cost = base.statistic.cost(1) or Cost(1e-5)
+        cost = cost._replace(floats=cost.floats + 8 * len(values))
+
+        def of_rows(rows: Array) -> Array:
+            return base.score_candidates(values, reference.rows[rows], rows)
+
+        new = partial(base.score_candidates, values)
+        at_nodes = at_rows = reference.map(new, self.nodes, cost)[0]
         if reference.law is None:
-            points = self.base.placed(reference.rows)
-            at_rows = reference.map(
-                lambda rows: statistic.score_candidates(values, points[rows], rows),
-                np.arange(reference.size),
-                cost,
-            )
+            at_rows = reference.map(of_rows, np.arange(reference.size), cost)[0]
         elif self.rows is not self.nodes:
-            at_rows = reference.map(new, self.rows, cost)
+            at_rows = reference.map(new, self.rows, cost)[0]
         return at_nodes, at_rows

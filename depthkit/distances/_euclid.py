@@ -43,8 +43,8 @@ class Euclidean(Metric):
         if size * size * dimension > 1000:
             return super().squares_within(patterns, unit)
         with np.errstate(over="ignore"):
-            gaps = (patterns[:, :, None] - patterns[:, None]) / unit
-            return np.einsum("kijd,kijd->kij", gaps, gaps)
+            differences = (patterns[:, :, None] - patterns[:, None]) / unit
+            return np.einsum("kijd,kijd->kij", differences, differences)
 
     def bounds(self, points: Array, rows: Array) -> tuple[Array, Array]:
         points, rows = np.ascontiguousarray(points), np.ascontiguousarray(rows)

@@ -15,7 +15,7 @@ cdef double FAR = 1e150
 
 
 cdef inline double scaled(double value, double scale) noexcept nogil:
-    """Finite, so that the gap between two far points is never NaN."""
+    """Finite, so that the difference between two far points is never NaN."""
     return min(max(value * scale, -1e300), 1e300)
 
 
@@ -43,7 +43,7 @@ cdef vectorised fill_squares(
     double* tile, double[:, ::1] out,
 ) noexcept nogil:
     cdef Py_ssize_t block, start, count, p, i, j
-    cdef double x, gap
+    cdef double x, difference
     cdef double total[LANES]
     for block in range((rows.shape[0] + LANES - 1) // LANES):
         start = block * LANES
@@ -55,8 +55,8 @@ cdef vectorised fill_squares(
             for j in range(rows.shape[1]):
                 x = scaled(points[p, j], scale)
                 for i in range(LANES):
-                    gap = tile[j * LANES + i] - x
-                    total[i] += gap * gap
+                    difference = tile[j * LANES + i] - x
+                    total[i] += difference * difference
             for i in range(LANES):
                 total[i] *= factor
             store(total, count, &out[p, start])
@@ -68,7 +68,7 @@ cdef vectorised fill_bounds(
 ) noexcept nogil:
     cdef Py_ssize_t block, start, count, p, i, j
     cdef double* errors = tile + LANES * rows.shape[1]
-    cdef double x, error, gap, total_of_lane
+    cdef double x, error, difference, total_of_lane
     cdef double total[LANES]
     cdef double slack[LANES]
     for block in range((rows.shape[0] + LANES - 1) // LANES):
@@ -86,9 +86,9 @@ cdef vectorised fill_bounds(
                 x = min(max(points[p, j] * scale, -FAR), FAR)
                 error = units[j] * max(fabs(x), floors[j])
                 for i in range(LANES):
-                    gap = fabs(tile[j * LANES + i] - x)
-                    total[i] += gap * gap
-                    slack[i] += gap * (errors[j * LANES + i] + error)
+                    difference = fabs(tile[j * LANES + i] - x)
+                    total[i] += difference * difference
+                    slack[i] += difference * (errors[j * LANES + i] + error)
             for i in range(LANES):
                 total_of_lane = total[i]
                 total[i] = total_of_lane - 2 * slack[i]
@@ -130,7 +130,7 @@ def mend(
     """Compute again each square below its point's limit. Give up, with False, if they are many."""
     cdef Py_ssize_t p, block, i, j, count = rows.shape[0]
     cdef int64_t found = 0, spare = points.shape[0] * count // 32
-    cdef double gap, total
+    cdef double difference, total
     with nogil:
         for p in range(points.shape[0]):
             count_below(&rough[p, 0], count, limits[p], &found)
@@ -143,8 +143,8 @@ def mend(
                     if rough[p, i] < limits[p]:
                         total = 0
                         for j in range(rows.shape[1]):
-                            gap = (points[p, j] - rows[i, j]) * scale
-                            total += gap * gap
+                            difference = (points[p, j] - rows[i, j]) * scale
+                            total += difference * difference
                         rough[p, i] = total
     return spare >= 0
 

@@ -33,7 +33,7 @@ class Precomputed(Metric):
         return np.concatenate([widened, pattern]), self
 
     def identities(self, rows: Array, size: int) -> Array:
-        return rows[:, :size]
+        return rows[:, : self.rows.shape[1] - 1]
 
     def _radius(self, points: Array) -> Array:
         return self._uniform_radius(points)
@@ -45,9 +45,12 @@ class FunctionMetric(Metric):
     def __init__(self, rows: Array, epsilon: Array, function: Callable[[Any, Any], float]) -> None:
         super().__init__(rows, epsilon)
         self.function = function
-        size = min(len(rows), _MOST_ROWS_REMEMBERED)
-        self._memory = np.full((size, size), np.nan)
-        np.fill_diagonal(self._memory, 0)
+
+    @cached_property
+    def _memory(self) -> Array:
+        memory = np.full((min(len(self.rows), _MOST_ROWS_REMEMBERED),) * 2, np.nan)
+        np.fill_diagonal(memory, 0)
+        return memory
 
     @property
     def seconds(self) -> float:

@@ -69,15 +69,17 @@ class SciPyMetric(Metric):
         return distances
 
     def _mend_powers(self, distances: Array, points: Array, rows: Array) -> None:
-        """Compute again, about the largest gap, the distances whose powers left the doubles."""
+        """Compute again, by the largest difference, the distances whose powers left the doubles."""
         power, weights = self.parameters.get("p", 2), self.parameters.get("w", 1)
         if not 1 < power < np.inf:
             return
         pairs = np.argwhere((distances < 1e-290 ** (1 / power)) | ~np.isfinite(distances))
         for i, j in (pairs[block].T for block in blocks(len(pairs), rows.shape[1])):
-            gaps = np.abs(points[i] - rows[j]) * np.power(weights, 1 / power)
-            largest = np.maximum(gaps.max(axis=1), 5e-324)
-            distances[i, j] = largest * np.linalg.norm(gaps / largest[:, None], power, axis=1)
+            differences = np.abs(points[i] - rows[j]) * np.power(weights, 1 / power)
+            largest = np.maximum(differences.max(axis=1), 5e-324)
+            distances[i, j] = largest * np.linalg.norm(
+                differences / largest[:, None], power, axis=1
+            )
 
     def _radius(self, points: Array) -> Array:
         if self.name not in NORMS:
@@ -92,7 +94,7 @@ class SciPyMetric(Metric):
 
 
 class Cityblock(SciPyMetric):
-    """The sum of the gaps, whose sums and order statistics come from a compiled kernel."""
+    """The sum of the differences, whose sums and order statistics come from a compiled kernel."""
 
     threaded = True
 

@@ -148,15 +148,15 @@ cdef class Selector:
         find_keys(&self.keys[0], rows.shape[0], key_of(low), key_of(high), &self.places[0], &count)
         if count > rows.shape[0] // 4:
             return NAN
-        cdef double gap, total, least = high
+        cdef double difference, total, least = high
         for k in range(count):
             i = self.places[k]
             if low <= rough[i] <= high:
                 below -= self.keys[i] < key
                 total = 0
                 for j in range(dimension):
-                    gap = rows[i, j] - point[j]
-                    total += gap * gap
+                    difference = rows[i, j] - point[j]
+                    total += difference * difference
                 self.kept[size], least = total, min(least, total)
                 size += 1
         return self.select(&self.kept[0], size, rank - below, least)

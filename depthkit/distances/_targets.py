@@ -58,7 +58,7 @@ class Tiles(Targets):
         return rows, centre, _tiles.lay_out(_narrowed(rows - centre))
 
     def _scaled(self, points: Array, out: Array | None = None) -> Array:
-        """Finite, so that the gap between two far points is never NaN."""
+        """Finite, so that the difference between two far points is never NaN."""
         with np.errstate(over="ignore"):
             scaled: Array = np.divide(points, self.power, out, order="C")
         return scaled.clip(-1e300, 1e300, out=scaled)
@@ -82,11 +82,11 @@ class Products(Targets):
             centred, self.columns[-2, block] = self._centred(rows[block])
             with np.errstate(over="ignore"):
                 self.columns[:-2, block] = -2 * centred.T
-        self.tame = self.columns[-2].max() < 1e300
+        self.is_moderate = self.columns[-2].max() < 1e300
 
     def __call__(self, points: Array, columns: slice = slice(None)) -> Computed:
         centred, lengths = self._centred(points)
-        if self.tame and lengths.max() < 1e300:
+        if self.is_moderate and lengths.max() < 1e300:
             rough = (
                 np.column_stack([centred, np.ones(len(points)), lengths]) @ self.columns[:, columns]
             )

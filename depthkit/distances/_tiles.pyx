@@ -18,16 +18,16 @@ cdef vectorised fill_strip(
     floating factor, floating* out,
 ) noexcept nogil:
     cdef Py_ssize_t tile, i, j, lanes = TILE_BYTES // sizeof(floating)
-    cdef floating gap
+    cdef floating difference
     cdef floating total[MOST_LANES]
     for tile in range(count):
         for i in range(lanes):
-            gap = tiles[i] - point[0]
-            total[i] = gap * gap
+            difference = tiles[i] - point[0]
+            total[i] = difference * difference
         for j in range(1, dimension):
             for i in range(lanes):
-                gap = tiles[j * lanes + i] - point[j]
-                total[i] += gap * gap
+                difference = tiles[j * lanes + i] - point[j]
+                total[i] += difference * difference
         for i in range(lanes):
             out[tile * lanes + i] = total[i] * factor
         tiles += dimension * lanes

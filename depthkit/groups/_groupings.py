@@ -37,12 +37,10 @@ class Groupings:
             raise ValueError("Each line of labels must hold the same group numbers, from 0 on.")
         self.labels = np.ascontiguousarray(labels, np.min_scalar_type(len(self.sizes) - 1))
 
-    @classmethod
-    def of_splits(cls, splits: Array, total: int) -> "Groupings":
-        """Put each (P, n) choice of row numbers in group 0, and the other rows in group 1."""
-        labels = np.ones((len(splits), total), dtype=np.uint8)
-        np.put_along_axis(labels, splits, 0, axis=1)
-        return cls(labels)
+    @staticmethod
+    def of_splits(splits: Array, total: int, group: int = 0) -> "Groupings":
+        """Put each (P, n) choice of row numbers in one of two groups, and the rest in the other."""
+        return _Splits(splits, total, group)
 
     @classmethod
     def random(cls, sizes: Array, count: int, rng: np.random.Generator) -> "Groupings":
@@ -121,3 +119,23 @@ class Groupings:
         groups = range(len(self.sizes) - 1)
         packed = [np.packbits(self.labels == g, axis=1, bitorder="little").T for g in groups]
         return np.array(packed, order="C").reshape(len(groups), -1, len(self))
+
+
+class _Splits(Groupings):
+    """Two groups, held as the row numbers of one. A statistic of splits never needs the labels."""
+
+    def __init__(self, splits: Array, total: int, group: int) -> None:
+        self._splits, self._group = splits, group
+        self.sizes = np.roll([splits.shape[1], total - splits.shape[1]], group)
+
+    @cached_property
+    def labels(self) -> Array:  # type: ignore[override]
+        labels = np.full((len(self), self.sizes.sum()), 1 - self._group, dtype=np.uint8)
+        np.put_along_axis(labels, self._splits, self._group, axis=1)
+        return labels
+
+    def __len__(self) -> int:
+        return len(self._splits)
+
+    def members(self, group: int) -> Computed:
+        return self._splits if group == self._group else super().members(group)

@@ -92,6 +92,10 @@ class Law:
             options.numbers("A sample of the reference", draws.reshape(-1, self.dimension)[:size])
         )
 
+    def patterns(self, count: int, size: int, rng: np.random.Generator) -> Array:
+        """Draw (count, size, d) patterns."""
+        return self.sample(count * size, rng).reshape(count, size, self.dimension)
+
     def density(self, points: Array) -> Array:
         """Return the density at (q, d) points."""
         return np.reshape(self.source.pdf(points[:, 0] if self.dimension == 1 else points), -1)

@@ -21,8 +21,8 @@ class NormalMixture:
     Examples
     --------
     >>> import depthkit as dk
-    >>> twin = dk.NormalMixture([0.5, 0.5], [-3, 3], [1, 1])
-    >>> twin.cdf([0.0]), twin.cov
+    >>> two_modes = dk.NormalMixture([0.5, 0.5], [-3, 3], [1, 1])
+    >>> two_modes.cdf([0.0]), two_modes.cov
     (array([0.5]), array([[10.]]))
     """
 
@@ -59,8 +59,10 @@ class NormalMixture:
     @property
     def cov(self) -> Array:
         """The covariance, (d, d)."""
-        gaps = self.means - self.mean
-        return np.tensordot(self.weights, self.covariances + gaps[:, :, None] * gaps[:, None], 1)
+        differences = self.means - self.mean
+        return np.tensordot(
+            self.weights, self.covariances + differences[:, :, None] * differences[:, None], 1
+        )
 
     def rvs(self, size: int = 1, random_state: Any = None) -> Array:
         """Draw a (size, d) sample."""

@@ -7,18 +7,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.depth import Depth
-from .._runtime.chunks import blocks
+from .._core.reference import Reference
+from .._core.scorer import Scorer
+from .._input.defaults import KERNEL_DEPTH, NORMAL_DEPTH
+from .._input.kind import Kind
 from .._runtime.types import Array
 from .._runtime.waits import paced
-from ..distances import silverman, squares
+from ..distances import silverman
 from ..laws import NormalMixture
-from ..rounding import Rounding, robust_scale
+from ..scale import Scale
+from ..whitening import ridged, scatter
 from ._classes import ClassDepths, Reading, stratified_folds
-from ._space import Space, Unskewed, inverse_root, ridged, scatter
+from ._space import Space, Unskewed, inverse_root
 
 # The choice is made on at most this many held-out rows.
-_MOST_ROWS_JUDGED = 2000
+_MOST_ROWS_HELD_OUT = 2000
+# The slopes of the softmax to try, and the steps that give each class its share of the chances.
 _SHARPNESSES, _ROUNDS_OF_SCALING = np.exp(np.arange(-1.5, 4.1, 0.5)), 8
+# A cell is wild past so many standard deviations of its class, and so many of all the rows.
+_WILD_IN_A_CLASS, _WILD_AMONG_ALL = 8, 5
 
 _Map = Callable[[Array], Array]
 
@@ -31,7 +38,7 @@ class Choice(NamedTuple):
     pooling: float
     #: The weight of a sphere.
     ridge: float
-    #: For "likelihood", as a multiple of Silverman's rule.
+    #: For the kernel depth, as a multiple of Silverman's rule.
     bandwidth: float | None = None
     #: Whether skewed columns are first made symmetric by logarithms.
     unskewed: bool = False
@@ -39,8 +46,8 @@ class Choice(NamedTuple):
 
 # The simplest come first, and win ties.
 CHOICES = (
-    *(Choice("mahalanobis", p, r) for p in (1, 0.7, 0.3, 0) for r in (1e-4, 0.03, 0.2, 0.6)),
-    *(Choice("likelihood", 1, r, h) for r in (0.03, 1) for h in (2, 1.4, 1, 0.7, 0.45)),
+    *(Choice(NORMAL_DEPTH, p, r) for p in (1, 0.7, 0.3, 0) for r in (1e-4, 0.03, 0.2, 0.6)),
+    *(Choice(KERNEL_DEPTH, 1, r, h) for r in (0.03, 1) for h in (2, 1.4, 1, 0.7, 0.45)),
 )
 
 
@@ -66,33 +73,31 @@ class _Groups:
         return ClassDepths(models, lambda points: points @ matrix)
 
     def keys(self, choices: Iterable[Choice], points: Array) -> Iterator[Array]:
-        """The keys of those depths. Preparing thousands of them would take most of the time."""
-        for (statistic, ridge), alike in groupby(choices, lambda c: (c.statistic, c.ridge)):
-            if statistic == "likelihood":
-                yield from self._kernel_keys(ridge, [c.bandwidth for c in alike], points)
-                continue
-            for choice in alike:
-                white = (points - self.means[:, None]) @ inverse_root(self._covariances(choice))
-                yield np.einsum("kqd,kqd->qk", white, white)
+        """The (q, classes) keys of those depths, with far fewer statistics to prepare.
 
-    def _kernel_keys(self, ridge: float, bandwidths: list[Any], points: Array) -> Array:
-        """Minus the log of each class's density. One block of distances serves every bandwidth."""
-        matrix = inverse_root(ridged(self.pooled, ridge))
-        rates = 0.5 / np.square(np.multiply(bandwidths, self.rule))[:, None]
-        keys, white = np.empty((len(rates), len(points), len(self.rows))), points @ matrix
-        for k, rows in enumerate(group @ matrix for group in self.rows):
-            for block in blocks(len(points), len(rows), 2**15):
-                gaps = squares(white[block], rows, 1.0)
-                least = gaps.min(axis=1)
-                terms = (least[:, None] - gaps).clip(-1e30).astype("f4") * rates[..., None].astype(
-                    "f4"
-                )
-                np.exp(terms.clip(-50, 0, out=terms), out=terms)
-                keys[:, block, k] = rates * least - np.log(np.einsum("hqm->hq", terms) / len(rows))
-        return keys
+        Whitened by its own covariance, each class is the standard normal.
+        """
+        normal = NormalMixture([1], [np.zeros(points.shape[1])], [1])
+        standard = Scorer(NORMAL_DEPTH, Reference(normal, n_jobs=1))
+        for (statistic, ridge), alike in groupby(choices, lambda c: (c.statistic, c.ridge)):
+            first, *others = alike
+            if first.bandwidth is None:
+                for choice in (first, *others):
+                    white = (points - self.means[:, None]) @ inverse_root(self._covariances(choice))
+                    keys = standard.score(white.reshape(-1, 1, points.shape[1])).key
+                    yield keys.reshape(len(white), -1).T
+                continue
+            matrix = inverse_root(ridged(self.pooled, ridge))
+            bandwidths = [(choice.bandwidth or 0) * self.rule for choice in (first, *others)]
+            found, options = [], {"bandwidth": self.rule, "dimensions": 1}
+            for group in self.rows:
+                reference = standard.reference.of_kind(Kind.of_rows(group @ matrix))
+                scorer = Scorer(statistic, reference, options)
+                found.append(scorer.score_candidates(bandwidths, points @ matrix)[1])
+            yield from np.stack(found, axis=-1)
 
     def log_densities(self, choice: Choice) -> _Map:
-        if choice.statistic == "likelihood":
+        if choice.bandwidth is not None:
             return np.negative
         volumes = np.linalg.slogdet(self._covariances(choice))[1]
         return lambda keys: -(keys + volumes) / 2
@@ -113,7 +118,7 @@ class Automatic:
         self.folds = stratified_folds(classes, rng)
         # A class's only row can never be held out.
         self.folds[np.bincount(classes)[classes] < 2] = -1
-        self.judged = rng.permutation(np.flatnonzero(self.folds >= 0))[:_MOST_ROWS_JUDGED]
+        self.held_out = rng.permutation(np.flatnonzero(self.folds >= 0))[:_MOST_ROWS_HELD_OUT]
 
     def best(self, rule: str, densities: bool) -> Choice:
         """Return the choice whose held-out keys best predict the class.
@@ -122,18 +127,18 @@ class Automatic:
         takes the densities as they are. The range of `densities` is too wide for most other
         classifiers.
         """
-        if self.count < 2 or len(self.judged) < 2:
+        if self.count < 2 or len(self.held_out) < 2:
             return CHOICES[1]
         choices = tuple(choice for choice in CHOICES if densities or choice.bandwidth is None)
         losses = {}
         for unskewed in paced((False, True)):
-            keys = np.empty((len(choices), len(self.judged), self.count))
-            for groups, held, points in self._held_out(unskewed, self.judged):
+            keys = np.empty((len(choices), len(self.held_out), self.count))
+            for groups, held, points in self._folds_of(unskewed, self.held_out):
                 keys[:, held] = [*groups.keys(choices, points)]
                 for k, choice in enumerate(choices if rule == "bayes" else ()):
                     keys[k, held] = -groups.log_densities(choice)(keys[k, held])
             for choice, found in zip(paced(choices), keys, strict=True):
-                loss = _brier(found, self.classes[self.judged], rule)
+                loss = _brier(found, self.classes[self.held_out], rule)
                 losses[choice._replace(unskewed=unskewed)] = loss
         return min(losses, key=losses.__getitem__)
 
@@ -149,11 +154,11 @@ class Automatic:
     def of_training_rows(self, choice: Choice) -> Reading:
         """Score each row by depths that were built without its fold."""
         reading = np.empty((2, len(self.classes), self.count))
-        for groups, held, points in self._held_out(choice.unskewed, np.arange(len(self.classes))):
+        for groups, held, points in self._folds_of(choice.unskewed, np.arange(len(self.classes))):
             reading[:, held] = groups.depths(choice, self.keywords)(points[:, None])
         return Reading(*reading)
 
-    def _held_out(self, unskewed: bool, numbers: Array) -> Iterator[tuple[_Groups, Array, Array]]:
+    def _folds_of(self, unskewed: bool, numbers: Array) -> Iterator[tuple[_Groups, Array, Array]]:
         """For each fold: the other rows, which of the numbered rows are in it, and those rows."""
         rows = self.rows[unskewed]
         for fold in paced(np.unique(self.folds[numbers])):
@@ -165,20 +170,20 @@ def _winsorised(rows: Array, classes: Array) -> Array:
     """Pull wild cells in towards their class, or they would set its mean and covariance."""
     found = np.empty_like(rows)
     for own in classes == np.arange(classes.max() + 1)[:, None]:
-        centre, scale = robust_scale(rows[own], Rounding.of(rows[own]))
-        reach = np.maximum(8 * scale, 5)
-        found[own] = rows[own].clip(centre - reach, centre + reach)
+        scale = Scale.of(rows[own])
+        reach = np.maximum(_WILD_IN_A_CLASS * scale.spread, _WILD_AMONG_ALL)
+        found[own] = rows[own].clip(scale.centre - reach, scale.centre + reach)
     return found
 
 
 def _brier(keys: Array, classes: Array, rule: str) -> float:
     """The least Brier score of a softmax of the keys. It is less noisy than a count of errors."""
-    gaps = np.minimum(keys - keys.min(axis=1, keepdims=True), 1e100).T
-    truth = classes == np.arange(len(gaps))[:, None]
-    sizes, usual = truth.sum(axis=1), np.median(gaps[gaps > 0]) if gaps.any() else 1
+    excess = np.minimum(keys - keys.min(axis=1, keepdims=True), 1e100).T
+    truth = classes == np.arange(len(excess))[:, None]
+    sizes, usual = truth.sum(axis=1), np.median(excess[excess > 0]) if excess.any() else 1
     sharpnesses = np.ones(1) if rule == "bayes" else _SHARPNESSES / usual
-    chances = np.exp(np.maximum(-sharpnesses[:, None, None] * gaps, -100))
-    weights = np.ones((len(chances), 1, len(gaps))) * (sizes + 0.5 if rule == "bayes" else 1)
+    chances = np.exp(np.maximum(-sharpnesses[:, None, None] * excess, -100))
+    weights = np.ones((len(chances), 1, len(excess))) * (sizes + 0.5 if rule == "bayes" else 1)
     # Offsets make each class's chances add up to its size.
     for _ in range(_ROUNDS_OF_SCALING * (rule == "separator")):
         weights *= (sizes + 0.5) / (weights * (1 / (weights @ chances) @ chances.mT) + 0.5)

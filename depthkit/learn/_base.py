@@ -14,14 +14,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, va
 from .._core import storage
 from .._core.arguments import detached
 from .._core.depth import Depth
-from .._core.registry import EtaLike, StatisticLike, etas, statistics
+from .._core.registry import EtaLike, StatisticLike, etas, statistics, takes_objects
 from .._input.containers import contents, read_labels, row_labels, with_levels_of
-from .._input.curve_kind import CurveKind
 from .._input.curves import Curves
-from .._input.kind import Kind
-from .._input.kinds import kind_of
+from .._input.defaults import is_default
+from .._input.kind import IncompleteTable, Kind
+from .._input.reader import kind_of, read_kind
 from .._input.tables import Table, check_not_empty, read_table
-from .._input.vectors import Vectors, VectorsWithGaps
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
 from ._auto import Automatic, Choice
@@ -35,7 +34,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     """
 
     _kind: Kind
-    _takes_gaps = False
+    _takes_missing_values = False
     _takes_classes = False
 
     def __init__(
@@ -61,7 +60,9 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self._takes_gaps
+        tags.input_tags.allow_nan = self._takes_missing_values
+        metric = self.options.get("metric") if isinstance(self.options, Mapping) else None
+        tags.input_tags.pairwise = isinstance(metric, str) and metric == "precomputed"
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
@@ -76,7 +77,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         original.__dict__ = vars(self) | self._as_fitted
         return {
             "parameters": _storable(self._parameters),
-            "sample": storage.packed(self._given),
+            "sample": storage.packed(self._kind),
             "choices": original._choices(),
             "changed": {
                 name: value
@@ -114,12 +115,9 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         try:
             self._parameters = {k: detached(v) for k, v in self.get_params(deep=False).items()}
             self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
-            if kind_of(X, None) is CurveKind:
-                self._kind, rows, self._given = CurveKind.read(X)
-            else:
-                kind = VectorsWithGaps if self._takes_gaps else Vectors
-                self._kind, rows, self._given = kind.read(self._table(X, fitting=True))
-            self.n_features_in_, columns = rows.shape[1], self._kind.columns
+            self._kind = self._read_sample(X)
+            rows, columns = self._kind.rows, self._kind.columns
+            self.n_features_in_ = int(np.prod(self._kind.shape[1:]))
             if _are_names(columns):
                 self.feature_names_in_ = np.array(columns, dtype=object)
             self._prepare(rows, read_classes(y, X) if self._takes_classes else None, choices)
@@ -140,13 +138,13 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         options = dict(self.options or {})
         if "sample_weight" in options:
             raise ValueError("The estimators cannot honour sample_weight.")
-        if self.statistic == "auto" and set(options) - {"eta_options"}:
+        if (
+            is_default(self.statistic)
+            and "metric" not in options
+            and set(options) - {"eta_options"}
+        ):
             raise ValueError(
                 "statistic='auto' chooses its own options. Name a statistic to set them."
-            )
-        if not kind_of(np.zeros(1), options.get("metric")).has_coordinates:
-            raise ValueError(
-                "The estimators take coordinates. Use dk.Depth for precomputed distances."
             )
         if not isinstance(seed, int | np.integer):
             seed = int(check_random_state(seed).randint(2**31))
@@ -154,18 +152,29 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"random_state must not be negative, but is {seed}.")
         return {"eta": self.eta, "rng": seed, "n_jobs": self.n_jobs, **options}
 
+    @property
+    def _is_table(self) -> bool:
+        """Whether the data are a plain table, which gets scikit-learn's checks."""
+        return type(self._kind) in (Kind, IncompleteTable)
+
+    def _read_sample(self, X: Any) -> Kind:
+        metric, objects = self._keywords.get("metric"), takes_objects(self.statistic)
+        if kind_of(X, metric, objects) is not Kind:
+            return read_kind(X, metric, objects, "X")
+        table = self._table(X.table if isinstance(X, Kind) else X, fitting=True)
+        return IncompleteTable(table) if self._takes_missing_values else Kind(table)
+
     def _read(self, X: Any) -> Array:
         """Return new rows as the fitted depths take them."""
         check_is_fitted(self)
-        if self._kind.grid:
-            return self._kind.points(X).patterns[:, 0]
-        return self._kind.stack(self._table(X, fitting=False), "X").patterns[0, ...]
+        is_plain = self._is_table and not isinstance(X, Kind)
+        return self._kind.points(self._table(X, fitting=False) if is_plain else X).patterns[:, 0]
 
     def _table(self, X: Any, fitting: bool) -> Table:
         """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""
-        sparse, gaps = hasattr(X, "toarray"), self._takes_gaps
+        sparse, missing = hasattr(X, "toarray"), self._takes_missing_values
         if not sparse and (isinstance(X, Table) or (found := contents(X, "X")).columns is not None):
-            table = read_table(X, "X", gaps=gaps)
+            table = read_table(X, "X", missing=missing)
             check_array(table.values, estimator=self, ensure_all_finite=False)
             if not fitting and self._kind.columns is None and _are_names(table.columns):
                 import pandas
@@ -176,8 +185,10 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         else:
             cells = X if sparse else found.cells
             checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
-            table = read_table(cells if np.ma.isMaskedArray(cells) else checked, "X", gaps=gaps)
-        if gaps:
+            table = read_table(
+                cells if np.ma.isMaskedArray(cells) else checked, "X", missing=missing
+            )
+        if missing:
             check_not_empty(table, "X", columns_too=fitting)
         return table._replace(labels=None)
 
@@ -186,7 +197,7 @@ def read_classes(y: Any, X: Any) -> Any:
     """Return the class of each row as an array, by position as in scikit-learn. None stays None."""
     if y is None:
         return None
-    if isinstance(X, Curves) and X.labels is not None and row_labels(y) is not None:
+    if isinstance(X, Curves | Kind) and X.labels is not None and row_labels(y) is not None:
         _check_order(with_levels_of(row_labels(y), X.labels), X.labels)
     classes = read_labels(y, "y", row_labels(y))
     # scikit-learn refuses numbers that are held as objects, as those of a list are here.
@@ -198,8 +209,8 @@ def _check_order(index: Any, labels: Any) -> None:
     same_name = labels.name is not None and index.name == labels.name
     if not index.equals(labels) and (same_name or labels.isin(index).all()):
         raise ValueError(
-            "y is matched by position, but its index has the curves' labels in another order. Pass "
-            "y.loc[curves.labels], or y.to_numpy() if the order is right."
+            "y is matched by position, but its index has the labels of X in another order. Pass "
+            "y.loc[X.labels], or y.to_numpy() if the order is right."
         )
 
 
@@ -225,7 +236,7 @@ def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
     named = {
         key: catalogue.storable(parameters[key])
         for key, catalogue in (("statistic", statistics()), ("eta", etas()))
-        if parameters.get(key) not in (None, "auto")
+        if key in parameters
     }
     return parameters | named
 
@@ -236,6 +247,7 @@ class SupervisedEstimator(DepthEstimator):
     _takes_classes = True
     #: See `Automatic.best`.
     _rule, _densities = "separator", True
+    _eta_with_a_metric: str | None = None
 
     def depth(self, X: Any) -> Array:
         """Return the (q, classes) depth of each row in each class."""
@@ -246,11 +258,11 @@ class SupervisedEstimator(DepthEstimator):
         if choices:
             self.classes_, self._classes = choices["classes"], choices["class_of_row"].astype(int)
         else:
-            labels = check_X_y(rows[:, :1] > 0, y, estimator=self)[1]
+            labels = check_X_y(np.zeros((len(rows), 1)), y, estimator=self)[1]
             check_classification_targets(labels)
             self.classes_, self._classes = np.unique(labels, return_inverse=True)
         self._automatic: Automatic | None = None
-        if self.statistic == "auto":
+        if is_default(self.statistic) and "metric" not in self._keywords:
             self._automatic = Automatic(self._kind.completed(rows), self._classes, self._keywords)
             self.choice_ = (
                 Choice(**choices["choice"])
@@ -260,7 +272,7 @@ class SupervisedEstimator(DepthEstimator):
             self._depths = self._automatic.depths(self.choice_).after(self._kind.completed)
         else:
             # The automatic depths work in coordinates of their own, so only these are shown.
-            self.depths_ = [self._class_depth(rows, k) for k in paced(range(len(self.classes_)))]
+            self.depths_ = [self._class_depth(k) for k in paced(range(len(self.classes_)))]
             self._depths = ClassDepths(self.depths_)
 
     def _choices(self) -> dict[str, Any]:
@@ -270,10 +282,13 @@ class SupervisedEstimator(DepthEstimator):
             "choice": self.choice_._asdict() if self._automatic else None,
         }
 
-    def _class_depth(self, rows: Array, number: int) -> Depth:
-        members = rows[self._classes == number]
+    def _class_depth(self, number: int) -> Depth:
+        members, keywords = np.flatnonzero(self._classes == number), self._keywords
+        statistic = self._kind.chosen(self.statistic, "classifier", keywords.get("metric"))
+        if is_default(self.statistic):
+            keywords = keywords | {"eta": self.eta or self._eta_with_a_metric}
         try:
-            return Depth(self._kind.decoded(members), self.statistic, **self._keywords)
+            return Depth(self._kind.among(members), statistic, **keywords)
         except ValueError as error:
             error.add_note(
                 f"The reference was class {self.classes_[number]}, with n_samples = {len(members)}."

@@ -1,19 +1,21 @@
 """One depth for each class, and the rule for the cases that they leave open."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core.depth import Depth
+from .._input.kind import Kind
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, paced
-from ..distances import squares as squared_distances
 from ..rounding import TIE_TOLERANCE, lowered
 from ._space import Space
 
 _FOLDS = 5
+# One nearest row may be a stray one, and two may tie.
+_NEAREST = 3
 
 
 class Reading(NamedTuple):
@@ -35,7 +37,7 @@ class ClassDepths:
 
     @property
     def tie_tolerance(self) -> float:
-        """The relative gap within which the depths in two classes tie."""
+        """The relative difference within which the depths in two classes tie."""
         return max(model.scorer.tie_tolerance for model in self.models)
 
     @one_job
@@ -45,7 +47,7 @@ class ClassDepths:
             patterns = place(patterns)
         depths, keys = np.empty((2, len(patterns), len(self.models)))
         for k, model in enumerate(paced(self.models)):
-            scores = model.scores(patterns)
+            scores = model.scorer.score(patterns)
             depths[:, k], keys[:, k] = model.eta(scores), scores.key
         return Reading(depths, keys)
 
@@ -56,37 +58,45 @@ class ClassDepths:
             own = classes == k
             too_small = model.reference.size < 3
             inside = (
-                model.scores(rows[own, None])
+                model.scorer.score(rows[own, None])
                 if too_small
                 else model.scorer.leave_one_out(folds=True)
             )
-            for chosen, scores in ((~own, model.scores(rows[~own, None])), (own, inside)):
+            for chosen, scores in ((~own, model.scorer.score(rows[~own, None])), (own, inside)):
                 depths[chosen, k], keys[chosen, k] = model.eta(scores), scores.key
         return Reading(depths, keys)
 
 
 class Nearness:
-    """The mean distance to the three nearest rows of each class, in standardised columns."""
+    """The mean distance to the three nearest rows of each class, in standardised columns.
 
-    def __init__(self, rows: Array, classes: Array) -> None:
-        self.space = Space(rows)
-        self.groups = [self.space(rows[classes == k]) for k in range(classes.max() + 1)]
+    Data without columns are measured by their metric, if they have one.
+    """
+
+    def __init__(self, kind: Kind, classes: Array, metric: Any) -> None:
         self.first_rows = np.unique(classes, return_index=True)[1]
+        self.place: Callable[[Array], Array] = np.asarray
+        if kind.has_vectors:
+            space = Space(kind.completed(kind.rows))
+            self.place, metric = lambda rows: space(kind.completed(rows)), "euclidean"
+        rows = self.place(kind.rows)
+        self.metric = metric and kind.metric(rows, {"metric": metric})
+        self.groups = [rows[classes == k] for k in range(classes.max() + 1)]
 
     def __call__(self, patterns: Array) -> Computed:
         """Return (q, classes) distances."""
-        points = np.ascontiguousarray(self.space(patterns.reshape(-1, patterns.shape[-1])))
-        distances = np.empty((len(points), len(self.groups)))
-        for k, rows in enumerate(self.groups):
+        points = np.ascontiguousarray(self.place(patterns.reshape(-1, patterns.shape[-1])))
+        distances = np.zeros((len(points), len(self.groups)))
+        for k, rows in enumerate(self.groups if self.metric else ()):
             for block in blocks(len(points), len(rows), 2**18):
-                squares = squared_distances(points[block], rows, 1.0)
-                squares.partition(min(2, len(rows) - 1))
-                distances[block, k] = np.sqrt(np.sort(squares[:, :3])).mean(axis=1)
+                found = self.metric.between(points[block], rows)
+                found.partition(min(_NEAREST, len(rows)) - 1)
+                distances[block, k] = np.sort(found[:, :_NEAREST]).mean(axis=1)
         return distances.reshape(*patterns.shape[:2], -1).mean(axis=1)
 
 
 def leaders(merits: Array, tolerance: float, among: Array | bool = True) -> Array:
-    """Mark, in each row, the candidates whose merit is greatest to within a relative gap."""
+    """Mark, in each row, the candidates whose merit is greatest to within a relative difference."""
     best = np.where(among, merits, -np.inf).max(axis=1, keepdims=True)
     return among & (merits >= lowered(best, tolerance))
 

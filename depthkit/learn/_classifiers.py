@@ -30,7 +30,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         super()._prepare(rows, y, choices)
-        self._nearness = Nearness(self._kind.completed(rows), self._classes)
+        self._nearness = Nearness(self._kind, self._classes, self._keywords.get("metric"))
 
     def _reading(self, patterns: Array) -> Reading:
         return self._depths(patterns)
@@ -80,7 +80,7 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         return self.classes_[self._choose(self._reading(patterns), patterns)]
 
     def _choose(self, reading: Reading, patterns: Array) -> Array:
-        among, patterns = self._leaders(reading), self._kind.completed(patterns)
+        among = self._leaders(reading)
         return settle(among, reading.keys, self._depths.tie_tolerance, patterns, self._nearness)
 
     @one_job
@@ -95,7 +95,8 @@ class MaxDepthClassifier(_Classifier):
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-        "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation.
+        "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation. With a
+        `metric` among the `options` it is "neighbors".
     eta : optional
         "rank" makes the classes' depths comparable. With the `eta_options` ``leave_out=False``
         it is the rule of Dong and Lee.
@@ -113,6 +114,9 @@ class MaxDepthClassifier(_Classifier):
     >>> model.predict([[2], [20]]), model.inconclusive([[2], [20]])
     (array(['a', 'b'], dtype='<U1'), array([False,  True]))
     """
+
+    # Distances are compared as they are. On each class's own scale, a wide class would win.
+    _eta_with_a_metric = "reciprocal"
 
     def __init__(
         self,
@@ -166,9 +170,9 @@ class MaxDepthClassifier(_Classifier):
         return self._each_pattern(patterns, self._inconclusive)
 
     @one_job
-    def _each_pattern(self, patterns: Any, judge: Any) -> Any:
+    def _each_pattern(self, patterns: Any, evaluate: Any) -> Any:
         check_is_fitted(self)
-        return self._kind.map_patterns(judge, patterns)[()]
+        return self._kind.map_patterns(evaluate, patterns)[()]
 
     def _leaders(self, reading: Reading) -> Array:
         if not np.ptp(self.priors_):
@@ -207,7 +211,8 @@ class DDClassifier(_Classifier):
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-        "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation.
+        "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation. With a
+        `metric` among the `options` it is "neighbors".
     eta : optional
     options : dict, optional
         The statistic's options, and `eta_options`.
@@ -285,10 +290,10 @@ class DDClassifier(_Classifier):
         margins = self._tally(reading, Separator.margin) / (2 * len(self.classes_))
         return self._tally(reading, Separator.side) + margins
 
-    def _tally(self, reading: Reading, judge: Callable[[Separator, Array], Array]) -> Array:
+    def _tally(self, reading: Reading, evaluate: Callable[[Separator, Array], Array]) -> Array:
         totals = np.zeros(reading.depths.shape)
         for (first, second), separator in paced(self.separators_.items()):
-            verdict = judge(separator, reading.depths[:, [first, second]])
-            totals[:, first] -= verdict
-            totals[:, second] += verdict
+            vote = evaluate(separator, reading.depths[:, [first, second]])
+            totals[:, first] -= vote
+            totals[:, second] += vote
         return totals

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
-from ._space import Space, ridged, scatter
+from ..scale import Standardiser
+from ..whitening import ridged, scatter
 
 _MOST_DONORS = 1000
 _MOST_COLUMNS_REGRESSED = 300
@@ -18,7 +19,7 @@ class Completion:
 
     def __init__(self, rows: Array) -> None:
         self.rows = rows[:: -(-len(rows) // _MOST_DONORS)]
-        space = Space(rows, strict=True)
+        space = Standardiser(rows)
         self.centre, self.scale = space.centre, np.where(np.isinf(space.scale), 1, space.scale)
         self.standard = self._standardised(self.rows)
         self.precision = _precision(self.standard)
@@ -40,28 +41,28 @@ class Completion:
         return found
 
     def candidates(self, points: Array) -> Iterator[Array]:
-        """Yield the points with their gaps filled in a few ways.
+        """Yield the points with their missing cells filled in a few ways.
 
         Regression suits one cloud, the nearest row suits discrete values, and the two together
         suit several clusters.
         """
-        gaps, donors = np.isnan(points), self.nearest(points, 1)[:, 0]
-        yield np.where(gaps, self.rows[donors], points)
+        missing, donors = np.isnan(points), self.nearest(points, 1)[:, 0]
+        yield np.where(missing, self.rows[donors], points)
         standard, mean = self._standardised(points), self.standard.mean(axis=0)
         for origins in (np.broadcast_to(mean, points.shape), self.standard[donors]):
-            filled = origins + self._regressed(np.nan_to_num(standard - origins), gaps)
-            yield np.where(gaps, (self.centre + self.scale * filled).clip(-1e290, 1e290), points)
+            filled = origins + self._regressed(np.nan_to_num(standard - origins), missing)
+            yield np.where(missing, (self.centre + self.scale * filled).clip(-1e290, 1e290), points)
 
-    def _regressed(self, residuals: Array, gaps: Array) -> Array:
-        """The residuals to expect in the gaps, given the others."""
-        expected, counts = np.zeros(gaps.shape), gaps.sum(axis=1)
+    def _regressed(self, residuals: Array, missing: Array) -> Array:
+        """The residuals to expect in the missing cells, given the others."""
+        expected, counts = np.zeros(missing.shape), missing.sum(axis=1)
         if self.precision is None:
             return expected
         pulls = residuals @ self.precision
         for count in np.unique(counts[counts > 0]):
             alike = np.flatnonzero(counts == count)
             for rows in (alike[block, None] for block in blocks(len(alike), count * count, 2**20)):
-                cells = np.nonzero(gaps[rows[:, 0]])[1].reshape(-1, count)
+                cells = np.nonzero(missing[rows[:, 0]])[1].reshape(-1, count)
                 inner = self.precision[cells[:, :, None], cells[:, None]]
                 expected[rows, cells] = -np.linalg.solve(inner, pulls[rows, cells, None])[..., 0]
         return expected
@@ -80,24 +81,27 @@ def _precision(standard: Array) -> Array | None:
 
 
 def imputed(rows: Array, rng: np.random.Generator) -> Array:
-    """Fill each gap from a row whose other cells predict about the same value.
+    """Fill each missing cell from a row whose other cells predict about the same value.
 
     This is predictive mean matching. Unlike the means themselves, it keeps the columns' spread,
     their correlation and their possible values.
     """
-    gaps, filled = np.isnan(rows), np.array(rows)
-    columns = np.flatnonzero(gaps.any(axis=0))
+    missing, filled = np.isnan(rows), np.array(rows)
+    columns = np.flatnonzero(missing.any(axis=0))
     for j in columns:
-        filled[gaps[:, j], j] = rng.choice(rows[~gaps[:, j], j], gaps[:, j].sum())
+        filled[missing[:, j], j] = rng.choice(rows[~missing[:, j], j], missing[:, j].sum())
     for _ in range(_SWEEPS if len(columns) else 0):
-        standard = Space(filled, strict=True)(filled).clip(-6, 6)
+        standard = Standardiser(filled)(filled).clip(-6, 6)
         if (precision := _precision(standard)) is None:
             break
         for j in columns:
             predicted = standard[:, j] - standard @ precision[j] / precision[j, j]
             predicted += 1e-9 * rng.random(len(rows))
-            donors = np.flatnonzero(~gaps[:, j])[np.argsort(predicted[~gaps[:, j]])]
-            places = np.searchsorted(predicted[donors], predicted[gaps[:, j]])
+            donors = np.flatnonzero(~missing[:, j])[np.argsort(predicted[~missing[:, j]])]
+            places = np.searchsorted(predicted[donors], predicted[missing[:, j]])
             chosen = donors[(places + rng.integers(-2, 2, len(places))).clip(0, len(donors) - 1)]
-            filled[gaps[:, j], j], standard[gaps[:, j], j] = filled[chosen, j], standard[chosen, j]
+            filled[missing[:, j], j], standard[missing[:, j], j] = (
+                filled[chosen, j],
+                standard[chosen, j],
+            )
     return filled

@@ -30,6 +30,7 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
     Parameters
     ----------
     statistic : str, function or Statistic subclass
+        "auto" is "projection".
     eta : optional
     options : dict, optional
         The statistic's options, and `eta_options`.
@@ -60,7 +61,7 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
 
     def __init__(
         self,
-        statistic: StatisticLike = "projection",
+        statistic: StatisticLike = "auto",
         *,
         eta: EtaLike = None,
         options: Mapping[str, Any] | None = None,
@@ -88,7 +89,7 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         if not self._kind.has_coordinates:
-            raise ValueError("DepthCovariance takes a table, not curves.")
+            raise ValueError(f"A covariance needs coordinates, not {self._kind.noun}.")
         if len(rows) < rows.shape[1] + 2:
             raise ValueError(
                 f"A covariance of {rows.shape[1]} columns needs {rows.shape[1] + 2} rows, but "
@@ -98,7 +99,10 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
         if choices:
             self.support_ = choices["support"]
         else:
-            depths = Depth(rows, self.statistic, **self._keywords)(rows)
+            statistic = self._kind.chosen(
+                self.statistic, "covariance", self._keywords.get("metric")
+            )
+            depths = Depth(self._kind, statistic, **self._keywords)._at(rows)
             self.support_ = _support(rows, depths, rounding)
         kept = rows[self.support_]
         self._whitening = whitening = Whitening(kept, rounding)

@@ -1,17 +1,17 @@
 """The leave-n-out error of the maximum-depth rule, and the choice of options by it."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import options as check
-from .._core import resampling
 from .._core.arguments import seed_of
 from .._core.depth import Depth
-from .._core.registry import EtaLike, StatisticLike
-from .._input.kinds import kind_of
+from .._core.registry import EtaLike, StatisticLike, takes_objects
+from .._input.kind import Kind
+from .._input.reader import read_kind
 from .._runtime.chunks import checkpoint
 from .._runtime.types import Array
 from .._runtime.waits import one_job
@@ -53,24 +53,27 @@ def leave_n_out_error(
     0.3333333333333333
     """
     n, subsets, seed = check.count("n", n), check.count("subsets", subsets), seed_of(rng)
-    decoded, groups = _by_class(X, y, n)
+    kind, groups = _by_class(X, y, n, statistic, options)
     totals = [math.comb(len(group), n) for group in groups]
-    keywords = {"eta": eta, "rng": seed, **options}
-    models = [Depth(decoded(group), statistic, **keywords) for group in groups]
+
+    def depth_of(rows: Array) -> Depth:
+        return Depth(kind.among(rows), statistic, eta=eta, rng=seed, **options)
+
+    models, rows = [*map(depth_of, groups)], kind.rows
     tolerance = ClassDepths(models).tie_tolerance
     error, draw = 0.0, np.random.default_rng(seed)
     for k, (group, total) in enumerate(zip(groups, totals, strict=True)):
         fraction = total / sum(totals)
         most = total if sum(totals) <= subsets else math.ceil(subsets * fraction)
-        sets = resampling.subsets(len(group), n, most, draw)
+        sets = models[k].reference.scheme.subsets(n, most, draw)
         depths = np.zeros((len(sets), len(groups)))
         for other in set(range(len(groups))) - {k}:
-            depths[:, other] = models[other].pattern(group[sets])
+            depths[:, other] = models[other]._evaluate(rows[group[sets]])
         for row, chosen in enumerate(sets):
             checkpoint()
-            depths[row, k] = Depth(
-                decoded(np.delete(group, chosen, axis=0)), statistic, **keywords
-            ).pattern(group[chosen])
+            depths[row, k] = depth_of(np.delete(group, chosen))._evaluate(
+                rows[None, group[chosen]]
+            )[0]
         best = leaders(depths, tolerance)
         error += fraction * (1 - best[:, k] / best.sum(axis=1)).mean()
     return float(error)
@@ -100,8 +103,8 @@ def choose_options(
     {'bandwidth': 1}
     """
     if grid is None:
-        decoded, groups = _by_class(X, y, n)
-        space = search_space(Depth(decoded(groups[0]), statistic, **options).scorer, options)
+        kind, groups = _by_class(X, y, n, statistic, options)
+        space = search_space(Depth(kind.among(groups[0]), statistic, **options).scorer, options)
         grid = {option: values[:: -(-len(values) // 20)] for option, values in space.items()}
     candidates = candidates_of(grid)
     check_apart(candidates[0], options)
@@ -110,18 +113,21 @@ def choose_options(
     return Tuning.of(candidates, errors, options, sign=-1)
 
 
-def _by_class(X: Any, y: Any, n: int) -> tuple[Callable[[Array], Any], list[Array]]:
-    """What makes data of encoded rows, and the rows of each class."""
+def _by_class(
+    X: Any, y: Any, n: int, statistic: StatisticLike, options: Mapping[str, Any]
+) -> tuple[Kind, list[Array]]:
+    """The sample, and the numbers of each class's rows."""
     from sklearn.utils.multiclass import check_classification_targets
 
     n = check.count("n", n)
-    (kind, rows, _), labels = kind_of(X, None).read(X), np.asarray(read_classes(y, X))
-    if labels.shape != rows.shape[:1]:
-        raise ValueError(f"X has {len(rows)} rows, but y has shape {labels.shape}.")
+    kind = read_kind(X, options.get("metric"), takes_objects(statistic), "X")
+    labels = np.asarray(read_classes(y, X))
+    if labels.shape != (len(kind),):
+        raise ValueError(f"X has {len(kind)} rows, but y has shape {labels.shape}.")
     check_classification_targets(labels)
     names, counts = np.unique(labels, return_counts=True)
     if len(names) < 2 or counts.min() <= n:
         raise ValueError(
             f"y needs two or more classes of over n = {n} rows each, but has sizes {counts}."
         )
-    return kind.decoded, [rows[labels == name] for name in names]
+    return kind, [np.flatnonzero(labels == name) for name in names]

@@ -1,7 +1,7 @@
 """Outliers as the rows of least depth."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -10,38 +10,39 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .. import options as check
+from .._core.calibration.ranking import Ranking, pvalues_among, threshold_at
 from .._core.depth import Depth
-from .._core.registry import EtaLike, StatisticLike
+from .._core.reference import Reference
+from .._core.registry import EtaLike, StatisticLike, options_of, statistics
+from .._core.scorer import Scorer
 from .._core.storage import stored_in
 from .._input.containers import labelled_like
-from .._input.row_index import RowIndex, without_nan
+from .._input.defaults import is_default
+from .._input.kind import Kind
+from .._input.tables import Table
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
-from ..rounding import lowered
+from ..protocols import Contributions, OutlierThreshold
 from ._base import DepthEstimator
-from ._blame import blame
 from ._completion import Completion, imputed
-from ._cross_fitted import CUT
-from ._curve_outlyingness import KINDS, CurveOutlyingness
-from ._gaps import GapScores
-from ._outlyingness import Outlyingness
-from ._ranking import Ranking, cut_at
+from ._contributions import contributions
+from ._incomplete import IncompleteScores
 
 
 @stored_in("depthkit.learn")
 class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     """Flags the least deep rows, decides how many there are, and says why.
 
-    A training row is always scored against the others. A row with NaN is judged on the columns
+    A training row is always scored against the others. A row with NaN is scored on the columns
     that it has, and is as likely to be flagged as a complete one.
 
     Parameters
     ----------
-    statistic : str, function or Statistic subclass
-        "auto" blends the distance to a near row with a robust Mahalanobis distance. For `Curves`
-        it measures magnitude, shape and spikes. It also orders the rows that another statistic
-        ties, such as all those outside a hull.
+    statistic : str, function or Statistic subclass, or a list to combine
+        "auto" is "outlyingness" for tables, "curve_outlyingness" for `Curves`, and "neighbors" with
+        a `metric` among the `options`. It also orders the rows that another statistic ties, such
+        as all those outside a hull, and decides how many rows are outliers.
     eta : optional
         It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
@@ -77,7 +78,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     (array([7]), array([2]))
     """
 
-    _takes_gaps = True
+    _takes_missing_values = True
 
     def __init__(
         self,
@@ -117,31 +118,22 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         if self.eta == "pvalue":
             return self.pvalues(X)
         rows = self._completed(self._read(X))
-        return self._model(rows)
+        return self._model._at(rows)
 
     @one_job
     def score_samples(self, X: Any) -> Array:
         """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
-        return self._scores(self._read(X))
+        return self._scores(self._read(X), self._ranking)
 
     @one_job
     def pvalues(self, X: Any) -> Computed:
         """Return the p-value of each row, for the hypothesis that it is like the training rows."""
         rows = self._read(X)
-        complete, size = ~self._has_gaps(rows), len(self._sample)
-        if complete.all() and size == len(self._rows):
-            return self._test()(rows)
-        scores, found = self._scores(rows), np.empty(len(rows))
-        own = self._numbers(rows) >= 0
-        among = _at_most(self.scores_, scores[~complete]) - own[~complete]
-        found[~complete] = (1 + among) / (1 + len(self.scores_) - own[~complete])
-        # Rows outside the subsample were scored just as new ones are, and add to its own count.
-        rows, scores, own = rows[complete], scores[complete], own[complete]
-        in_sample = self._model.reference.find(rows) >= 0
-        count = np.rint(self._test()(rows) * (1 + size - in_sample))
-        others = _at_most(np.delete(self.scores_, self._sample), scores) - (own & ~in_sample)
-        found[complete] = (count + others.clip(0)) / (1 + len(self.scores_) - (own | in_sample))
-        return found.clip(None, 1)
+        comparisons = [(self._null(), self._scores(rows, self._ranking.calibrated))]
+        # The rows outside the subsample were scored just as new ones are.
+        if len(others := np.delete(self.scores_, self._sample)):
+            comparisons.append((others, self._scores(rows, self._ranking)))
+        return pvalues_among(comparisons, self._numbers(rows) >= 0)
 
     def decision_function(self, X: Any) -> Array:
         """Return the score less `offset_`: negative for outliers, before any `fdr`.
@@ -183,60 +175,87 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     @one_job
     def explain(self, X: Any) -> Any:
-        """Return each column's part in each row's outlyingness: (q, d) fractions that sum to 1.
+        """Return each column's contribution to each row's outlyingness: fractions that sum to 1.
 
-        A frame gives a frame. A gap gets 0. Each row costs 2d scores, so pass the flagged ones.
-        Curves give a frame with the columns "magnitude", "shape" and "spike".
+        A frame gives a frame, and a missing cell gets 0. Each row costs 2d scores, so pass the
+        flagged ones. Data without columns give a frame with the statistic's parts: for curves,
+        "magnitude", "shape" and "spike".
         """
         check_is_fitted(self)
-        shape = np.shape(to_pandas(X, "X"))
-        default, nothing = self._ranking.default.statistic, shape[:1] == (0,)
-        if isinstance(default, CurveOutlyingness):
-            import pandas
+        kind, shape = self._kind, np.shape(to_pandas(X, "X")) if self._is_table else (len(X),)
+        nothing = shape in ((0,), (0, self.n_features_in_))
+        rows = self._rows[:1] if nothing else self._read(X)
+        if self._is_table:
+            return labelled_like(X, self._contributions(rows)[: shape[0]], kind.columns)
+        import pandas
 
-            shares = np.empty((0, len(KINDS))) if nothing else default.blame(self._read(X))
-            return pandas.DataFrame(shares, self._kind.points(X).labels, KINDS)
-        nothing &= shape[1:] in ((), (self.n_features_in_,))
-        shares = np.empty((0, self.n_features_in_)) if nothing else self._blame(self._read(X))
-        return labelled_like(X, shares, self._kind.columns)
+        if kind.has_coordinates:
+            parts = pandas.DataFrame(self._contributions(rows), columns=kind.columns)
+        else:
+            parts = pandas.DataFrame(self._with_parts().contributions(rows))
+        labels = None if nothing else kind.points(X).labels
+        return parts[:0] if nothing else parts if labels is None else parts.set_axis(labels)
 
-    def _blame(self, rows: Array) -> Array:
+    def _with_parts(self) -> Contributions:
+        for scorer in (self._ranking.chosen, self._ranking.tie_breaker):
+            if statistic := scorer.fast_path(Contributions):
+                return statistic
+        raise ValueError(
+            f"There is nothing to explain by: {self._kind.noun} have no columns, and statistic "
+            f"{self._model.scorer.name!r} has no parts. Those of dk.combined have."
+        )
+
+    def _contributions(self, rows: Array) -> Array:
         ranking = self._ranking
-        typical = Completion(ranking.rows[ranking.outlyingness_of_rows() < CUT])
-        return blame(ranking, self._sample_scores, typical, self._completed(rows), ~np.isnan(rows))
+        typical, known = Completion(ranking.rows[ranking.inliers]), ~np.isnan(rows)
+        return contributions(ranking, self._sample_scores, typical, self._completed(rows), known)
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
         fraction = self._checked_fraction(len(rows))
         self._rows, rng = rows, np.random.default_rng([self._keywords["rng"], 1])
-        self._index = cache(partial(_index_of, rows))
-        self._sample = _subsample(rows, self.max_samples, rng)
-        sample: Any = rows[self._sample]
-        gaps = np.isnan(sample) & (not self._kind.grid)
-        sample = self._kind.decoded(sample) if self._kind.grid else imputed(sample, rng)
-        usual = CurveOutlyingness if self._kind.grid else Outlyingness
-        keywords: dict[str, Any] = {"progress": self.progress, **self._keywords}
-        shared = {key: keywords[key] for key in ("rng", "n_jobs", "progress")}
-        own: dict[str, Any] = {"clump": max(0.25, 1.25 * (fraction or 0))}
-        statistic: Any = self.statistic
-        if statistic == "auto":
-            statistic, keywords = usual, keywords | own
-        self._model = Depth(sample, statistic, **keywords)
-        default = self._model if statistic is usual else Depth(sample, usual, **shared, **own)
-        self._ranking = Ranking(default.scorer, self._model.scorer, choices.get("gap", 1.0))
-        # Only some calls need p-values or meet gaps, so those are prepared on first use.
-        keywords |= {"eta": "pvalue", "eta_options": {"resamples": min(len(sample), 10**7)}}
-        self._test = cache(partial(Depth, sample, statistic, **keywords))
-        stored = "scores" in choices and not gaps.any()
+        self._training = Reference(self._kind, metric=self._keywords.get("metric"))
+        self._sample = _subsample(rows, self.max_samples, rng, self._is_table)
+        sample, missing = self._kind.among(self._sample), np.zeros((len(self._sample), 1), bool)
+        if self._is_table:
+            missing = np.isnan(sample.rows)
+            sample = Kind(Table(imputed(sample.rows, rng)))
+        self._model, tie_breaker = self._depths_of(sample, fraction)
+        self._ranking = Ranking(self._model.scorer, tie_breaker, choices.get("gap"))
+        stored = "scores" in choices and not missing.any()
         self._sample_scores = choices["scores"][self._sample] if stored else self._ranking.of_rows()
-        self._gap_scores = cache(partial(GapScores, self._ranking, self._sample_scores, gaps))
-        self.scores_ = choices["scores"] if "scores" in choices else self._training_scores(gaps)
+        # Only some calls need p-values or meet missing values, so those are prepared on first use.
+        self._incomplete = cache(
+            partial(IncompleteScores, self._ranking, self._sample_scores, missing)
+        )
+        self.scores_ = choices["scores"] if "scores" in choices else self._training_scores(missing)
+        own = self.scores_[self._sample]
+        self._null = cache(partial(_null_scores, self._ranking, own, missing))
         if fraction := self.alpha or fraction:
-            self.offset_ = cut_at(self.scores_, fraction)
+            self.offset_ = threshold_at(self.scores_, fraction)
         else:
-            self.offset_ = self._ranking.automatic_cut(self._sample_scores)
+            self.offset_ = self._ranking.automatic_threshold(self._sample_scores)
+
+    def _depths_of(self, sample: Kind, contamination: float | None) -> tuple[Depth, Scorer]:
+        """The user's depth, and the statistic that orders its ties and says how many to flag."""
+
+        def prepared(statistic: Any, keywords: dict[str, Any]) -> Depth:
+            target = statistics().resolve(statistic)[1]
+            if contamination and isinstance(target, type) and options_of(target, ["contamination"]):
+                keywords = {"contamination": contamination} | keywords
+            return Depth(sample, statistic, progress=self.progress, **keywords)
+
+        metric = self._keywords.get("metric")
+        model = prepared(sample.chosen(self.statistic, "outliers", metric), self._keywords)
+        has_threshold = model.scorer.fast_path(OutlierThreshold)
+        if is_default(self.statistic) or has_threshold or not (sample.has_vectors or metric):
+            return model, model.scorer
+        shared = ["rng", "n_jobs"] if sample.has_vectors else ["rng", "n_jobs", "metric"]
+        default = prepared(sample.defaults["outliers"], {k: self._keywords[k] for k in shared})
+        return model, default.scorer
 
     def _choices(self) -> dict[str, Any]:
-        return super()._choices() | {"scores": self.scores_, "gap": self._ranking.gap}
+        # The stored format calls the spacing "gap".
+        return super()._choices() | {"scores": self.scores_, "gap": self._ranking.spacing}
 
     def _checked_fraction(self, size: int) -> float | None:
         """Check the parameters, and return `contamination` if it is a number."""
@@ -257,65 +276,58 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             return None
         return check.number("contamination", self.contamination, above=0, most=0.5)
 
-    def _training_scores(self, gaps: Array) -> Array:
-        rows, scores = self._rows, np.empty(len(self._rows))
-        own, partial = np.array(self._sample_scores), gaps.any(axis=1)
-        if partial.any():
-            gap_scores = self._gap_scores()
-            own[partial] = gap_scores(rows[self._sample[partial]], gap_scores.folds[partial])
-        if len(own) < len(rows):
-            scores = self._new_scores(rows)
-        # All the copies of a row of the subsample get the score of its first.
-        copies = _index_of(rows[self._sample]).find(without_nan(rows))
-        return np.where(copies >= 0, own[copies], scores)
+    def _training_scores(self, missing: Array) -> Array:
+        rows, own = self._rows, np.array(self._sample_scores)
+        if (partial := missing.any(axis=1)).any():
+            incomplete = self._incomplete()
+            own[partial] = incomplete(rows[self._sample[partial]], incomplete.folds[partial])
+        scores = self._new_scores(rows, self._ranking) if len(own) < len(rows) else own
+        # All the duplicates of a row of the subsample get the score of its first.
+        duplicates = self._training.among(self._sample).find(rows)
+        return np.where(duplicates >= 0, own[duplicates], scores)
 
-    def _scores(self, rows: Array) -> Array:
+    def _scores(self, rows: Array, score: Callable[[Array], Array]) -> Array:
         numbers = self._numbers(rows)
         scores: Array = self.scores_[numbers]
         if (new := numbers < 0).any():
-            scores[new] = self._new_scores(rows if new.all() else rows[new])
+            scores[new] = self._new_scores(rows if new.all() else rows[new], score)
         return scores
 
-    def _new_scores(self, rows: Array) -> Array:
-        partial = self._has_gaps(rows)
-        if not partial.any():
-            return self._ranking(rows)
+    def _new_scores(self, rows: Array, score: Callable[[Array], Array]) -> Array:
+        if not (partial := self._is_incomplete(rows)).any():
+            return score(rows)
         scores = np.empty(len(rows))
-        scores[partial], scores[~partial] = (
-            self._gap_scores()(rows[partial]),
-            self._ranking(rows[~partial]),
-        )
+        scores[partial], scores[~partial] = self._incomplete()(rows[partial]), score(rows[~partial])
         return scores
 
     def _numbers(self, rows: Array) -> Array:
         """The training row that each row equals, or −1."""
-        if rows.shape == self._rows.shape and np.array_equal(rows, self._rows):
+        if self._is_table and np.array_equal(rows, self._rows):
             return np.arange(len(rows))
-        return self._index().find(without_nan(rows))
+        return self._training.find(rows)
 
-    def _has_gaps(self, rows: Array) -> Computed:
-        """Whether each row must be completed. Curves go to their statistic as they are."""
-        return np.isnan(rows).any(axis=1) & (not self._kind.grid)
+    def _is_incomplete(self, rows: Array) -> Computed:
+        """Whether each row must be completed. Other kinds go to their statistic as they are."""
+        return np.isnan(rows).any(axis=1) if self._is_table else np.zeros(len(rows), dtype=bool)
 
     def _completed(self, rows: Array) -> Array:
-        if (partial := self._has_gaps(rows)).any():
+        if (partial := self._is_incomplete(rows)).any():
             rows = np.array(rows)
-            rows[partial] = self._gap_scores().completed(rows[partial])[1]
+            rows[partial] = self._incomplete().completed(rows[partial])[1]
         return rows
 
 
-def _subsample(rows: Array, most: int | None, rng: np.random.Generator) -> Array:
-    """The numbers of some rows, among which every column has a value."""
+def _subsample(rows: Array, most: int | None, rng: np.random.Generator, is_table: bool) -> Array:
+    """The numbers of some rows. In a table, every column has a value among them."""
     if most is None or len(rows) <= most:
         return np.arange(len(rows))
     chosen = rng.choice(len(rows), most, replace=False)
+    if not is_table:
+        return np.sort(chosen)
     empty = np.isnan(rows[chosen]).all(axis=0)
     return np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
 
 
-def _index_of(rows: Array) -> RowIndex:
-    return RowIndex(without_nan(rows))
-
-
-def _at_most(null: Array, scores: Array) -> Array:
-    return np.searchsorted(np.sort(null), -lowered(-scores), "right")
+def _null_scores(ranking: Ranking, scores: Array, missing: Array) -> Array:
+    """Those of the subsample. An incomplete row was scored just as a new one is."""
+    return np.where(missing.any(axis=1), scores, ranking.null())

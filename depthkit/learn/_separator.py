@@ -38,8 +38,8 @@ class Separator(NamedTuple):
         """Return the `side`, times the relative distance from the boundary, which is at most 1."""
         own, curve = depths[:, 1 - self.argument], self.curve(depths[:, self.argument])
         with np.errstate(all="ignore"):
-            gap = np.abs(own - curve) / (np.abs(own) + np.abs(curve))
-        return self.side(depths) * np.nan_to_num(gap, nan=1)
+            margin = np.abs(own - curve) / (np.abs(own) + np.abs(curve))
+        return self.side(depths) * np.nan_to_num(margin, nan=1)
 
 
 def choose_separator(

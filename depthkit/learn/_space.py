@@ -4,38 +4,27 @@ import numpy as np
 
 from .._runtime.types import Array, Computed
 from ..rounding import Rounding, robust_scale
+from ..scale import Standardiser
 
+# Squares and their sums stay finite up to here.
 _FAR = 1e100
+# From nearly a straight line to nearly a logarithm, in units of the column's median deviation.
 _BENDS = np.array([0.001, 0.1, 0.3, 1, 3, 10])
 
 
 class Space:
     """Standardises the columns, and turns a table with more columns than rows into a square one.
 
-    What the rows do not vary in cannot tell classes apart, and is dropped. With `strict` it is
-    kept, as it does tell an outlier, and so are all the columns.
+    What the rows do not vary in cannot tell classes apart, and is dropped.
     """
 
-    def __init__(self, rows: Array, strict: bool = False) -> None:
-        rounding = Rounding.of(rows)
-        self.centre, scale = robust_scale(rows, rounding)
-        # Winsorised, so that one wild value does not flatten the rest of its column.
-        spread = ((rows - self.centre).clip(-10 * scale, 10 * scale) / scale).std(axis=0) * scale
-        self.slack = 2 * rounding(self.centre)
-        self.scale = np.where(spread > self.slack / 2, spread, np.inf)
-        # If one row of m left a constant column, it would be √m deviations out. None did, so a
-        # point that does is put twice as far.
-        self.jump = strict * 2 * np.isinf(self.scale) * len(rows) ** 0.5
-        self.axes: Array | None = None
-        if rows.shape[1] > len(rows) and not strict:
+    def __init__(self, rows: Array) -> None:
+        self.standardise, self.axes = Standardiser(rows), None
+        if rows.shape[1] > len(rows):
             self.axes = np.linalg.svd(self(rows), full_matrices=False)[2].T
 
     def __call__(self, points: Array) -> Array:
-        gaps = points - self.centre
-        with np.errstate(over="ignore"):
-            standard: Array = (gaps / self.scale).clip(-_FAR, _FAR)
-        if self.jump.any():
-            standard += self.jump * np.sign(gaps) * (np.abs(gaps) > self.slack)
+        standard = self.standardise(points, constants=False)
         return standard if self.axes is None else standard @ self.axes
 
 
@@ -65,26 +54,6 @@ def _skewness(rows: Array) -> Computed:
     return ((centred / np.maximum(centred.std(axis=0), 1e-30)) ** 3).mean(axis=0)
 
 
-def scatter(rows: Array) -> Computed:
-    """The sums of squares and products about the mean."""
-    centred = rows - rows.mean(axis=0)
-    return centred.T @ centred
-
-
-def ridged(covariance: Array, fraction: float, like: Array | None = None) -> Computed:
-    """Move a covariance some way towards a sphere with its mean variance, or that of `like`."""
-    width = covariance.shape[-1]
-    size = max(np.trace(covariance if like is None else like) / width, 1e-6)
-    return (1 - fraction) * covariance + fraction * size * np.eye(width)
-
-
 def inverse_root(covariance: Array) -> Array:
     """A matrix that whitens rows with this covariance, or one for each of a stack."""
     return np.linalg.inv(np.linalg.cholesky(covariance)).mT
-
-
-def least_gaps(rows: Array, slack: float = 0) -> Computed:
-    """Each column's least gap if its values repeat, as rounded ones do: else 0, or inf if none."""
-    gaps = np.diff(np.sort(rows, axis=0), axis=0)
-    least = np.where(gaps > slack, gaps, np.inf).min(axis=0, initial=np.inf)
-    return np.where((gaps <= slack).any(axis=0) | np.isinf(least), least, 0)

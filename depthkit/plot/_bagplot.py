@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import options as check
+from .._core.depth import Depth
 from .._runtime.waits import one_job
 from .._summaries.bag import Bag, bag_of
 from . import _canvas as canvas
@@ -23,7 +24,7 @@ def bag(X: Any, factor: float = 3) -> Bag:
     >>> np.flatnonzero(bag(rows).outliers)
     array([40])
     """
-    return bag_of(canvas.prepared(X, None, {}, columns=[2]), factor)
+    return bag_of(_tukey_depth(X), factor)
 
 
 @one_job
@@ -46,7 +47,7 @@ def bagplot(
     >>> len(bagplot(np.random.default_rng(0).random((40, 2))).patches)
     2
     """
-    model = canvas.prepared(X, None, {}, columns=[2])
+    model = _tukey_depth(X)
     parts, rows, ax = bag_of(model, factor), model.reference.rows, canvas.axes(ax)
     alone = color is None and label is None and not ax.patches
     colour = canvas.COLOURS[len(ax.patches) // 2 % 7] if color is None else color
@@ -72,3 +73,8 @@ def bagplot(
     canvas.label_axes(ax, model)
     ax.legend()
     return ax
+
+
+def _tukey_depth(X: Any) -> Depth:
+    """A bagplot is defined by it, whatever the default of the data's kind is."""
+    return canvas.prepared(X, None if isinstance(X, Depth) else "halfspace", {}, columns=[2])

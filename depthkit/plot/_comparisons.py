@@ -98,7 +98,7 @@ def scale_curve(
     array([0., 2., 4.])
     """
     model = canvas.prepared(X, statistic, options)
-    depths = np.asarray(model(model.reference.rows))
+    depths = model._at(model.reference.rows)
     levels = np.unique(np.quantile(depths, np.linspace(0, 1, 16), method="lower"))[::-1]
     fractions = [(depths >= level).mean() for level in levels]
     volumes, ax = [Region(model, level)._rough_volume() for level in levels], canvas.axes(ax)

@@ -10,8 +10,8 @@ from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._inference.k_sample import k_sample_test
 from .._input.containers import contents, is_frame
-from .._input.curves import Curves
-from .._input.distances import Distances
+from .._input.defaults import is_default
+from .._input.kind import Kind
 from .._input.tables import Table, read_contents
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
@@ -63,17 +63,19 @@ def control_chart(
     """
     alpha, size = check.number("alpha", alpha, above=0, most=0.5), check.count("size", size)
     (new, dates), reference = _dated(new, "new"), _dated(reference, "reference")[0]
-    model = with_pvalues(reference, statistic, alpha, options, patterns=size > 1)
-    patterns, _, labels = model.reference._kind.points(new)
+    model = with_pvalues(reference, statistic, "chart", alpha, options, patterns=size > 1)
+    patterns, _, labels = model.reference.kind.points(new)
     if not len(patterns):
         raise ValueError("new has no rows.")
     _check_reach(model, size, alpha)
+    if size > 1 and model.reference.metric_options.get("metric") == "precomputed":
+        raise ValueError("A subgroup needs the distances among its own rows, which new lacks.")
     rows = patterns[:, 0]
     # A subgroup stands where its last row does, as that is when it can signal.
     ends = np.minimum(np.arange(size, len(rows) + size, size), len(rows)) - 1
     names, places = _axis(labels if dates is None else dates, ends)
-    if size > 1 and statistic is None:
-        pvalues = _tested(model, np.split(rows, range(size, len(rows), size)))
+    if size > 1 and is_default(statistic):
+        pvalues = _tested(model, new, np.split(np.arange(len(rows)), range(size, len(rows), size)))
     else:
         whole = len(rows) - len(rows) % size
         groups = rows[:whole].reshape(-1, size, rows.shape[1]), rows[None, whole:]
@@ -108,32 +110,29 @@ def _check_reach(model: Depth, size: int, alpha: float) -> None:
         )
 
 
-def _tested(model: Depth, groups: list[Array]) -> Array:
+def _tested(model: Depth, new: Any, groups: list[Array]) -> Array:
     """The default test's p-value for each subgroup. A lone row keeps that of its depth."""
     reference, given = model.reference, model._arguments
-    if given.options.keys() - {*reference.metric_options, "draws"} or isinstance(
-        reference._kind, Distances
-    ):
-        raise ValueError(
-            "The default test of subgroups takes only a metric of rows. Name a statistic."
-        )
-    decoded, rng = reference._kind.decoded, reference.rng("chart")
-    clean = reference.rows[np.sort(rng.permutation(reference.size)[:_MOST_ROWS])]
+    if given.options.keys() - {*reference.metric_options, "draws"}:
+        raise ValueError("The default test of subgroups takes only a metric. Name a statistic.")
+    kind = Kind(reference.rows) if reference.law else reference.kind
+    clean = kind[np.sort(reference.rng("chart").permutation(reference.size)[:_MOST_ROWS])]
+    rows, new = model.coordinates(new), kind.like(new, "new")
     options = {"rng": given.rng, "n_jobs": given.n_jobs, **given.eta_options}
     options |= reference.metric_options
     return np.array(
         [
-            k_sample_test(decoded(rows), decoded(clean), **options).pvalue
-            if len(rows) > 1
-            else model._evaluate(rows[None])[0]
-            for rows in paced(groups)
+            k_sample_test(new[group], clean, **options).pvalue
+            if len(group) > 1
+            else model._evaluate(rows[None, group])[0]
+            for group in paced(groups)
         ]
     )
 
 
 def _dated(data: Any, name: str) -> tuple[Any, Any]:
     """Take a frame's one column of dates out of it."""
-    if isinstance(data, Curves | Table) or not is_frame(data):
+    if isinstance(data, Table) or not is_frame(data):
         return data, None
     found = contents(data, name)
     parts, columns = list(found.parts or ()), list(found.columns or ())

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 
 from .. import options as check
+from .._core.calibration.coverage import Coverage
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._input.curves import Curves
@@ -17,8 +18,8 @@ from .._input.times import as_numbers
 from .._runtime.types import Array
 from .._runtime.waits import one_job
 from .._summaries.band import Band
-from .._summaries.coverage import Coverage
 from .._summaries.functional_box import functional_box
+from ..protocols import MagnitudeAndShape
 from . import _canvas as canvas
 
 
@@ -117,22 +118,30 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
     >>> [text.get_text() for text in magnitude_shape(X).texts]
     ['7']
     """
-    from ..learn._curve_outlyingness import KINDS, magnitudes_and_shapes
-
     drawn = X if isinstance(X, Curves) else Curves(X)
     detector = canvas.fitted_detector(drawn, detector)
     flagged = np.flatnonzero(detector.predict(drawn) == -1)
-    if not (grid := detector._kind.grid):
-        raise ValueError("The detector was fitted to a table. Fit it to dk.Curves(X).")
+    if not (statistic := detector._ranking.tie_breaker.fast_path(MagnitudeAndShape)):
+        raise ValueError("The detector measures no curves. Fit it to dk.Curves(X), with no metric.")
     flagged = flagged[np.argsort(detector.score_samples(drawn)[flagged], kind="stable")]
-    kinds = detector.explain(drawn[flagged]).to_numpy().argmax(axis=1)
-    places = magnitudes_and_shapes(detector._read(drawn), detector._ranking.rows, grid)
-    axes = _axes(ax, grid.channels, share=False)
+    parts = detector.explain(drawn[flagged])
+    kinds, places = (
+        parts.to_numpy().argmax(axis=1),
+        statistic.magnitudes_and_shapes(detector._read(drawn)),
+    )
+    axes = _axes(ax, len(places), share=False)
     for panel, points, channel in zip(axes, places, _channels(drawn), strict=True):
         panel.scatter(*np.delete(points, flagged, axis=0).T, s=14, color="grey", alpha=0.6)
         for kind in np.unique(kinds):
-            style = {"color": canvas.COLOURS[(5, 0, 2)[kind]], "marker": canvas.MARKERS[kind]}
-            panel.scatter(*points[flagged[kinds == kind]].T, label=KINDS[kind], **style)
+            style = {
+                "color": canvas.COLOURS[(5, 0, 2)[kind % 3]],
+                "marker": canvas.MARKERS[kind % 7],
+            }
+            panel.scatter(
+                *points[flagged[kinds == kind]].T,
+                label=canvas.literal(parts.columns[kind]),
+                **style,
+            )
         panel.set(xlabel="magnitude", ylabel="shape", title=channel)
         canvas.name_points(panel, drawn.labels, points, flagged[: canvas.MOST_NAMES])
     if len(flagged):
@@ -142,11 +151,11 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
 
 def band(result: Band, given: Any, ax: Any) -> Any:
     """Draw a band with some curves, and name those that leave it."""
-    kind, drawn, outside = result._reference._kind, result._edges, np.arange(0)
+    kind, drawn, outside = result._reference.kind, result._edges, np.arange(0)
     if given is not None:
         patterns, _, labels = kind.points(given)
         drawn, outside = (
-            kind.decoded(patterns[:, 0]),
+            kind.decode(patterns[:, 0]),
             np.flatnonzero(~np.ravel(result.contains(given))),
         )
         drawn.labels = labels
@@ -174,7 +183,7 @@ def _prepared(
     reference = model.reference
     reference.refuse_weights("This figure")
     if reference.has_curves:
-        drawn = reference._kind.decoded(reference.rows)
+        drawn = reference.kind.decode(reference.rows)
         drawn.labels = model.labels
         return model, drawn
     reference.need_coordinates("A figure")

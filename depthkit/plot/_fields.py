@@ -51,7 +51,7 @@ def contours(
     model = canvas.prepared(X, statistic, options, columns=[1, 2], weighted=True)
     some = model.reference.repeated.rows
     some = some[:: -(-len(some) // 2000)]
-    known = Known(some, model.eta(model.scores(some[:, None])))
+    known = Known(some, model._at(some))
     if np.ndim(levels):
         cuts = np.unique(check.numbers("levels", levels))
     else:
@@ -174,7 +174,7 @@ def scatter(
 def _own_depths(model: Depth) -> tuple[Array, Array]:
     """The rows' depths, and their order from the least deep, and in a tie from the farthest."""
     rows = model.reference.rows
-    depths, (centre, scale) = np.asarray(model(rows)), robust_scale(rows, model.reference.rounding)
+    depths, (centre, scale) = model._at(rows), robust_scale(rows, model.reference.rounding)
     return depths, np.lexsort([-np.abs((rows - centre) / scale).sum(axis=1), depths])
 
 
@@ -194,14 +194,14 @@ def _field(
     count = resolution * (4 if rows.shape[1] == 1 else 1)
     grid = list(np.meshgrid(*np.linspace(ends.low, ends.high, count).T))
     nodes = np.stack(grid, axis=-1)
-    depths = model(nodes) if near is None or count < 50 else _refined(model, nodes, *near)
+    depths = model._at(nodes) if near is None or count < 50 else _refined(model, nodes, *near)
     return grid, np.maximum(depths, depths[np.isfinite(depths)].min(initial=np.inf))
 
 
 def _refined(model: Depth, nodes: Array, cuts: Array, known: Known) -> Array:
     places = ((known.places - nodes[0, 0]) / (nodes[1, 1] - nodes[0, 0]))[:, ::-1]
     depths = refined(
-        lambda at: np.maximum(model(nodes[tuple(at.T)]), -1e300),
+        lambda at: np.maximum(model._at(nodes[tuple(at.T)]), -1e300),
         nodes.shape[:2],
         np.append(cuts, known.values.max()),  # The last one finds the summit.
         known._replace(places=places),

@@ -31,13 +31,13 @@ def null(result: TestResult, *, ax: Any = None) -> Any:
     step = width / 40
     first, last = min(low - place, -step) // step, max(high - place, 0) // step + 1
     edges = place + step * np.arange(first, last + 1)
-    shown, strange = values.clip(edges[0], edges[-1]), values >= observed
+    shown, extreme = values.clip(edges[0], edges[-1]), values >= observed
     ax.hist(
-        [shown[~strange].clip(max=place - step / 2), shown[strange]],
+        [shown[~extreme].clip(max=place - step / 2), shown[extreme]],
         edges,
         stacked=True,
         color=canvas.COLOURS[:2],
-        label=["resamples", "resamples that are as extreme" if strange.any() else "_"],
+        label=["resamples", "resamples that are as extreme" if extreme.any() else "_"],
     )
     beyond = "" if place == observed else ", off the scale"
     style = {"color": canvas.COLOURS[5], "linestyle": "--" if beyond else "-"}

@@ -42,31 +42,32 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
         raise ValueError("The region is unbounded. Use a higher level, or less coverage.")
     reference, ax, labels = model.reference, canvas.axes(ax), None
     rows = reference.rows[: 0 if reference.law else None]
-    if result._held_out is not None:
-        rows = np.vstack([rows, result._held_out])
+    if (held_out := model._arguments.eta_options.get("held_out")) is not None:
+        rows = np.vstack([rows, model.coordinates(held_out)])
     if points is not None:
-        patterns, _, labels = reference._kind.points(points)
+        patterns, _, labels = reference.kind.points(points)
         rows = patterns[:, 0]
     colour, label = canvas.COLOURS[len(ax.patches) % 7], canvas.literal(result.description)
     style = {"facecolor": (colour, 0.25), "edgecolor": colour}
-    outside = np.flatnonzero(~result.contains(rows))
+    parts = result._shape().parts
+    outside = np.flatnonzero(~result._holds(rows))
     if reference.dimension == 1:
-        for number, part in enumerate(result.parts):
+        for number, part in enumerate(parts):
             ax.axvspan(part.min(), part.max(), label="_" if number else label, **style)
         ax.set(ylim=(-1, 1), yticks=[])
         rows = np.column_stack([rows, np.zeros(len(rows))])
-    elif result.parts:
-        outline = Path.make_compound_path(*map(_loop, result.parts))
+    elif parts:
+        outline = Path.make_compound_path(*map(_loop, parts))
         ax.add_patch(PathPatch(outline, label=label, **style))
     ax.scatter(*np.delete(rows, outside, axis=0).T, s=8, c="black", alpha=0.6)
     if len(outside):
         ax.scatter(*rows[outside].T, s=24, c=canvas.COLOURS[5], marker="x", label="outside")
     ax.autoscale_view()
     if points is not None:
-        order = np.argsort(model(rows[outside, : reference.dimension]), kind="stable")
+        order = np.argsort(model._at(rows[outside, : reference.dimension]), kind="stable")
         canvas.name_points(ax, labels, rows, outside[order][: canvas.MOST_NAMES])
     canvas.label_axes(ax, model, range(reference.dimension))
-    if result.parts:
+    if parts:
         canvas.legend_above(ax)
     else:
         ax.set_title(label)

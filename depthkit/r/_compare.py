@@ -147,5 +147,5 @@ def _counterpart(statistic: StatisticLike) -> Counterpart:
 
 def _differences(ours: Array, theirs: Array) -> Array:
     with np.errstate(invalid="ignore"):
-        gaps = np.where(ours == theirs, 0, np.abs(ours - theirs))
-    return np.where(np.isnan(gaps), np.inf, gaps)
+        differences = np.where(ours == theirs, 0, np.abs(ours - theirs))
+    return np.where(np.isnan(differences), np.inf, differences)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from .. import protocols
-from .._core.resampling import random_subsets
 from .._runtime.types import Computed
 from ..groups import Groupings
 from ..rounding import lowered
@@ -48,7 +47,7 @@ def _splits_rightly(trial: Trial) -> None:
     for size in (batch.shape[1] for batch in trial.batches):
         if statistic and size > 1:
             rows, settled = trial.rows, trial.model.settled
-            splits = random_subsets(len(rows), size, 5, np.random.default_rng(0))
+            splits = trial.model.reference.scheme.subsets(size, 5, np.random.default_rng(0))
             rests = (trial.prepare(np.delete(rows, split, axis=0), **settled) for split in splits)
             expected = [m.pattern_statistic(rows[s]) for m, s in zip(rests, splits, strict=True)]
             found = statistic.score_splits(splits)
@@ -85,9 +84,11 @@ def _shares_candidates_rightly(trial: Trial) -> None:
         models = [trial.prepare(trial.rows, **{option: value}).scorer for value in some]
         if quick and quick.candidate_option == option:
             expected = [model.score(points[:, None]).varying for model in models]
-            assert_close(quick.score_candidates(some, points, None), expected)
+            assert_close(trial.model.scorer.score_candidates(some, points)[0], expected)
             expected = [model.leave_one_out(rows).varying for model in models]
-            assert_close(quick.score_candidates(some, trial.rows[rows], rows), expected)
+            assert_close(
+                trial.model.scorer.score_candidates(some, trial.rows[rows], rows)[0], expected
+            )
 
 
 def _knows_the_deepest(trial: Trial) -> None:

@@ -2,5 +2,6 @@
 
 from ._linear import Whitening
 from ._robust import bulk, core, least_determinant
+from ._shrinkage import ridged, scatter
 
-__all__ = ["Whitening", "bulk", "core", "least_determinant"]
+__all__ = ["Whitening", "bulk", "core", "least_determinant", "ridged", "scatter"]

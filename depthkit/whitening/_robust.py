@@ -31,13 +31,13 @@ def bulk(rows: Array, rounding: Rounding) -> Array:
     centre, scale = robust_scale(rows, rounding)
     with np.errstate(over="ignore"):
         parts = (np.abs(rows[block] - centre) / scale for block in blocks(count, width))
-        wildness = np.concatenate([np.asfortranarray(part).max(axis=1) for part in parts])
+        max_abs_zscore = np.concatenate([np.asfortranarray(part).max(axis=1) for part in parts])
     # A third of the rows or more are a cluster, unless they are absurdly far.
-    order = np.argsort(wildness)
-    half, most = wildness[order[[count // 2, 2 * count // 3]]]
-    kept = tame = wildness <= max(_WILD_CELL, half, 2 * most if most < _ABSURD_CELL else 0)
+    order = np.argsort(max_abs_zscore)
+    half, most = max_abs_zscore[order[[count // 2, 2 * count // 3]]]
+    kept = inliers = max_abs_zscore <= max(_WILD_CELL, half, 2 * most if most < _ABSURD_CELL else 0)
     # Taken in this order, the rows that stand for the rest do not depend on how the table came.
-    some = order[: np.count_nonzero(tame) : max(count // max(300, 8 * width), 1)]
+    some = order[: np.count_nonzero(inliers) : max(count // max(300, 8 * width), 1)]
     # Where most of a column ties, the most concentrated rows are those ties and nothing else.
     if len(some) >= 4 * (width + 1) and (rows[some] == centre).mean(axis=0).max() <= 0.5:
         white = Whitening(rows[some], rounding)(rows[some])
@@ -52,7 +52,7 @@ def bulk(rows: Array, rounding: Rounding) -> Array:
         whitening = Whitening(rows[kept], rounding)
         reach = _farthest_normal(int(kept.sum()), whitening.rank, count)
         near = whitening.squared_lengths(rows) <= (1.5 * reach + 6) ** 2
-        near = kept | np.where(whitening.excludes(rows), tame, near)
+        near = kept | np.where(whitening.excludes(rows), inliers, near)
         if np.array_equal(near, kept):
             break
         kept = near
@@ -117,8 +117,8 @@ def _most_concentrated(
             for step in range(steps + 1):
                 checkpoint()
                 fractions = weights / weights.sum(axis=1, keepdims=True)
-                gaps = columns - (fractions @ rows)[..., None]
-                covariances = gaps * fractions[:, None] @ gaps.mT
+                deviations = columns - (fractions @ rows)[..., None]
+                covariances = deviations * fractions[:, None] @ deviations.mT
                 sizes = np.maximum(np.einsum("kii->k", covariances) / len(sphere), 0.1)
                 factors = np.linalg.cholesky(
                     (1 - ridge) * covariances + ridge * sizes[:, None, None] * sphere
@@ -128,7 +128,7 @@ def _most_concentrated(
                 volumes[block] = found
                 if settled or step == steps:
                     break
-                white = np.linalg.inv(factors) @ gaps
+                white = np.linalg.inv(factors) @ deviations
                 nearest = np.argpartition(np.einsum("kji,kji->ki", white, white), size - 1)
                 weights[:] = 0
                 np.put_along_axis(weights, nearest[:, :size], 1, axis=1)

@@ -1,6 +1,7 @@
-"""A depthkit plugin: a statistic as a function, another as a class, and an η."""
+"""A depthkit plugin: a statistic as a function, another as a class, an η, and a kind of data."""
 
 from collections.abc import Callable
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,27 @@ class NearestRow(dk.Statistic):
 def exponential(t: dk.Array, rate: float = 1) -> dk.Array:
     """exp(−rate × t)."""
     return np.exp(-rate * t)
+
+
+class Percentages(dk.Kind):
+    """Values strictly between 0 and a `total`, which statistics see as their log-odds.
+
+    So medians and regions stay within those bounds. A kind needs no hook: wrap the data in it.
+    """
+
+    defaults = MappingProxyType({**dk.Kind.defaults, "depth": "spatial"})
+
+    def __init__(self, data: Any, total: float = 100) -> None:
+        self.total = total
+        super().__init__(data)
+
+    def encode(self, values: dk.Array) -> dk.Array:
+        for value in values[(values <= 0) | (values >= self.total)][:1]:
+            raise ValueError(f"Percentages must be between 0 and {self.total}, unlike {value}.")
+        return np.log(values / (self.total - values))
+
+    def decode(self, rows: dk.Array) -> dk.Array:
+        return self.total * (1 + np.tanh(rows / 2)) / 2
 
 
 @dk.hookimpl

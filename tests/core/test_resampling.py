@@ -1,4 +1,4 @@
-"""The resampling engine."""
+"""The resampling scheme."""
 
 import math
 from collections import Counter
@@ -9,12 +9,12 @@ import pytest
 from scipy import stats
 
 import depthkit as dk
-from depthkit._core import resampling
+from depthkit._core.resampling import Exchangeable
 
 
 def test_few_subsets_are_all_listed_and_many_are_drawn_evenly(rng):
-    assert resampling.subsets(6, 4, 15, rng).tolist() == [*map(list, combinations(range(6), 4))]
-    drawn = np.concatenate([resampling.subsets(6, 4, 14, rng) for _ in range(100)])
+    assert Exchangeable(6).subsets(4, 15, rng).tolist() == [*map(list, combinations(range(6), 4))]
+    drawn = np.concatenate([Exchangeable(6).subsets(4, 14, rng) for _ in range(100)])
     counts = Counter(map(frozenset, drawn.tolist()))
     assert (len(counts), {len(subset) for subset in counts}) == (15, {4})
     assert stats.chisquare([*counts.values()]).pvalue > 0.01
@@ -22,19 +22,25 @@ def test_few_subsets_are_all_listed_and_many_are_drawn_evenly(rng):
 
 @pytest.mark.parametrize("size", [2, 10, 11, 35, 99])
 def test_folds_score_each_row_once_from_fits_of_one_size(size):
-    scored, left_out = zip(*resampling.folds(dk.Reference(np.arange(size))), strict=True)
+    scored, left_out = zip(*dk.Reference(np.arange(size)).folds(), strict=True)
     assert sorted(np.concatenate(scored)) == list(range(size))
-    assert {len(set(rows)) for rows in left_out} == {resampling.fold_size(size)}
+    assert {len(set(rows)) for rows in left_out} == {Exchangeable(size).fold_size}
     assert all(set(some) <= set(rows) for some, rows in zip(scored, left_out, strict=True))
 
 
 @pytest.mark.parametrize(("size", "members"), [(6, 2), (60, 2), (60, 25), (3000, 5)])
 def test_held_out_sets_are_never_in_their_own_fit(size, members):
-    parts = list(resampling.held_out(dk.Depth(np.arange(size)).scorer, members, 999))
-    assert 15 <= sum(len(sets) for _, sets in parts) <= 999
-    for held, sets in parts:
-        assert np.isin(sets, held).all()
-        assert np.diff(np.sort(sets)).all()
+    class Overlap(dk.Statistic):
+        size_free = True
+
+        def score(self, patterns):
+            return np.isin(patterns, self.reference.rows).sum(axis=(1, 2))
+
+    parts = list(dk.Depth(np.arange(size), Overlap).scorer.null_scores(members, 999))
+    assert 15 <= sum(len(scores.patterns) for scores in parts) <= 999
+    for scores in parts:
+        assert not scores.total.any()
+        assert np.diff(np.sort(scores.patterns[..., 0])).all()
 
 
 def test_a_pattern_gets_every_split_if_there_are_few(rng):
@@ -44,8 +50,42 @@ def test_a_pattern_gets_every_split_if_there_are_few(rng):
 
 @pytest.mark.parametrize("members", [3, 4])
 def test_random_subsets_are_distinct_and_uniform(rng, members):
-    sets = np.sort(resampling.random_subsets(9, members, 20_000, rng))
+    sets = np.sort(np.vstack([Exchangeable(9).subsets(members, 80, rng) for _ in range(250)]))
     counts = np.unique(sets, axis=0, return_counts=True)[1]
     assert (np.diff(sets) > 0).all()
     assert len(counts) == math.comb(9, members)
     assert stats.chisquare(counts).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    "sizes", [(2, 30), (30, 2), (3, 4), (12, 12), (2, 2, 3), (9, 9, 9)], ids=str
+)
+def test_regroupings_start_with_the_given_one_and_treat_all_rows_alike(rng, sizes):
+    labels = rng.permutation(np.repeat(range(len(sizes)), sizes))
+    (found,) = Exchangeable(len(labels)).regroupings(labels, 299, rng)
+    ways = math.factorial(sum(sizes)) // math.prod(map(math.factorial, sizes))
+    assert (len(found), found.sizes.tolist()) == (min(ways, 300), list(sizes))
+    assert found.labels[0].tolist() == labels.tolist()
+    for group in range(len(sizes)):
+        assert (np.take_along_axis(found.labels, found.members(group), 1) == group).all()
+    assert stats.chisquare((found.labels == np.argmin(sizes)).sum(axis=0)).pvalue > 0.01
+
+
+def test_another_scheme_reaches_the_tests(monkeypatch):
+    """Here only neighbouring rows may change places, as the rows of a pair may."""
+
+    class Pairs(Exchangeable):
+        def __init__(self, size, pairs=None):
+            self.size, self.pairs = size, np.arange(size) // 2 if pairs is None else pairs
+
+        def among(self, rows):
+            return Pairs(len(rows), self.pairs[rows])
+
+        def regroupings(self, labels, count, rng):
+            flips = rng.integers(2, size=(count, self.size))[:, self.pairs]
+            yield dk.groups.Groupings(np.vstack([labels, labels ^ flips]))
+
+    values, later = np.arange(40) // 2 + np.arange(40) % 2 / 2, np.arange(40) % 2
+    assert dk.k_sample_test(values, by=later, statistic="mahalanobis").pvalue > 0.5
+    monkeypatch.setattr("depthkit._core.reference.Exchangeable", Pairs)
+    assert dk.k_sample_test(values, by=later, statistic="mahalanobis").pvalue == 0.001

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import depthkit as dk
-from depthkit._inference import misfits
 from depthkit.laws import with_bounded_sums
+from depthkit_plugins.smooth import fit as smooth_fit
 from validation.accuracy import size_and_power as study
 
 RNG = np.random.default_rng(0)
@@ -76,7 +76,7 @@ def test_a_statistic_that_the_fit_makes_zero_says_so(data, family):
 def test_the_distance_is_anderson_and_darlings():
     scores = np.sort(stats.zscore(WAITS, ddof=1))[None]
     expected = stats.goodness_of_fit(stats.norm, WAITS, n_mc_samples=1).statistic
-    assert next(misfits._univariate(scores)).values == pytest.approx(expected)
+    assert next(smooth_fit._univariate(scores)).values == pytest.approx(expected)
 
 
 def test_parts_name_the_misfit():

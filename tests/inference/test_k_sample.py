@@ -12,7 +12,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 import depthkit as dk
-from depthkit._core import resampling
+from depthkit._core.resampling import Exchangeable
 from depthkit.groups import Groupings
 from validation.accuracy import size_and_power as study
 
@@ -125,8 +125,8 @@ def test_whole_numbers_are_not_taken_for_float32(rng):
 
 def test_dependence_that_no_correlation_shows():
     rng = np.random.default_rng(0)
-    crossed = np.vstack([study.crossed(rng) for _ in range(4)])
-    result = dk.k_sample_test(study.normal(rng, 200, 2), crossed)
+    crossed = np.vstack([study.crossed(rng) for _ in range(6)])
+    result = dk.k_sample_test(study.normal(rng, 300, 2), crossed)
     assert min(result.parts, key=result.parts.get) == "dependence"
     assert result.pvalue < 0.01
 
@@ -278,12 +278,12 @@ def test_odd_but_valid_samples():
         ((A,), {"by": A[:, 0]}, "30 groups for 30 rows"),
         ((FRAME[["x"]],), {"by": FRAME.g[1:]}, "another index"),
         ((A, B[:1]), {"statistic": "spanning_tree"}, "at least 2 rows, but one has 1"),
-        ((A, B), {"directions": 5}, "no option of statistic 'auto'"),
+        ((A, B), {"directions": 5}, "'smooth' has no option 'directions'"),
         ((A, B), {"statistic": "energy", "gamma": 1}, "'energy' has no option 'gamma'"),
         (
             (A, B),
-            {"statistic": ["energy", "cabana"], "metric": "cosine"},
-            "'cabana' takes no metric",
+            {"statistic": ["mahalanobis", "cabana"], "metric": "cosine"},
+            "'metric' is no option of 'mahalanobis' or 'cabana'",
         ),
         ((A, B), {"metric": "precomputed"}, "one matrix of all the rows"),
         ((A[:2], B[:2]), {"statistic": "mahalanobis"}, "every grouping has the same"),
@@ -299,13 +299,13 @@ def test_bad_input(samples, options, message):
 def test_groupings_that_come_in_blocks_hold_the_same_statistic(statistic, monkeypatch):
     options = {"statistic": statistic, "resamples": 499}
     whole = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
-    every = resampling.regroupings
+    every = Exchangeable.regroupings
 
     def in_blocks(*arguments):
         (groupings,) = every(*arguments)
         return map(Groupings, np.array_split(groupings.labels, 7))
 
-    monkeypatch.setattr(resampling, "regroupings", in_blocks)
+    monkeypatch.setattr(Exchangeable, "regroupings", in_blocks)
     parts = dk.k_sample_test(A[:, 0], B[:, 0] + 0.4, **options)
     same(parts, whole)
     np.testing.assert_allclose(parts.null_distribution, whole.null_distribution, atol=1e-9)

@@ -96,3 +96,11 @@ def test_groups_with_no_times_in_common(rng):
     early, late = on_grid(5, 0, 0.4)(rng, NOISY, 20), on_grid(5, 0.6, 1)(rng, NOISY, 20)
     with pytest.raises(ValueError, match="observed at different times"):
         dk.k_sample_test(early, late)
+
+
+def test_the_result_says_what_it_left_out(rng):
+    fine, coarse = on_grid(25)(rng, NOISY, 20), on_grid(13)(rng, NOISY, 20)
+    result = dk.k_sample_test(fine, coarse)
+    assert result.left_out == pytest.approx(12 / 38)
+    assert "without 32% of the values" in repr(result)
+    assert dk.k_sample_test(fine[:10], fine[10:]).left_out == 0

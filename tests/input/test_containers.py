@@ -144,7 +144,7 @@ def test_float32_queries_tie_with_a_float64_reference(iris):
         ({"exakt": False}, "Did you mean 'exact'"),
         ({"exact": "no"}, "True or False"),
         ({"directions": 5}, "exact=False"),
-        ({"metric": "cityblock"}, "no option 'metric'"),
+        ({"statistic": "halfspace", "metric": "cityblock"}, "no option 'metric'"),
         ({"draws": 5}, "no option 'draws'"),
         ({"eta": "rank", "eta_options": {"resample": 5}}, "Did you mean 'resamples'"),
         ({"eta": "rank", "eta_options": {"resamples": 0}}, "resamples must be"),

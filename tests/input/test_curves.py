@@ -256,7 +256,7 @@ def test_labels_that_are_not_those_of_the_curves_are_refused(rng):
     )
     with pytest.raises(ValueError, match="120 labels for the 20 of 'child'"):
         dk.k_sample_test(curves, by=frame.sex)
-    with pytest.raises(ValueError, match=r"another order. Pass y.loc\[curves.labels\]"):
+    with pytest.raises(ValueError, match=r"another order. Pass y.loc\[X.labels\]"):
         dk.learn.MaxDepthClassifier().fit(curves, sex)
     fitted = dk.learn.MaxDepthClassifier().fit(curves, sex.loc[curves.labels])
     assert fitted.classes_.tolist() == [0, 1]

@@ -297,7 +297,7 @@ def test_priors_allow_for_unequal_spreads(rng):
     assert model.score(X[400:], y[400:]) > 0.955
 
 
-def test_the_automatic_choice_judges_the_depths_that_it_would_use(rng):
+def test_the_automatic_choice_scores_the_depths_that_it_would_use(rng):
     groups = _Groups(rng.standard_normal((60, 3)), np.arange(60) // 25, 3)
     points = 3 * rng.standard_normal((20, 3))
     for choice, keys in zip(CHOICES, groups.keys(CHOICES, points), strict=True):

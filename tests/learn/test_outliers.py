@@ -72,11 +72,21 @@ def test_fdr_on_the_training_rows_warns_that_it_finds_nothing(rng):
         assert (DepthOutlierDetector(alpha=0.05, fdr=True).fit_predict(X) == 1).all()
 
 
-@pytest.mark.parametrize("statistic", ["halfspace", "likelihood"])
-def test_the_detectors_pvalues_are_the_etas(rng, statistic):
-    rows, points = rng.poisson(3, (2, 60, 2))
+@pytest.mark.parametrize("statistic", ["likelihood", "spatial"])
+def test_the_detectors_pvalues_are_the_etas_where_no_rows_tie(rng, statistic):
+    rows, points = rng.gamma(3, size=(2, 60, 2))
     found = DepthOutlierDetector(statistic).fit(rows).pvalues(points)
     assert_array_equal(found, dk.depth(points, rows, statistic, eta="pvalue"))
+
+
+@pytest.mark.parametrize("statistic", ["auto", "halfspace", "likelihood"])
+@pytest.mark.parametrize("most", [None, 40])
+def test_the_detectors_pvalues_hold_their_size_among_ties(rng, statistic, most):
+    def rate():
+        detector = DepthOutlierDetector(statistic, max_samples=most).fit(rng.poisson(3, (99, 2)))
+        return np.mean(detector.pvalues(rng.poisson(3, (300, 2))) <= 0.1)
+
+    assert 0.07 < np.mean([rate() for _ in range(30)]) < 0.115
 
 
 def test_the_decision_function_follows_the_pvalues(rng):

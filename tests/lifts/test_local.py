@@ -66,5 +66,5 @@ def test_the_metric_goes_to_the_statistic_within(rng):
         dk.depth(steady, statistic=dk.integrated("lens"), metric="cityblock"), expected
     )
     for lift in (dk.local, dk.integrated):
-        with pytest.raises(ValueError, match="local or integrated depth"):
+        with pytest.raises(ValueError, match="needs coordinates, not precomputed distances"):
             dk.depth(np.abs(rows[:, :1] - rows[:, 0]), statistic=lift("lens"), metric="precomputed")

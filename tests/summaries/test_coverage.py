@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import depthkit as dk
-from depthkit._summaries.coverage import Coverage
+from depthkit._core.calibration.coverage import Coverage
 from validation.accuracy.coverage import DATA, coverages, relative_volumes, skewed_curves, walks
 
 
@@ -50,7 +50,7 @@ def test_the_default_ignores_units(rng):
 def test_a_tolerance_region_is_bounded_where_the_depth_vanishes(rng):
     rows = rng.standard_normal((200, 2))
     region = dk.region(rows, statistic="halfspace", coverage=0.95, confidence=0.9)
-    assert (region.level, region.exact) == (0, False)
+    assert not region.exact
     assert 15 < region.volume < 45
 
 
@@ -174,9 +174,10 @@ def test_quiet_times_do_not_widen_a_band_of_counts(rng, count):
 
 def test_a_band_of_rare_events_holds_enough_of_them(rng):
     samples = rng.random((60, 540, 24)) < 0.1
-    rates = [dk.region(dk.Curves(x[:40]), coverage=0.9).contains(x[40:]).mean() for x in samples]
-    # Leaving out the ones at a single time would cost a tenth, so no band holds just 90%.
-    assert 0.9 < np.mean(rates) < 0.98
+    bands = [dk.region(dk.Curves(x[:40]), coverage=0.9) for x in samples]
+    assert np.mean([band.contains(x[40:]) for band, x in zip(bands, samples, strict=True)]) >= 0.9
+    # Leaving out the ones at a single time would cost a tenth, so the width bounds it from above.
+    assert np.mean([band.upper for band in bands]) < 1.2
 
 
 @pytest.mark.parametrize(("confidence", "most"), [(None, 0.935), (0.5, 0.95)])

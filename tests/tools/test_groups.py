@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from depthkit._core import resampling
+from depthkit._core.resampling import Exchangeable
 from depthkit.groups import Groupings
 
 CASES = [
@@ -58,7 +58,7 @@ def test_every_grouping_is_equally_likely():
 
 def test_few_groupings_are_all_taken_once_with_the_given_one_first():
     labels = np.array([2, 0, 1, 0, 1])
-    (found,) = resampling.regroupings(labels, 29, np.random.default_rng(0))
+    (found,) = Exchangeable(5).regroupings(labels, 29, np.random.default_rng(0))
     assert found.labels[0].tolist() == labels.tolist()
     assert len(found) == len({*map(bytes, found.labels)}) == 30
 

@@ -31,15 +31,18 @@ def invariance(subject: Subject) -> tuple[str, Counterexample | None]:
     if not subject.trial.exact:
         # A map may move a sampled depth about as much as another seed does.
         reseeded = [subject.depths(*sample, rng=subject.options["rng"] + 1) for sample in samples]
-        slack = max(4 * _gaps(np.array(reseeded), np.array(plain)).mean(), spread / 500)
+        slack = max(4 * _differences(np.array(reseeded), np.array(plain)).mean(), spread / 500)
     for name, maps in _maps(subject.dimension, rng):
         for (rows, patterns), before, (what, matrix, shift) in zip(
             samples, plain, maps, strict=True
         ):
             moved = rows @ matrix + shift, patterns @ matrix + shift
-            gaps = _gaps(subject.depths(*moved), before)
-            if (gaps.max() if subject.trial.exact else gaps.mean()) > slack:
-                k, claim = gaps.argmax(), f"Before and after {what} of the point and the rows"
+            differences = _differences(subject.depths(*moved), before)
+            if (differences.max() if subject.trial.exact else differences.mean()) > slack:
+                k, claim = (
+                    differences.argmax(),
+                    f"Before and after {what} of the point and the rows",
+                )
                 return kept, subject.counterexample(
                     claim, (patterns[k], rows), (moved[1][k], moved[0])
                 )
@@ -47,7 +50,7 @@ def invariance(subject: Subject) -> tuple[str, Counterexample | None]:
     return kept, None
 
 
-def _gaps(first: Array, second: Array) -> Array:
+def _differences(first: Array, second: Array) -> Array:
     with np.errstate(invalid="ignore"):
         return np.where(first == second, 0, np.abs(first - second))
 
@@ -92,15 +95,17 @@ class Profiles(NamedTuple):
 
     def is_deeper(self, line: int, place: int, than: int) -> bool:
         """Whether one place is deeper than another, beyond five standard errors."""
-        gaps = self.depths[:, line, place] - self.depths[:, line, than]
+        differences = self.depths[:, line, place] - self.depths[:, line, than]
         near = self.depths[..., np.abs(RADII) <= 5].mean(axis=0)
-        error = gaps.std(ddof=1) / np.sqrt(len(gaps))
-        return bool(gaps.mean() > max(5 * error, np.ptp(near) / 100, 1e-12 * np.abs(near).max()))
+        error = differences.std(ddof=1) / np.sqrt(len(differences))
+        return bool(
+            differences.mean() > max(5 * error, np.ptp(near) / 100, 1e-12 * np.abs(near).max())
+        )
 
     def example(self, subject: Subject, claim: str, line: int, *places: int) -> Counterexample:
         """The sample in which the second place is deeper than the first by a typical amount."""
-        gaps = np.diff(self.depths[:, line, places], axis=1)[:, 0]
-        rows = self.samples[np.argsort(gaps)[2 * len(gaps) // 3]]
+        differences = np.diff(self.depths[:, line, places], axis=1)[:, 0]
+        rows = self.samples[np.argsort(differences)[2 * len(differences) // 3]]
         first, second = (abs(RADII[place]) for place in places)
         claim = f"In {self.name}, {claim.format(first, second)}"
         return subject.counterexample(claim, *((self.points[line, k], rows) for k in places))

@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 from depthkit.dispatch cimport vectorised
 
 # A finite value above any that the data may hold. A sort would not keep the bits of a NaN.
-cdef double GAP = 1e305
+cdef double MISSING = 1e305
 
 cdef enum:
     TILE = 64
@@ -30,7 +30,7 @@ cdef vectorised pack(
         for k in range(count):
             for i in range(tile * TILE, min(tile * TILE + TILE, size)):
                 value = rows[i * down + k * across]
-                value = value if value == value else GAP
+                value = value if value == value else MISSING
                 memcpy(&word, &value, 8)
                 lines[k * size + i] = word & ~mask | i
 
@@ -63,7 +63,7 @@ cdef void count_sides(
 
 
 def place(const double[:, :] columns, double unit, const double[::1] table):
-    """Return two (T, m) arrays for (m, T) values, and whether each line has ties or gaps.
+    """Return two (T, m) arrays for (m, T) values, and whether each line has ties or NaN.
 
     Such a line has the numbers of values below and above each, beyond `unit` times its size. Any
     other has, in the first array alone, the entry of `table` at each value's rank.
@@ -85,7 +85,7 @@ def place(const double[:, :] columns, double unit, const double[::1] table):
             line = <double*>&bits[k, 0]
             floor = max(fabs(line[size // 4]), fabs(line[3 * size // 4]))
             count_close(line, size, unit + 5e-16 * mask, floor + 1e-300, &close)
-            if not close and line[size - 1] < GAP / 2:
+            if not close and line[size - 1] < MISSING / 2:
                 for i in range(size):
                     out[0, k, bits[k, i] & mask] = table[i]
                 continue

@@ -6,7 +6,7 @@ import depthkit as dk
 from depthkit.rounding import robust_scale
 
 # A row that is F deviations out makes angles of 1/F with the others, and doubles resolve 1e-15.
-# Angles between two far rows, and gaps between distances to one, are as small as 1/F².
+# Angles between two far rows, and differences between distances to one, are as small as 1/F².
 FIRST_ORDER, SECOND_ORDER = 1e12, 1e7
 
 
@@ -15,13 +15,15 @@ def refuse_fill_values(reference: dk.Reference, limit_for_one_row: float) -> Non
     rows = reference.rows
     centre, scale = robust_scale(rows, reference.rounding)
     with np.errstate(over="ignore"):
-        gaps = np.abs(rows - centre) / scale
-    far = (gaps > SECOND_ORDER).any(axis=1)
-    if not far.any() or (len(np.unique(rows[far], axis=0)) < 2 and gaps.max() < limit_for_one_row):
+        zscores = np.abs(rows - centre) / scale
+    far = (zscores > SECOND_ORDER).any(axis=1)
+    if not far.any() or (
+        len(np.unique(rows[far], axis=0)) < 2 and zscores.max() < limit_for_one_row
+    ):
         return
     ordinary = np.sort(np.unique(rows[~far], axis=0), axis=0)
     if (ordinary[1:] == ordinary[:-1]).any():
-        row, column = np.argwhere(gaps > SECOND_ORDER)[0]
+        row, column = np.argwhere(zscores > SECOND_ORDER)[0]
         raise ValueError(
             f"reference has a value at row {row}, column {column} that is so far from the others "
             "that an exact count cannot tell its near ties from true ones. If it is a fill value, "

@@ -10,7 +10,7 @@ from depthkit import Array, Computed
 
 
 class FunctionMeans(dk.Statistic):
-    """With Δ the gaps in the means, T = max |Δ| for α = ∞, and n^(α/2) Σ λ|Δ|^α otherwise."""
+    """With Δ the differences of means, T = max |Δ| for α = ∞, and n^(α/2) Σ λ|Δ|^α otherwise."""
 
     size_free = True
 
@@ -35,12 +35,12 @@ class FunctionMeans(dk.Statistic):
         return 0.0, math.inf
 
     def score(self, patterns: Array) -> Array:
-        return self._from_gaps(self._gaps(patterns), patterns.shape[1])
+        return self._from_differences(self._differences(patterns), patterns.shape[1])
 
     def score_splits(self, splits: Array) -> Array:
         size, rows = splits.shape[1], self.reference.size
-        gaps = self._gaps(self.reference.rows.take(splits, axis=0))
-        return self._from_gaps(gaps * (rows / (rows - size)), size)
+        differences = self._differences(self.reference.rows.take(splits, axis=0))
+        return self._from_differences(differences * (rows / (rows - size)), size)
 
     def leave_one_out(self, rows: Array) -> Array:
         return self.score_splits(rows[:, None])
@@ -48,14 +48,14 @@ class FunctionMeans(dk.Statistic):
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost(size * self.count * 3e-8, 8 * size * self.count)
 
-    def _gaps(self, patterns: Array) -> Computed:
+    def _differences(self, patterns: Array) -> Computed:
         values = self.evaluate(patterns.reshape(-1, patterns.shape[-1]))
         if patterns.shape[1] > 1:
             values = values.reshape(*patterns.shape[:2], -1).mean(axis=1)
         # One line for each function, as NumPy is slow along short lines.
         return np.abs(np.subtract(values.T, self.means[:, None], order="C"))
 
-    def _from_gaps(self, gaps: Array, size: int) -> Computed:
+    def _from_differences(self, differences: Array, size: int) -> Computed:
         if self.alpha == math.inf:
-            return gaps.max(axis=0)
-        return self.measure @ (math.sqrt(size) * gaps) ** self.alpha
+            return differences.max(axis=0)
+        return self.measure @ (math.sqrt(size) * differences) ** self.alpha

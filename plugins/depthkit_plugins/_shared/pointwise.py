@@ -20,7 +20,7 @@ Formula = Callable[[Array, Array, Array], Array]
 
 
 class Sides(NamedTuple):
-    """For some cells of q curves: the reference's values below and above, or NaN in a gap."""
+    """For some cells of q curves: the reference's values below and above, or NaN if missing."""
 
     cells: slice
     below: Array
@@ -30,7 +30,7 @@ class Sides(NamedTuple):
 
 
 class SortedCells:
-    """The reference's values in each cell of a row, sorted, with the gaps last."""
+    """The reference's values in each cell of a row, sorted, with NaN last."""
 
     def __init__(self, reference: dk.Reference) -> None:
         self.reference = reference
@@ -38,8 +38,11 @@ class SortedCells:
     @cached_property
     def total(self) -> Computed:
         """(cells, 1): how many of the curves were observed."""
-        gaps = np.isnan(self.reference.rows)
-        return len(gaps) - (gaps.sum(axis=0) if gaps.any() else np.zeros(gaps.shape[1]))[:, None]
+        missing = np.isnan(self.reference.rows)
+        return (
+            len(missing)
+            - (missing.sum(axis=0) if missing.any() else np.zeros(missing.shape[1]))[:, None]
+        )
 
     def of(self, points: Array) -> Iterator[Sides]:
         """Place (q, cells) curves. Values tie if they are within rounding."""
@@ -48,8 +51,8 @@ class SortedCells:
             values, total = np.ascontiguousarray(points[:, cells].T), self.total[cells]
             slack = _SLACK * np.maximum(np.abs(values), _floor(ordered[cells], total))
             below, above = bisection.sides(ordered[cells], values, slack)
-            gaps = 0 * values
-            yield Sides(cells, below + gaps, above - (ordered.shape[1] - total) + gaps, total)
+            missing = 0 * values
+            yield Sides(cells, below + missing, above - (ordered.shape[1] - total) + missing, total)
 
     def values(self, formula: Formula, points: Array | None) -> Iterator[tuple[slice, Array]]:
         """Yield a formula's (cells, q) values for some curves, or for the reference's own."""
@@ -68,7 +71,7 @@ class SortedCells:
 
     @cached_property
     def ordered(self) -> Computed:
-        """(cells, m) values. A gap is infinite."""
+        """(cells, m) values. A missing one is infinite."""
         ordered = np.array(self.reference.rows.T, order="C")
         ordered.sort()
         return np.nan_to_num(ordered, copy=False, nan=np.inf)

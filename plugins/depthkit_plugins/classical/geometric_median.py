@@ -40,6 +40,6 @@ def geometric_median_weights(rows: Array, copies: Array | None = None) -> Comput
 
 def _inverse_distances(rows: Array, copies: Array, point: Array) -> tuple[Array, Array]:
     """Each row's copies over its distance, or 0 at the point, and the copies that are there."""
-    gaps = rows - point
-    distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+    differences = rows - point
+    distances = np.sqrt(np.einsum("ij,ij->i", differences, differences))
     return copies / np.where(distances > 0, distances, np.inf), copies * (distances == 0)

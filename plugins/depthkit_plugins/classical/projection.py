@@ -124,12 +124,17 @@ class Projection(BuiltIn):
         columns, worst = np.ascontiguousarray((points - self.origin).T), np.zeros(len(points))
         slack = np.abs(self.directions) @ (2 * self.rounding(self.origin))[:, None]
         for block in dk.blocks(len(self.directions), len(points), 2**17):
-            gaps = self.directions[block] @ columns
-            gaps -= self.medians[block]
+            deviations = self.directions[block] @ columns
+            deviations -= self.medians[block]
             below, above = self.spreads[:, block]
             if self.skew:
-                _raise_to(worst, -gaps, below, slack[block])
-            _raise_to(worst, gaps if self.skew else np.abs(gaps, out=gaps), above, slack[block])
+                _raise_to(worst, -deviations, below, slack[block])
+            _raise_to(
+                worst,
+                deviations if self.skew else np.abs(deviations, out=deviations),
+                above,
+                slack[block],
+            )
         return np.where(self.whitening.excludes(points), np.inf, worst) if self.whitening else worst
 
     def cost(self, size: int) -> dk.Cost:
@@ -138,14 +143,14 @@ class Projection(BuiltIn):
         )
 
 
-def _raise_to(worst: Array, gaps: Array, spreads: Array, slack: Array) -> None:
-    """Take in the largest of (K, q) gaps, each over its direction's spread. It spoils the gaps."""
+def _raise_to(worst: Array, deviations: Array, spreads: Array, slack: Array) -> None:
+    """Take in the largest of (K, q) deviations, each over its spread. It overwrites those."""
     # Where most rows tie, the spread is 0: only a point that ties with them is not far out.
     level = spreads[:, 0] <= slack[:, 0]
     with np.errstate(all="ignore"):
-        gaps[level] = np.where(gaps[level] > slack[level], np.inf, 0)
-        gaps /= np.where(level[:, None], 1, spreads)
-    np.maximum(worst, gaps.max(axis=0), out=worst)
+        deviations[level] = np.where(deviations[level] > slack[level], np.inf, 0)
+        deviations /= np.where(level[:, None], 1, spreads)
+    np.maximum(worst, deviations.max(axis=0), out=worst)
 
 
 def _medians_and_spreads(rows: Array, skew: bool, directions: Array) -> Array:

@@ -126,7 +126,7 @@ class Spatial(_Whitened, OneMinusFraction):
     -----
     - Invariance: affine.
     - Cost: md.
-    - Blind to: several modes, as the gap between them may be deepest.
+    - Blind to: several modes, as the space between them may be deepest.
 
     References
     ----------

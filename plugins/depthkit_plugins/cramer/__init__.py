@@ -1,4 +1,4 @@
-"""Statistics of the Cramér–von Mises type: the mean squared gap over a class of functions."""
+"""Statistics of the Cramér–von Mises type: mean squared differences over a class of functions."""
 
 import depthkit as dk
 

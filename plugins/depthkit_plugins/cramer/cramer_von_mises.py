@@ -67,7 +67,7 @@ class _Function:
 
 
 class CramerVonMises(RankTest):
-    """The weighted squared gap between distribution functions, averaged over directions.
+    """The weighted squared difference between distribution functions, averaged over directions.
 
     T = n∫(Gₙ(u) − u)² h(u) du, where Gₙ is the empirical distribution of the pattern's ranks u.
 

@@ -49,7 +49,7 @@ class BaringhausFranz(_SquaredDistance):
 
 
 class CharacteristicFunction(_SquaredDistance):
-    """The squared gap between characteristic functions: T = n∫|φₙ − φ|² dλ.
+    """The squared difference between characteristic functions: T = n∫|φₙ − φ|² dλ.
 
     Parameters
     ----------

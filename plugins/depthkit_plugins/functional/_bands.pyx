@@ -48,7 +48,7 @@ cdef vectorised count_holding(
 def count_pairs(
     const int32_t[:, ::1] ranks, const int32_t[:, ::1] below, const int32_t[:, ::1] first_above
 ):
-    """`ranks` are the curves' at each time, from 0, or −1 in a gap.
+    """`ranks` are the curves' at each time, from 0, or −1 where it is missing.
 
     For each of q curves and each time, `below` is the number of those that are below it, and
     `first_above` the least rank of those above.

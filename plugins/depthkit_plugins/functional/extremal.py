@@ -72,6 +72,6 @@ class Extremal(OneMinusFraction):
         partial = np.flatnonzero(np.isnan(levels[:, -1]))
         seen = np.count_nonzero(~np.isnan(levels[partial]), axis=1, keepdims=True)
         self.reference.grid.need_times(seen)
-        # A curve with gaps has its levels stretched to the full length.
+        # An incomplete curve has its levels stretched to the full length.
         levels[partial] = np.take_along_axis(levels[partial], np.arange(width) * seen // width, 1)
         return levels.astype(">f4").view(f"S{4 * width}")[:, 0]

@@ -1,4 +1,4 @@
-"""Statistics of the Kolmogorov–Smirnov type: the largest gap over a class of functions."""
+"""Statistics of the Kolmogorov–Smirnov type: the largest difference over a class of functions."""
 
 import depthkit as dk
 

@@ -13,14 +13,14 @@ from .._shared.function_means import FunctionMeans
 
 
 class FunctionClass(FunctionMeans):
-    """The gaps between the pattern's and the reference's means of the user's functions.
+    """The differences between the pattern's and the reference's means of the user's functions.
 
     Parameters
     ----------
     functions : function, or list of functions
         Maps (n, d) points to (n, K) real or complex values. Each of a list gives (n,).
     alpha : float
-        With infinity T is the largest gap |Δₖ|. Otherwise it is n^(α/2) Σ λₖ|Δₖ|^α.
+        With infinity T is the largest difference |Δₖ|. Otherwise it is n^(α/2) Σ λₖ|Δₖ|^α.
     measure : (K,) array, optional
         The weights λ. By default they are equal and sum to 1.
 
@@ -55,7 +55,9 @@ class FunctionClass(FunctionMeans):
             raise TypeError(f"functions must be a function or a list of them, not {functions!r}.")
         alpha = options.number("alpha", alpha, above=0, most=math.inf)
         if measure is not None and alpha == math.inf:
-            raise ValueError("measure has no effect on the largest gap. Give a finite alpha.")
+            raise ValueError(
+                "measure has no effect on the largest difference. Give a finite alpha."
+            )
         super().__init__(
             reference, alpha, None if measure is None else options.numbers("measure", measure)
         )

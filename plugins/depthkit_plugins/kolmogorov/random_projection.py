@@ -64,7 +64,7 @@ class RandomProjection(RankTest, OneMinusFraction):
         return near / -(total * tails.below.shape[-1])
 
     def along_splits(self, splits: Splits, below: Array) -> Array:
-        return splits.gaps(below) - 1
+        return splits.largest_differences(below) - 1
 
     def score(self, patterns: Array) -> dk.Score:
         score = super().score(patterns)

@@ -125,3 +125,11 @@ def test_an_equal_object_is_a_copy():
     sets = [{k, k + 1} for k in (0, 1, 2, 3, 4, 5, 20)]
     model = dk.Depth(sets, "energy", eta="pvalue", metric=lambda a, b: abs(min(a) - min(b)))
     assert model([sets[-1], {20, 21}]).tolist() == [1 / 7, 1 / 7]
+
+
+def test_held_out_points_take_the_place_of_the_rows(rng):
+    rows, held_out, points = rng.standard_normal((3, 30, 2))
+    totals = dk.Depth(rows, "mahalanobis").statistic
+    expected = (1 + (totals(held_out) >= totals(points)[:, None]).sum(axis=1)) / 31
+    found = dk.depth(points, rows, "mahalanobis", eta="pvalue", eta_options={"held_out": held_out})
+    np.testing.assert_array_equal(found, expected)

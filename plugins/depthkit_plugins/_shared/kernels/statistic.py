@@ -124,19 +124,28 @@ class KernelStatistic(BuiltIn):
             )
         return {"bandwidth": options.round_numbers(min(least, 2 * usual), 8 * usual)}
 
-    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Array:
+    def score_candidates(
+        self, values: Sequence[Any], points: Array, rows: Array | None
+    ) -> dk.Score:
         """One block of distances serves every bandwidth."""
         assert isinstance(self.kernel, Gaussian)
         kernels = [
             Gaussian(options.number("bandwidth", h, above=0), self.kernel.dimension) for h in values
         ]
-        sample, sums = self.reference.rows, np.empty((len(values), len(points)))
+        sample, unit = self.reference.rows, self.kernel.unit
+        logs = np.empty((len(values), len(points)))
         for block in dk.blocks(len(points), len(sample)):
-            squares = self.metric.squares(points[block], sample, self.kernel.unit)
-            own = NOTHING if rows is None else (np.arange(len(squares)), rows[block])
-            for total, kernel in zip(sums, kernels, strict=True):
-                total[block] = kernel.height * kernel.sums(squares, own, self.kernel.unit)
-        return sums * (-self.factor(1) / (len(sample) - (rows is not None)))
+            squares = self.metric.squares(points[block], sample, unit)
+            if rows is not None:
+                squares[np.arange(len(squares)), rows[block]] = np.inf
+            # Measured from the nearest row, no sum underflows.
+            least = squares.min(axis=1).clip(None, 1e300)
+            squares -= least[:, None]
+            for line, kernel in zip(logs, kernels, strict=True):
+                sums = np.maximum(kernel.sums(squares, NOTHING, unit), 1)
+                line[block] = np.log(sums) - least * (unit / kernel.unit) ** 2
+        logs -= np.log(len(sample) - (rows is not None))
+        return tuple(np.stack([*map(self._of_logs, logs, kernels)], axis=1))
 
     def cost(self, size: int) -> dk.Cost:
         cost = self.means.cost(size)

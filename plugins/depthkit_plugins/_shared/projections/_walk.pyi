@@ -4,7 +4,7 @@ from depthkit import Array
 
 class Formula(IntEnum):
     SUM = 0
-    GAP = 1
+    LARGEST = 1
     PEAK = 2
 
 def over_splits(

@@ -6,7 +6,7 @@ from libc.math cimport fabs, rint
 
 cpdef enum Formula:
     SUM = 0  # Of first[h] + j × second[h], for the member at place j with the mid-rank h.
-    GAP = 1  # The largest gap between the two distribution functions, times n × m.
+    LARGEST = 1  # The largest difference between the two distribution functions, times n × m.
     PEAK = 2  # The largest absolute value of a process with jumps first[h] and drift second[h].
 
 cdef struct Split:
@@ -26,7 +26,7 @@ cdef inline void step(
     split.seen += 1
     if formula == SUM:
         split.result += table[2 * rank] + j * table[2 * rank + 1]
-    elif formula == GAP:
+    elif formula == LARGEST:
         after = max((j + 1) * rest - <double>(below + equal) * size, <double>below * size - j * rest)
         split.result = max(split.result, after)
     else:
@@ -89,8 +89,8 @@ def over_splits(
             # A constant formula gets a loop of its own.
             if formula == SUM:
                 walk(SUM, &order[k, 0], &ranks[k, 0], total, size, at, held, values, splits)
-            elif formula == GAP:
-                walk(GAP, &order[k, 0], &ranks[k, 0], total, size, at, held, values, splits)
+            elif formula == LARGEST:
+                walk(LARGEST, &order[k, 0], &ranks[k, 0], total, size, at, held, values, splits)
             else:
                 walk(PEAK, &order[k, 0], &ranks[k, 0], total, size, at, held, values, splits)
             for p in range(count):

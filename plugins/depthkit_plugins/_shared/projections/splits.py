@@ -26,9 +26,9 @@ class Splits:
         """Return Σ constant(uⱼ) + j × slope(uⱼ) over each split's sorted members, from j = 0."""
         return self._walk(Formula.SUM, below, constant, slope)
 
-    def gaps(self, below: Array) -> Computed:
+    def largest_differences(self, below: Array) -> Computed:
         """Return each split's Kolmogorov–Smirnov distance from the rest."""
-        return self._walk(Formula.GAP, below, self.u, self.u) / (self.size * self.rest)
+        return self._walk(Formula.LARGEST, below, self.u, self.u) / (self.size * self.rest)
 
     def peaks(self, below: Array, jumps: Array, drift: Array) -> Array:
         """Return the largest |Σ jumps(uⱼ)·1[uⱼ ≤ s] − drift(min(uⱼ, s))| with s at a member."""

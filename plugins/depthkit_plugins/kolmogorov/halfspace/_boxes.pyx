@@ -205,16 +205,16 @@ cdef class Search:
         # Some best cell has a vertex, at which d - 1 of the hyperplanes meet.
         if tally.sure >= problem.best or tally.undecided < dimension - 1 or self.is_over(problem):
             return 0
-        cdef int gap = problem.best - tally.sure
-        if dimension > 4 and depth and gap - 1 < 0.07 * self.unit * tally.undecided:
+        cdef int room = problem.best - tally.sure
+        if dimension > 4 and depth and room - 1 < 0.07 * self.unit * tally.undecided:
             self.spend(15 + tile.count * (2 + dimension / 2.0))
-            if bound_undecided(&tile, dimension, box) > gap - 1:
+            if bound_undecided(&tile, dimension, box) > room - 1:
                 return 0
         cdef bint examine = tally.undecided == dimension - 1 and not stalls or stalls == PATIENCE
         cdef bint narrow = depth == MOST_HALVINGS * (dimension - 1)
         # A box that is nearly out of the running is not worth a tile of its own.
         cdef bint sparse = tile.count > 1 and tally.undecided <= tile.count // 2 * LANES
-        sparse &= dimension > 4 or gap > 0.12 * self.unit * tally.undecided
+        sparse &= dimension > 4 or room > 0.12 * self.unit * tally.undecided
         if examine or narrow or sparse:
             count = find_undecided(&tile, dimension, box, problem.places, &sure)
             self.spend(20 + tile.count * 20 + count * dimension)

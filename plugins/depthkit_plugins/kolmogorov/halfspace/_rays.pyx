@@ -29,7 +29,7 @@ cdef vectorised fill_tile(Rays* rays) noexcept nogil:
     cdef Py_ssize_t block
     cdef const double* rows
     cdef float* tile
-    cdef double gap, origin, mirror, error, weight, blur = rays.blur
+    cdef double length, origin, mirror, error, weight, blur = rays.blur
     cdef double along[LANES]
     cdef double scale[LANES]
     cdef double coincident[LANES]
@@ -44,18 +44,18 @@ cdef vectorised fill_tile(Rays* rays) noexcept nogil:
         for k in range(dimension):
             origin, mirror = rays.origin[k], rays.mirror[k]
             for i in range(LANES):
-                gap = rows[k * LANES + i] - origin
-                along[i] += mirror * gap
-                scale[i] += gap * gap
+                length = rows[k * LANES + i] - origin
+                along[i] += mirror * length
+                scale[i] += length * length
         for i in range(LANES):
             error, weight = rows[dimension * LANES + i] + blur, rows[(dimension + 1) * LANES + i]
-            gap = sqrt(scale[i])
-            apart = (gap > error) & (weight != 0)
+            length = sqrt(scale[i])
+            apart = (length > error) & (weight != 0)
             coincident[i] += 0 if apart else max(weight, 0.0)
-            gap = 1 / gap if apart else 0
-            scale[i] = copysign(gap, weight)
+            length = 1 / length if apart else 0
+            scale[i] = copysign(length, weight)
             # A negative margin leaves a row out of every search.
-            tile[dimension * LANES + i] = MARGIN + 3 * error * gap if apart else -1
+            tile[dimension * LANES + i] = MARGIN + 3 * error * length if apart else -1
             (<int*>tile)[(dimension + 1) * LANES + i] = <int>(fabs(weight) if apart else 0)
             (<int*>tile)[(dimension + 2) * LANES + i] = <int>block * LANES + i
         for k in range(dimension):

@@ -13,7 +13,7 @@ from .intersection import intersect
 from .lightest import lightest, sweep_seconds, usual_seconds
 from .sectors import level_of
 
-# A corner is known this well, where the data have a spread of about 1. Ties are judged to match.
+# A corner is known this well, where the data have a spread of about 1. Ties are decided to match.
 _BLUR = 1e-12
 _LEAST_CUT = 1e-9
 _PULLS = (0, 1e-7, 1e-6, 1e-5)
@@ -120,9 +120,9 @@ class Cutter:
             for block in dk.blocks(len(shallow), len(self.points)):
                 chosen = shallow[block]
                 planes[left[chosen]] = self._turned(normals[chosen], points[chosen], count)
-            gaps = (planes[left, :-1] * points).sum(axis=1) - planes[left, -1]
+            differences = (planes[left, :-1] * points).sum(axis=1) - planes[left, -1]
             unsettled = (found < count) | (work > limit)
-            left = left[unsettled & (gaps <= max(_LEAST_CUT, self.rounding))]
+            left = left[unsettled & (differences <= max(_LEAST_CUT, self.rounding))]
             planes[left] = 0
             if not len(left):
                 break

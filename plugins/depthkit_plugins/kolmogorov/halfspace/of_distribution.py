@@ -51,8 +51,8 @@ class HalfspaceOfMixture(OneMinusFraction):
             distance = np.linalg.norm(white[:, 0], axis=1)
             return -ndtr(-distance), -log_ndtr(-distance)
         # Each component on its own would choose these directions.
-        gaps = white.mean(axis=1)[:, None] - self.white.means
-        guesses = np.einsum("kij,pkj->pki", np.linalg.inv(self.white.covariances), -gaps)
+        differences = white.mean(axis=1)[:, None] - self.white.means
+        guesses = np.einsum("kij,pkj->pki", np.linalg.inv(self.white.covariances), -differences)
         rng, dimension = self.reference.rng("search"), white.shape[2]
         random = np.broadcast_to(
             rng.standard_normal((200, dimension)), (len(white), 200, dimension)

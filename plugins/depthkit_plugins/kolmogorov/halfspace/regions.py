@@ -111,8 +111,8 @@ class TukeyRegions:
             lengths = np.abs(points[spans[:, 1]] - points[spans[:, 0]]).max(axis=1)
             doubts = self.errors[sector.members[spans]].sum(axis=1) / lengths
             strays = normals[~held & sector.holds(normals, doubts)]
-            gaps = np.abs(strays[:, None] - sector.edges).sum(axis=2)
-            stand_ins = sector.edges[np.unique(gaps.argmin(axis=1))]
+            distances = np.abs(strays[:, None] - sector.edges).sum(axis=2)
+            stand_ins = sector.edges[np.unique(distances.argmin(axis=1))]
         normals = np.vstack([normals[held], stand_ins])
         spans = np.vstack([spans[held], np.zeros(stand_ins.shape, dtype=int)])
         offsets = np.empty(len(normals))
@@ -128,9 +128,9 @@ class TukeyRegions:
         """Go back to the user's columns. A corner at a row is that row to the last bit."""
         from scipy.spatial import KDTree
 
-        gaps, nearest = KDTree(self.points).query(corners)
+        distances, nearest = KDTree(self.points).query(corners)
         offsets = np.where(
-            gaps[:, None] > max(self.rounding, 1e-11), corners - self.points[nearest], 0
+            distances[:, None] > max(self.rounding, 1e-11), corners - self.points[nearest], 0
         )
         sizes = np.abs(self.points - self.points[0]).max(axis=1, keepdims=True) + 1
         if self.rank == self.rows.shape[1]:

@@ -56,5 +56,5 @@ def _simplex(rays: Array, errors: Array, rows: Array) -> Array | None:
         return None
     lifted, target = np.ones((rays.shape[1] + 1, len(rows))), np.zeros(rays.shape[1] + 1)
     lifted[:-1], target[-1] = rays[rows].T, 1
-    fractions, gap = nnls(lifted, target, maxiter=50 * len(rows))
-    return rows[fractions > 1e-14] if gap <= fractions @ errors[rows] + 1e-14 else None
+    fractions, residual = nnls(lifted, target, maxiter=50 * len(rows))
+    return rows[fractions > 1e-14] if residual <= fractions @ errors[rows] + 1e-14 else None

@@ -83,7 +83,7 @@ def sectors(
         sector = Sector(members[near], from_top, edges, still)
         if np.count_nonzero(~still) <= FEW_ROWS:
             return sector, None
-        # The middle is judged by the rows' spread, so that thin data split as well as round data.
+        # The middle is measured by the rows' spread, so that thin data split as well as round data.
         spreads = rough_median(np.abs(heights.T))
         middle = (spreads[::-1] + spreads.sum() / 16 + 1e-100) @ edges
         return sector, middle / np.hypot(*middle)

@@ -1,4 +1,4 @@
-"""Scores rows that have gaps, on the scale of complete rows."""
+"""Scores rows that have missing values, on the scale of complete rows."""
 
 import math
 from collections.abc import Hashable
@@ -6,51 +6,52 @@ from functools import cached_property
 
 import numpy as np
 
+from .._core.calibration.ranking import Ranking
 from .._input.row_index import RowIndex
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
 from ._completion import Completion
-from ._cross_fitted import CUT
-from ._ranking import Ranking
 
 _FOLDS = 5
-_MOST_PATTERNS_OF_A_COUNT = 50
+# Each map costs a pass over the rows. So patterns share one if there are more than this, by each
+# twentieth of the columns that is missing, and from the patterns that occur if enough do.
+_MOST_PATTERNS_OF_A_COUNT, _BANDS, _LEAST_SEEN = 50, 20, 10
 
 
-class GapScores:
-    """A row gets the score of its deepest completion, so it is judged on the cells that it has.
+class IncompleteScores:
+    """A row gets the score of its deepest completion, so only the cells that it has count.
 
-    That flatters it. So the same cells are taken from the reference's rows, and the score moves to
-    the same quantile of their complete scores.
+    Imputation biases the score upwards. So the same cells are taken from the reference's rows, and
+    the score moves to the same quantile of their complete scores.
 
     Parameters
     ----------
     ranking : Ranking
     scores : array
         Those of its rows, each among the others.
-    gaps : (m, d) array
+    missing : (m, d) array
         Which cells of its rows were filled in.
     """
 
-    def __init__(self, ranking: Ranking, scores: Array, gaps: Array) -> None:
-        self.ranking, self.scores, self.gaps = ranking, scores, gaps
-        self.typical = ranking.outlyingness_of_rows() < CUT
-        self.rng = ranking.default.reference.rng
+    def __init__(self, ranking: Ranking, scores: Array, missing: Array) -> None:
+        self.ranking, self.scores, self.missing = ranking, scores, missing
+        self.inliers = ranking.inliers
+        self.rng = ranking.chosen.reference.rng
         self.folds = self.rng("gap folds").permutation(len(scores)) % _FOLDS
         self._maps: dict[Hashable, tuple[Array, Array]] = {}
 
     def __call__(self, points: Array, folds: Array | None = None) -> Array:
-        """Score points with gaps. Reference rows must come with their folds."""
-        raw, gaps = self.completed(points, folds)[0], np.isnan(points)
-        counts, width = gaps.sum(axis=1), points.shape[1]
-        # Where a count of gaps has many patterns, those with about as many gaps share one map.
+        """Score incomplete points. Reference rows must come with their folds."""
+        raw, missing = self.completed(points, folds)[0], np.isnan(points)
+        counts, width = missing.sum(axis=1), points.shape[1]
+        # Where a count of missing cells has many patterns, those with about as many share one map.
         few = np.array([math.comb(width, min(g, width - g, 9)) for g in range(width)])
         own = few[counts] <= _MOST_PATTERNS_OF_A_COUNT
         kinds = -_band(counts, width)
-        kinds[own] = RowIndex(gaps[own] * 1.0).first_copies
+        kinds[own] = RowIndex(missing[own] * 1.0).first_copies
         order = np.argsort(kinds, kind="stable")
         for alike in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1):
-            key = gaps[alike[0]].tobytes() if own[alike[0]] else int(-kinds[alike[0]])
+            key = missing[alike[0]].tobytes() if own[alike[0]] else int(-kinds[alike[0]])
             if key not in self._maps:
                 self._maps[key] = self._map(self._masks(key))
             partial, complete = self._maps[key]
@@ -78,7 +79,7 @@ class GapScores:
         """Without its fold, a row cannot be completed from itself."""
         rows, fits = self.ranking.rows, []
         for fold in np.unique(self.folds):
-            donors = (self.folds != fold) & (self.typical | ~self.typical[self.folds != fold].any())
+            donors = (self.folds != fold) & (self.inliers | ~self.inliers[self.folds != fold].any())
             fits.append(
                 (self.ranking.without(np.flatnonzero(self.folds == fold)), Completion(rows[donors]))
             )
@@ -86,24 +87,24 @@ class GapScores:
 
     def _masks(self, key: Hashable) -> Computed:
         """One pattern, or for each reference row one of a band: as they occur, if they do."""
-        (size, width), rng = self.gaps.shape, self.rng("masks")
+        (size, width), rng = self.missing.shape, self.rng("masks")
         if isinstance(key, bytes):
             return np.frombuffer(key, dtype=bool)
-        seen = self.gaps[_band(self.gaps.sum(axis=1), width) == key]
-        if len(seen) >= 10:
+        seen = self.missing[_band(self.missing.sum(axis=1), width) == key]
+        if len(seen) >= _LEAST_SEEN:
             return rng.choice(seen, size)
         counts = rng.choice(np.flatnonzero(_band(np.arange(width), width) == key), (size, 1))
         return rng.random((size, width)).argsort(axis=1) < counts
 
     def _map(self, masks: Array) -> tuple[Array, Array]:
-        """The quantiles of the rows' scores with these gaps, and without."""
+        """The quantiles of the rows' scores without these cells, and with them."""
         partial = self.completed(np.where(masks, np.nan, self.ranking.rows), self.folds)[0]
-        # An outlier that the gaps hide says nothing of how often the other rows seem far out.
-        kept = self.typical | (partial <= np.quantile(partial[self.typical], 0.1))
+        # An outlier that the missing cells hide says nothing of how often inliers seem far out.
+        kept = self.inliers | (partial <= np.quantile(partial[self.inliers], 0.1))
         distinct, places = np.unique(np.sort(partial[kept]), return_inverse=True)
         return distinct, np.bincount(places, np.sort(self.scores[kept])) / np.bincount(places)
 
 
 def _band(counts: Array, width: int) -> Computed:
     """Each count of up to 20 columns, and else each twentieth, has a number of its own."""
-    return -(-counts * 20 // width)
+    return -(-counts * _BANDS // width)

@@ -1,4 +1,4 @@
-"""The default statistics of `goodness_of_fit`: a distance, and moments that name the misfit."""
+"""The terms of the smooth test of fit: a distance, and moments that name the misfit."""
 
 import math
 from collections.abc import Collection, Iterator
@@ -6,33 +6,36 @@ from typing import Any
 
 import numpy as np
 
-from .._core.reference import Reference
-from .._core.scorer import Scorer
-from .._runtime.types import Array, Computed
-from ..groups import Groupings, rank_rule
-from ..laws import Law, NormalMixture
-from ..whitening import Whitening
-from . import features
-from .combination import Term
-from .families import Fits
+import depthkit as dk
+from depthkit import Array, Computed
+from depthkit.groups import Groupings, rank_rule
+from depthkit.laws import Fits, Law
+from depthkit.protocols import Term
+from depthkit.whitening import Whitening
+
+from .features import Columns, of_columns
+from .ranks import normal_scores
+from .weights import WEIGHTS
 
 # Pairs count only within blocks of so many rows, which keeps the time linear.
 _MOST_ROWS_PAIRED = 400
+# The normal tail probability is still a double here.
+_LARGEST_SCORE = 37
 
 
-class Misfits:
+class FitStatistics:
     """Chooses the terms that suit a distribution. Those of fitted parameters are left out."""
 
-    def __init__(self, reference: Reference, fitted_parts: Collection[str]) -> None:
+    def __init__(self, reference: dk.Reference, fitted_parts: Collection[str]) -> None:
         assert reference.law is not None
         self.reference, self.law = reference, reference.law
         self.fitted_parts = fitted_parts
         mixture, width = self.law.mixture, self.law.dimension
         self.normal = mixture if mixture and len(mixture.weights) == 1 else None
         if self.normal and width > 1:
-            standard = reference.of(NormalMixture([1], [np.zeros(width)], [1]))
+            standard = reference.of(dk.NormalMixture([1], [np.zeros(width)], [1]))
             bandwidth = {"bandwidth": math.sqrt(width) / 2}
-            self.distance = Scorer("characteristic_function", standard, bandwidth)
+            self.distance = dk.Scorer("characteristic_function", standard, bandwidth)
 
     def __call__(self, fits: Fits) -> list[Term]:
         if self.law.on_line:
@@ -71,18 +74,16 @@ class Misfits:
         white = white.clip(-1e30, 1e30)
         blocks = -(-size // _MOST_ROWS_PAIRED)
         paired = white[:, : size - size % blocks].reshape(count * blocks, -1, width)
-        yield Term(
-            "distance", self.distance.score(paired).varying.reshape(count, -1).sum(axis=1), 2
-        )
+        yield _term("Henze–Zirkler", self.distance.score(paired).varying.reshape(count, -1).sum(1))
         means = np.einsum("knd->kd", white) / size
-        yield Term("location", np.square(means).sum(axis=1))
+        yield _term("mean", np.square(means).sum(axis=1))
         centred = white - means[:, None]
         covariances = centred.mT @ centred / size
-        yield Term("spread", np.square(covariances - np.eye(width)).sum(axis=(1, 2)))
+        yield _term("variance", np.square(covariances - np.eye(width)).sum(axis=(1, 2)))
         radii = np.einsum("knd,knd->kn", centred, centred)
         radii /= radii.mean(axis=1, keepdims=True) + 1e-300
-        yield Term("skewness", np.square(radii[:, None] @ centred).sum(axis=(1, 2)))
-        yield from _two_sided("tails", np.square(radii).mean(axis=1))
+        yield _term("skewness", np.square(radii[:, None] @ centred).sum(axis=(1, 2)))
+        yield from _two_sided("kurtosis", np.square(radii).mean(axis=1))
 
     def _against_draws(self, fits: Fits) -> Iterator[Term]:
         """The default test of two samples, with draws from the distribution as the second."""
@@ -91,13 +92,16 @@ class Misfits:
         given, found, farthest = Groupings((order < size)[None].astype(int)), [], []
         for k, sample in enumerate(fits.samples):
             others = reference.of(fits.law(k)).rows if fits.law else reference.rows
-            every = features.of_columns(np.concatenate([sample, others])[order])
+            columns = Columns(normal_scores(np.concatenate([sample, others])[order]))
+            # Heaps would come and go from one draw to the next.
+            every = [each for each in of_columns(columns) if each.term != "heaps"]
             found.append([each.score(given)[0] for each in every])
             # Ranks alone would not see how far out a row is.
             spread = np.maximum(others.std(axis=0), 1e-100)
             farthest.append((np.abs(sample - others.mean(axis=0)) / spread).max())
-        yield Term("tails", np.array(farthest), 0.5)
+        yield _term("farthest cell", np.array(farthest))
         for each, values in zip(every, np.transpose(found), strict=True):
+            # A misfit is less often one of location than a difference of groups is.
             yield Term(each.part, values, min(each.weight, 1))
 
 
@@ -105,25 +109,30 @@ def _univariate(scores: Array) -> Iterator[Term]:
     """Anderson and Darling's distance, and the first four moments of the normal scores."""
     from scipy.special import ndtr
 
-    size, scores = scores.shape[1], scores.clip(-37, 37)
+    size, scores = scores.shape[1], scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
     tails = ndtr(-np.abs(scores))
     odd = np.arange(1, 2 * size, 2) / size
     near = np.where(scores < 0, odd, odd[::-1])
     logs = np.einsum("kn,kn->k", near, np.log(tails / (1 - tails))) + 2 * np.log(1 - tails).sum(1)
-    yield Term("distance", -size - logs, 3)
+    yield _term("Anderson–Darling", -size - logs)
     mean = scores.mean(axis=1)
     centred = scores - mean[:, None]
     squares = np.square(centred)
     variance = squares.mean(axis=1) + 1e-100
-    yield from _two_sided("location", mean)
-    yield from _two_sided("spread", variance)
+    yield from _two_sided("mean", mean)
+    yield from _two_sided("variance", variance)
     yield from _two_sided("skewness", np.einsum("kn,kn->k", squares, centred) / variance**1.5)
-    yield from _two_sided("tails", np.einsum("kn,kn->k", squares, squares) / variance**2)
+    yield from _two_sided("kurtosis", np.einsum("kn,kn->k", squares, squares) / variance**2)
 
 
-def _two_sided(part: str, values: Array) -> list[Term]:
+def _term(name: str, values: Array, fraction: float = 1.0) -> Term:
+    part, weight = WEIGHTS[name]
+    return Term(part, values, fraction * weight)
+
+
+def _two_sided(name: str, values: Array) -> list[Term]:
     # A moment that the fit has made 0 must tie, rather than rank its rounding.
-    return [Term(part, sign * values.round(9), 0.5) for sign in (1, -1)]
+    return [_term(name, sign * values.round(9), 0.5) for sign in (1, -1)]
 
 
 def _of_law(law: Law, values: Array) -> Array:

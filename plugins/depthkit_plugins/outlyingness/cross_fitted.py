@@ -7,45 +7,37 @@ from typing import Any
 
 import numpy as np
 
-from .._core.reference import Reference
-from .._core.resampling import folds
-from .._core.statistic import Statistic
-from .._runtime.chunks import blocks
-from .._runtime.types import Array
+import depthkit as dk
+from depthkit import Array
+
+from .._shared.builtin import BuiltIn
 
 #: The T from which a row is an outlier.
-CUT = 1.0
+THRESHOLD = 1.0
+# Up to here a fold would be so few rows that the fits would differ too much.
 _MOST_ROWS_LEFT_OUT_SINGLY = 30
 
 
-class CrossFitted(Statistic):
+class CrossFitted(BuiltIn):
     """Blends some measures of a row, each on a scale that comes from the reference's own rows.
 
     Those are measured without their folds. New points get the last of those fits, so that neither
     rows nor points are favoured.
-
-    Parameters
-    ----------
-    clump : float
-        The largest fraction of the rows that is a clump of outliers, rather than a cluster.
-    scales : list, optional
-        Those of an earlier fit, which saves the folds.
     """
 
     sizes = (1, 1)
-    size_free = True
 
-    def __init__(self, reference: Reference, clump: float = 0.25, scales: Any = None) -> None:
-        self.reference, self.clump = reference, clump
-        self.order = reference.rng("neighbors").permutation(self.tame_rows())
+    def __init__(self, reference: dk.Reference, scales: Any = None) -> None:
+        self.reference = reference
+        self.order = reference.rng("neighbors").permutation(self.inlier_indices())
         self.left_out: Array | None = None
         self.fit = self._without(self.order[:0]) if scales else self._cross_fitted()
         if not scales:
             assert self.left_out is not None
-            scales = [self.scale_of(part[self.order]) for part in self.left_out]
+            scales = self.scales_of(self.left_out[:, self.order])
         self.scales, self.settled = scales, {"scales": scales}
 
-    def tame_rows(self) -> Array:
+    def inlier_indices(self) -> Array:
         """Return the numbers of the rows to fit to."""
         return np.arange(self.reference.size)
 
@@ -54,36 +46,33 @@ class CrossFitted(Statistic):
         """Return what gives the (measures, q) values of points. The rows are in random order."""
 
     @abstractmethod
-    def scale_of(self, values: Array) -> Any:
-        """Return a function that turns one measure into robust standard deviations."""
+    def scales_of(self, measures: Array) -> Any:
+        """Return, as plain numbers, what `blend` needs to know of the rows' measures."""
 
     @abstractmethod
-    def blend(self, deviations: Array) -> Array:
-        """Return T, which is above `CUT` for an outlier."""
+    def blend(self, measures: Array) -> Array:
+        """Return T, which is above the `THRESHOLD` for an outlier."""
+
+    def outlier_threshold(self) -> float:
+        return THRESHOLD
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
 
     def score(self, patterns: Array) -> Array:
         points = patterns[:, 0]
-        return self.blend(
-            self.deviations(np.hstack([self.fit(points[b]) for b in blocks(*points.shape)]))
-        )
+        return self.blend(np.hstack([self.fit(points[b]) for b in dk.blocks(*points.shape)]))
 
     def leave_one_out(self, rows: Array) -> Array:
         if self.left_out is None:
             self._cross_fitted()
         assert self.left_out is not None
-        return self.blend(self.deviations(self.left_out[:, rows]))
-
-    def deviations(self, measures: Array) -> Array:
-        """Put each measure on its scale."""
-        return np.array([scale(part) for scale, part in zip(self.scales, measures, strict=True)])
+        return self.blend(self.left_out[:, rows])
 
     def _cross_fitted(self) -> Callable[[Array], Array]:
         reference, numbers, found = self.reference, [], []
         singly = reference.size <= _MOST_ROWS_LEFT_OUT_SINGLY
-        for fold, left_out in folds(reference, singly):
+        for fold, left_out in reference.folds(singly):
             fit = self._without(left_out)
             numbers.append(fold)
             found.append(fit(reference.rows[fold]))

@@ -1,21 +1,19 @@
 """The detector's default statistic for tables, which also decides how many rows are outliers."""
 
 import math
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.reference import Reference
-from .._core.scorer import Scorer
-from .._runtime.chunks import Cost
-from .._runtime.types import Array, Computed
-from ..grid import quantiles
-from ..rounding import robust_scale
-from ..whitening import Whitening
-from ._cross_fitted import CUT, CrossFitted
-from ._space import Space, least_gaps, ridged, scatter
+import depthkit as dk
+from depthkit import Array, Computed, options
+from depthkit.grid import quantiles
+from depthkit.rounding import robust_scale
+from depthkit.scale import Standardiser
+from depthkit.whitening import Whitening, ridged, scatter
+
+from .cross_fitted import THRESHOLD, CrossFitted
 
 # How many spreads above its median each part must be, on the log scale, to make an outlier.
 _CUT_OF_NEIGHBORS, _CUT_OF_MAHALANOBIS = 4.5, 2.6
@@ -23,7 +21,7 @@ _MOST_NEIGHBORS = 512
 _MOST_COLUMNS_WHITENED = 300
 _ABSURD_CELL = 1000
 # Fractions of the rows, and a ratio of distances.
-_MANY_REPEATS, _USUALLY_PAST_THE_CUT, _WIDE_GAP = 0.2, 0.03, 1.4
+_MANY_REPEATS, _USUALLY_PAST_THE_CUT, _WIDE_SPACING = 0.2, 0.03, 1.4
 _CLEAN_ROWS_FENCED_OUT, _LEAST_ROWS_FOR_FENCES = 0.002, 40
 
 
@@ -46,7 +44,7 @@ class LogScale(NamedTuple):
         return cls(offset, centre, 1.4826 * spread or 0.1)
 
     def past_unbroken_tail(self, distances: Array) -> "LogScale":
-        """Widen the spread until only what lies beyond a wide gap is past the cut.
+        """Widen the spread until only what lies beyond a wide spacing is past the cut.
 
         Counts and zero-inflated rows mostly tie, so their spread says nothing of their tail.
         """
@@ -54,8 +52,8 @@ class LogScale(NamedTuple):
             return self
         ordered = np.unique(distances[distances > 1e-9])
         tail = ordered[max(np.searchsorted(self(ordered), _CUT_OF_MAHALANOBIS) - 1, 0) :]
-        # A usual distance is about half a step of the data, and one step is no gap.
-        within = _WIDE_GAP * tail + 2 * max(np.median(distances), ordered[len(ordered) // 4])
+        # A usual distance is about half a step of the data, and one step is not wide.
+        within = _WIDE_SPACING * tail + 2 * max(np.median(distances), ordered[len(ordered) // 4])
         last = np.argmax(np.append(tail[1:], np.inf) > within)
         reach = math.log((tail[last] + within[last]) / 2 + self.offset) - self.centre
         return self._replace(spread=max(self.spread, reach / _CUT_OF_MAHALANOBIS))
@@ -68,53 +66,84 @@ class Outlyingness(CrossFitted):
     """Blends the distance to a near row with a robust Mahalanobis distance.
 
     The first follows the shape of the data. The second sees a broken correlation, and past a clump
-    of outliers. A row that either part finds far out has T above `CUT`, and the others below. So
-    has one with a cell beyond its column's fences, which the long tails of other columns can hide.
+    of outliers. A row that either part finds far out has T above 1, and the others below. So has
+    one with a cell beyond its column's fences, which the long tails of other columns can hide. This
+    is the outlier detector's default for tables.
+
+    Parameters
+    ----------
+    contamination : float
+        The fraction of the rows that are known to be outliers. A clump of a quarter more than
+        that, or of up to a quarter of the rows, is no cluster.
+    scales : list, optional
+        Those of an earlier fit, from `Depth.settled`.
+
+    Notes
+    -----
+    - Invariance: each column's unit and origin.
+    - Cost: 512d + d².
+    - Blind to: a clump of over a quarter of the rows, which counts as a cluster.
+
+    References
+    ----------
+    Ramaswamy, Rastogi and Shim (2000), "Efficient algorithms for mining outliers from large data
+    sets", SIGMOD.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).standard_normal((100, 3))
+    >>> dk.Depth(X, "outlyingness").statistic([[0, 1, 0], [0, 9, 0]]) > 1
+    array([False,  True])
     """
 
-    @classmethod
-    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
-        return True
+    def __init__(
+        self, reference: dk.Reference, contamination: float = 0, scales: Any = None
+    ) -> None:
+        self.clump = max(0.25, 1.25 * options.number("contamination", contamination, -1e-9, 0.5))
+        super().__init__(reference, scales)
 
-    def tame_rows(self) -> Array:
+    def inlier_indices(self) -> Array:
         rows = self.reference.rows
         centre, scale = robust_scale(rows, self.reference.rounding)
         with np.errstate(over="ignore"):
-            wildness = (np.abs(rows - centre) / scale).max(axis=1)
-        return np.flatnonzero(wildness <= max(_ABSURD_CELL, np.median(wildness)))
+            max_abs_zscore = (np.abs(rows - centre) / scale).max(axis=1)
+        return np.flatnonzero(max_abs_zscore <= max(_ABSURD_CELL, np.median(max_abs_zscore)))
 
     def fitted(self, rows: Array) -> "_Fit":
         return _Fit(rows, self.clump)
 
-    def scale_of(self, values: Array) -> LogScale:
-        scale = LogScale.of(values)
-        return scale.past_unbroken_tail(values) if self._has_many_repeats else scale
+    def scales_of(self, measures: Array) -> list[tuple[float, ...]]:
+        scales = [LogScale.of(values) for values in measures]
+        if self._has_many_repeats:
+            scales = [*map(LogScale.past_unbroken_tail, scales, measures)]
+        return [tuple(map(float, scale)) for scale in scales]
 
     @cached_property
     def _has_many_repeats(self) -> bool:
         first_copies = self.reference.find(self.reference.rows)
         return bool(np.mean(first_copies != np.arange(len(first_copies))) > _MANY_REPEATS)
 
-    def blend(self, deviations: Array) -> Computed:
-        near, far, fenced_out = deviations
-        # Few distinct distances have little spread, so a gap must also be wide in itself.
-        near_gap = near * min(self.scales[0].spread / 0.2, 1)
+    def blend(self, measures: Array) -> Computed:
+        scales = [LogScale(*scale) for scale in self.scales]
+        near, far, fenced_out = map(LogScale.__call__, scales, measures)
+        # Few distinct distances have little spread, so a distance must also be large in itself.
+        isolation = near * min(scales[0].spread / 0.2, 1)
         # Rows are sparse in the outskirts anyway, where the other part decides.
-        isolated = near_gap - 1.5 * far.clip(0) > _CUT_OF_NEIGHBORS
+        isolated = isolation - 1.5 * far.clip(0) > _CUT_OF_NEIGHBORS
         blend = np.logaddexp(0, (3 * near + far) / 4)
         flagged = isolated | (far > _CUT_OF_MAHALANOBIS) | (fenced_out > 0)
-        return np.where(flagged, CUT + blend, blend / (1 + blend))
+        return np.where(flagged, THRESHOLD + blend, blend / (1 + blend))
 
-    def cost(self, size: int) -> Cost:
+    def cost(self, size: int) -> dk.Cost:
         width = self.reference.dimension
-        return Cost(len(self.order[:_MOST_NEIGHBORS]) * (width + 20) * 5e-11, 4 * width)
+        return dk.Cost(len(self.order[:_MOST_NEIGHBORS]) * (width + 20) * 5e-11, 4 * width)
 
 
 class _Fit:
     """The two distances and the fences, prepared on rows that are in random order."""
 
     def __init__(self, rows: Array, clump: float) -> None:
-        self.space = Space(rows, strict=True)
+        self.space = Standardiser(rows)
         standard = self.space(rows)
         self.ranges = np.ptp(standard, axis=0).clip(1, 20)
         scaled = standard / self.ranges
@@ -126,7 +155,7 @@ class _Fit:
         remoteness = _neighbors(some[: _MOST_NEIGHBORS // 2], clump, own=True).score(
             scaled[:, None]
         )
-        steps = np.nan_to_num(least_gaps(standard, 1e-9), posinf=1)
+        steps = _least_spacings(standard)
         self.noise = np.square(steps) / 12
         self.low, self.high = _fences(standard, steps)
         # If a typical row's own cluster is no larger than a clump, then no cluster is a clump.
@@ -159,7 +188,16 @@ def _neighbors(rows: Array, fraction: float, own: bool = False) -> Any:
     """With `own`, the points are these rows, and each is its own first neighbour."""
     rank = max(math.ceil(fraction * len(rows)), min(3, len(rows) // 3 + 1)) + own
     gamma = min(rank / len(rows), 1)
-    return Scorer("neighbors", Reference(rows, metric="cityblock"), {"gamma": gamma}).statistic
+    return dk.Scorer(
+        "neighbors", dk.Reference(rows, metric="cityblock"), {"gamma": gamma}
+    ).statistic
+
+
+def _least_spacings(rows: Array) -> Computed:
+    """Each column's least spacing if its values repeat, however unevenly: else 0, or 1 if none."""
+    spacings = np.diff(np.sort(rows, axis=0), axis=0)
+    least = np.where(spacings > 1e-9, spacings, np.inf).min(axis=0, initial=np.inf)
+    return np.where(np.isinf(least), 1, np.where((spacings <= 1e-9).any(axis=0), least, 0))
 
 
 def _fences(rows: Array, steps: Array) -> tuple[Computed, Computed]:

@@ -1,13 +1,13 @@
-"""The ranks at which to cut held-out rows, for a stated coverage and confidence."""
+"""Thresholds: the ranks at which to cut held-out rows, for a stated coverage and confidence."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .. import options as check
-from .._core.reference import Reference
-from .._runtime.types import Array
+from ... import options as check
+from ..._runtime.types import Array
+from ..reference import Reference
 
 
 class Coverage(NamedTuple):
@@ -28,13 +28,13 @@ class Coverage(NamedTuple):
 
     @property
     def least_rows(self) -> int:
-        """The fewest rows whose strangest one gives a cut."""
+        """The fewest rows whose most outlying one gives a threshold."""
         if self.confidence is None:
             return check.share_of(self.fraction / (1 - self.fraction) * (1 - 1e-9), 1)
         return check.share_of(math.log1p(-self.confidence) / math.log(self.fraction), 1)
 
     def rank(self, count: int) -> int:
-        """Which of so many held-out rows to cut at, from the strangest, which is 1 (Wilks)."""
+        """Which of so many held-out rows to cut at, from 1 for the most outlying (Wilks)."""
         from scipy.special import betaincc
 
         if self.confidence is None:
@@ -46,10 +46,9 @@ class Coverage(NamedTuple):
     def need_rows(self, reference: Reference, to_fit: int) -> None:
         """Refuse a sample that is too small."""
         if reference.law is None and reference.size < self.least_rows + to_fit:
-            rows = "curves" if reference.has_curves else "rows"
             raise ValueError(
-                f"A region of {self} needs at least {self.least_rows + to_fit} {rows}, but there "
-                f"are {reference.size}. Ask for less coverage."
+                f"A region of {self} needs at least {self.least_rows + to_fit} "
+                f"{reference.kind.noun}, but there are {reference.size}. Ask for less coverage."
             )
 
     def split(

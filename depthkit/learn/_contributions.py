@@ -1,21 +1,21 @@
-"""Each column's part in a row's outlyingness, for any statistic."""
+"""Each column's contribution to a row's outlyingness, for any statistic."""
 
 import numpy as np
 
+from .._core.calibration.ranking import Ranking
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
 from ._completion import Completion
-from ._ranking import Ranking
 
 
-def blame(
+def contributions(
     ranking: Ranking, scores: Array, typical: Completion, points: Array, known: Array
 ) -> Computed:
     """Return (q, d) fractions that sum to 1. Only the `known` cells of the points get any.
 
-    Each point is compared with the median of the typical rows nearest to it. A cell's part is how
-    much the score falls when it alone is moved to the point's value, and when it is the last to
-    move. For a quadratic score that is its Shapley value. `scores` are those of the reference.
+    Each point is compared with the median of the typical rows nearest to it. A cell's contribution
+    is how much the score falls when it alone is moved to the point's value, and when it is the last
+    to move. For a quadratic score that is its Shapley value. `scores` are those of the reference.
     """
     count, width = points.shape
     low, middle, high = np.quantile(scores.clip(-1e200, 1e200), [0.25, 0.5, 0.75])
@@ -24,8 +24,8 @@ def blame(
 
     def outlyingness(rows: Array) -> Computed:
         """On a log scale far out, so that no infinite T swamps the rest."""
-        gaps = (middle - ranking(rows.reshape(-1, width))).clip(-1e200, 1e200)
-        return np.arcsinh(gaps / max(5 * (high - low), 1e-100)).reshape(len(rows), -1)
+        shortfalls = (middle - ranking(rows.reshape(-1, width))).clip(-1e200, 1e200)
+        return np.arcsinh(shortfalls / max(5 * (high - low), 1e-100)).reshape(len(rows), -1)
 
     for block in blocks(count, moved.size, 2**22):
         near = typical.nearest(points[block], max(len(typical.rows) // 10, 3))
@@ -33,7 +33,7 @@ def blame(
         values = outlyingness(np.where(moved, points[block, None], usual[:, None]))
         parts = (values[:, :width] - values[:, [-2]]) + (values[:, [-1]] - values[:, width:-2])
         # A point that is deeper than its neighbours is told by how it differs from them.
-        gaps = np.abs(points[block] - usual) / typical.scale + 1e-300
+        distances = np.abs(points[block] - usual) / typical.scale + 1e-300
         parts = parts.clip(0) * known[block]
-        found[block] = np.where(parts.any(axis=1, keepdims=True), parts, gaps * known[block])
+        found[block] = np.where(parts.any(axis=1, keepdims=True), parts, distances * known[block])
     return found / found.sum(axis=1, keepdims=True)

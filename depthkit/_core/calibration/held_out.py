@@ -4,33 +4,45 @@ from functools import cached_property
 
 import numpy as np
 
-import depthkit as dk
-from depthkit import Array, Computed
-from depthkit.rounding import lowered
+from ..._runtime.types import Array, Computed
+from ...rounding import lowered
+from ..scorer import Scorer
+from ..scores import Scores
 
-_PROBES = 24
+# T drifts if, of so many trials without a row, it moves so many times more often one way.
+_PROBES, _DRIFT_RATIO = 24, 5
+# Duplicates are removed in groups, by fits that see about so many rows in all. But a group and its
+# duplicates are at most a tenth of the rows, and fewer rows than that have none removed.
+_ROWS_REFITTED, _TENTH = 30_000, 10
+# The row that stands for those near a threshold has this fraction of the rows beyond it.
+_NEAR_A_THRESHOLD = 0.04
 
 
-class LeftOutKeys:
-    """Scores every point without one copy of itself, if the reference has one.
+class HeldOutKeys:
+    """Scores every point without one duplicate of itself, if the reference has one.
 
-    A point that equals a row may be that row or a new copy of it, and nothing tells which. A row
-    that stands for a new point therefore loses a twin too, and so both are treated alike.
+    A point that equals a row may be that row or a new duplicate of it, and nothing tells which. So
+    when a calibration row has duplicates, one of them is removed with it.
 
     Parameters
     ----------
     scorer : Scorer
     rows : array
-        The numbers of the rows that stand for new points.
+        The numbers of the calibration rows, which stand for new points. There may be none.
     """
 
-    def __init__(self, scorer: dk.Scorer, rows: Array) -> None:
+    def __init__(self, scorer: Scorer, rows: Array) -> None:
         self.scorer, self.rows = scorer, rows
-        self._first_copy = scorer.reference.find(scorer.reference.rows)
         self._keys = np.full(scorer.reference.size, np.nan)
 
-    def of(self, scores: dk.Scores, equal_rows: Array) -> Array:
+    @cached_property
+    def _first_copy(self) -> Array:
+        return self.scorer.reference.find(self.scorer.reference.rows)
+
+    def of(self, scores: Scores, equal_rows: Array) -> Array:
         """Return the keys of points, given the row that each equals, or −1."""
+        if not len(self.rows):
+            return scores.key
         new = equal_rows < 0
         if not new.any():
             return self.of_rows(equal_rows)
@@ -58,23 +70,21 @@ class LeftOutKeys:
         """Return the keys that these rows would get as new points."""
         keys, size, firsts = self.of_rows(rows), len(self._keys), self._first_copy[rows]
         copies = np.flatnonzero(self._first_copy != np.arange(size))
-        if not len(copies) or size < 10:
+        if not len(copies) or size < _TENTH:
             return keys
-        twins = np.full(size, -1)
-        twins[self._first_copy[copies]] = copies
-        repeated = np.unique(firsts[twins[firsts] >= 0])
-        # Past some budget of fits, the copies of several rows go at once: a tenth of all at most.
-        fits = max(
-            -(-20 * len(repeated) // size), 0 if self.scorer.refits_slowly else 30_000 // size
-        )
-        without_twin = np.full(size, -np.inf)
+        duplicates = np.full(size, -1)
+        duplicates[self._first_copy[copies]] = copies
+        repeated = np.unique(firsts[duplicates[firsts] >= 0])
+        affordable = 0 if self.scorer.refits_slowly else _ROWS_REFITTED // size
+        fits = max(-(-2 * _TENTH * len(repeated) // size), affordable)
+        without_one = np.full(size, -np.inf)
         for group in np.array_split(repeated, min(fits, len(repeated))) if len(repeated) else ():
-            rest = self._without(np.concatenate([group, twins[group]]))
-            without_twin[group] = rest.score(self.scorer.reference.rows[group, None]).key
-        # A new copy is never stranger than the copies that are there.
-        return np.maximum(keys, without_twin[firsts])
+            rest = self._without(np.concatenate([group, duplicates[group]]))
+            without_one[group] = rest.score(self.scorer.reference.rows[group, None]).key
+        # A new duplicate is never more outlying than those that are there.
+        return np.maximum(keys, without_one[firsts])
 
-    def _without(self, rows: Array) -> dk.Scorer:
+    def _without(self, rows: Array) -> Scorer:
         """If the number of rows matters, other rows make up that of a row left out."""
         kept = np.delete(np.arange(len(self._keys)), rows)
         if self._drifts or self._is_discrete:
@@ -84,14 +94,15 @@ class LeftOutKeys:
         return self.scorer.among(kept)
 
     @cached_property
-    def _scorers_of_new_points(self) -> list[dk.Scorer]:
+    def _scorers_of_new_points(self) -> list[Scorer]:
         """A row that is left out has fewer others than a new point, which must favour neither."""
         if not (self._drifts or self._is_discrete):
             return [self.scorer]
-        # Near any cut, a new point competes with strange rows, none of which sees itself.
-        strange = self.rows[np.argsort(self.of_rows(self.rows))[-1 - len(self.rows) // 25]]
-        others = self._typical(self.rows[self.rows != strange], self.scorer.fold_size - 1)
-        fewer = self.scorer.without(np.append(others, strange))
+        # Near a threshold, a new point competes with outlying rows, none of which sees itself.
+        beyond = int(_NEAR_A_THRESHOLD * len(self.rows))
+        outlying = self.rows[np.argsort(self.of_rows(self.rows))[-1 - beyond]]
+        others = self._typical(self.rows[self.rows != outlying], self.scorer.fold_size - 1)
+        fewer = self.scorer.without(np.append(others, outlying))
         return [fewer] if self._drifts else [self.scorer, fewer]
 
     def _typical(self, rows: Array, count: int) -> Array:
@@ -122,4 +133,4 @@ class LeftOutKeys:
             [scorer.without(pair).score(reference.rows[None, pair[:1]]).key for pair in pairs]
         )
         falls, rises = np.sum(after < lowered(before)), np.sum(before < lowered(after))
-        return bool(max(falls, rises) > 5 * min(falls, rises))
+        return bool(max(falls, rises) > _DRIFT_RATIO * min(falls, rises))

@@ -1,0 +1,34 @@
+"""The terms of the smooth tests. Equal weights would cost about 0.05 of their mean power."""
+
+from types import MappingProxyType
+
+#: For each term, the part that it counts towards and its weight. A test has those that suit it.
+WEIGHTS = MappingProxyType(
+    {
+        # Groups, by their columns.
+        "ranks": ("location", 2.0),
+        "whitened scores": ("location", 5.5),
+        "largest shift": ("location", 1.0),
+        "all squares": ("spread", 1.1),
+        "each square": ("spread", 0.5),
+        "polynomials": ("shape", 0.5),
+        "extremes": ("shape", 0.2),
+        "heaps": ("shape", 0.2),
+        "principal products": ("dependence", 0.3),
+        "whitened products": ("dependence", 0.4),
+        "crowding": ("dependence", 0.5),
+        "radii": ("dependence", 0.4),
+        # Groups, by a metric.
+        "principal coordinates": ("location", 3.0),
+        "remoteness": ("spread", 1.0),
+        "nearness": ("local", 1.0),
+        # The fit of a distribution.
+        "Anderson–Darling": ("distance", 3.0),
+        "Henze–Zirkler": ("distance", 2.0),
+        "mean": ("location", 1.0),
+        "variance": ("spread", 1.0),
+        "skewness": ("skewness", 1.0),
+        "kurtosis": ("tails", 1.0),
+        "farthest cell": ("tails", 0.5),
+    }
+)
