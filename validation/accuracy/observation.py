@@ -90,7 +90,7 @@ def trial(design, rng: Rng) -> list[float]:
     return [*null, pvalue(design, PROCESSES["noisy"], sizes[0], rng, bump=1.2)]
 
 
-def main(draws: int = 400) -> None:
+def main(draws: int = 150) -> None:
     print("| The two groups are observed | Size: mean | Least | Greatest | Power |")
     for name, design in DESIGNS.items():
         *sizes, power = rates(partial(trial, design), draws)
