@@ -319,7 +319,7 @@ class Depth:
     def _points(self, points: Any, raw: bool = False, own: bool = False) -> Any:
         reference = self.reference
         if is_lazy(points):
-            return lazily(partial(_prepared, vars(self), raw), points, reference.dimension > 1)
+            return lazily(partial(_prepared, vars(self), raw), points, reference.kind._width > 1)
         patterns, shape, labels = (
             Queries(reference.rows[:, None], (reference.size,), self.labels)
             if own

@@ -223,14 +223,19 @@ class Reference:
         return self.scheme.folds(self.rng("folds"), singly)
 
     @property
+    def has_metric(self) -> bool:
+        """Whether the user or the kind of data gave a metric."""
+        return bool(self.metric_options) or self.kind.has_metric
+
+    @property
     def has_usual_metric(self) -> bool:
         """Whether the metric is the plain Euclidean one."""
-        return self.metric_options in ({}, {"metric": "euclidean"})
+        return not self.has_metric or self.metric_options == {"metric": "euclidean"}
 
     @property
     def measures_rows(self) -> bool:
-        """Whether the user gave a metric that applies to the rows as they are, not as `vectors`."""
-        return bool(self.metric_options) and not self.kind.has_missing_values
+        """Whether there is a metric that applies to the rows as they are, not as `vectors`."""
+        return self.has_metric and not self.has_curves
 
     @property
     def law_on_line(self) -> Law | None:

@@ -1,7 +1,7 @@
 """The resampling scheme: which rows are exchangeable, and so how they are regrouped and held out.
 
-Every permutation test and cross-validation asks `Reference.scheme`. Another design, such as strata
-or clusters, is a subclass of `Exchangeable`.
+The tests' regroupings and the calibration's folds come from `Reference.scheme`. Another design,
+such as strata or clusters, is a subclass of `Exchangeable`.
 """
 
 import math

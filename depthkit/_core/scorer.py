@@ -70,7 +70,7 @@ class Scorer:
         self._sees_vectors = not as_they_are and kind.stretch(reference.metric_options) is not None
         #: Whether a shift of all the data leaves T as it is.
         self.ignores_origin = self._class.ignores_origin(self._options) and (
-            not reference.metric_options or reference.as_vectors().metric.ignores_origin
+            not reference.has_metric or reference.as_vectors().metric.ignores_origin
         )
         self._prepare(reference)
 

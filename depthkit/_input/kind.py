@@ -9,6 +9,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -65,7 +66,7 @@ class Kind:
     __module__ = "depthkit"
 
     #: The default statistic of each tool: "depth", "region", "chart", "test", "rank_test",
-    #: "outliers" and "covariance".
+    #: "outliers", "covariance" and "classifier". A subclass names only those that it changes.
     defaults: ClassVar[Mapping[str, Any]] = OF_TABLES
     #: What messages call the points.
     noun: ClassVar[str] = "rows"
@@ -76,10 +77,18 @@ class Kind:
     has_vectors: ClassVar[bool] = True
     #: Whether a row may hold NaN.
     has_missing_values: ClassVar[bool] = False
+    #: Whether it has a `metric` of its own, which the defaults then use.
+    has_metric: ClassVar[bool] = False
     #: How a row holds a curve, if it does.
     grid: Grid | None = None
     # The numbers of the table's rows that this is of, if not all.
     _members: Array | None = None
+
+    def __init_subclass__(cls) -> None:
+        own, usual = vars(cls), next(b.defaults for b in cls.__bases__ if issubclass(b, Kind))
+        if "metric" in own and "has_metric" not in own:
+            cls.has_metric, usual = True, WITH_A_METRIC
+        cls.defaults = MappingProxyType({**usual, **own.get("defaults", {})})
 
     def __init__(self, data: Any) -> None:
         self.table = self.read(data, "reference")
@@ -155,9 +164,10 @@ class Kind:
     @property
     def settings(self) -> dict[str, Any]:
         """The parameters after `data`."""
-        return {
-            name: getattr(self, name) for name in [*inspect.signature(type(self)).parameters][1:]
-        }
+        names = [*inspect.signature(type(self)).parameters][1:]
+        for name in (name for name in names if not hasattr(self, name)):
+            raise TypeError(f"{type(self).__name__} must keep its parameter as self.{name}.")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -171,6 +181,9 @@ class Kind:
         """Select rows by position or by a mask, as scikit-learn's splitters do."""
         rows = rows[0] if isinstance(rows, tuple) and rows[1:] == (Ellipsis,) else rows
         return self.like(self.table.among(np.atleast_1d(np.arange(len(self))[rows])))
+
+    def __array__(self, *_: Any, **__: Any) -> Array:
+        raise TypeError(f"This takes plain values, not {self!r}.")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self):,} {self.noun}>"
@@ -200,7 +213,7 @@ class Kind:
         if isinstance(statistic, list | tuple):
             return [cls.chosen(each, tool, metric) for each in statistic]
         defaults = cls.defaults if metric is None else WITH_A_METRIC
-        return defaults[tool] if is_default(statistic) else statistic
+        return defaults.get(tool, defaults["depth"]) if is_default(statistic) else statistic
 
     # Queries.
 

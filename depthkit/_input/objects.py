@@ -19,6 +19,7 @@ class Objects(MetricSpace):
     """A point is any object that the user's metric, or statistic, takes."""
 
     noun = "objects"
+    has_metric = False
 
     def read(self, data: Any, name: str) -> Table:
         objects = data.values if isinstance(data, Table) else _column(data)

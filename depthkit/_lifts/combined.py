@@ -16,6 +16,7 @@ from .._core.registry import StatisticLike, expanded, options_of, statistics, ta
 from .._core.scorer import Scorer
 from .._core.statistic import Lift, Statistic
 from .._core.storage import stored_in
+from .._input.defaults import is_default
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from ..laws import Fits
@@ -73,6 +74,8 @@ def combined(parts: Mapping[str, Any] | Sequence[Any], weights: Any = None) -> L
     """
     if not isinstance(parts, Mapping | list | tuple):
         raise TypeError(f"parts must be a dict or a list of statistics, not {parts!r}.")
+    if any(map(is_default, parts.values() if isinstance(parts, Mapping) else parts)):
+        raise ValueError("'auto' depends on the tool. Name its statistic, or pass the tool a list.")
     if not parts:
         raise ValueError("The statistic is an empty list or dict. Name at least one part.")
     if isinstance(parts, Mapping) and not all(isinstance(name, str) for name in parts):

@@ -123,9 +123,7 @@ def _wilks_rank(model: Depth, wanted: Coverage) -> int:
     reference = model.reference
     if reference.law:
         raise ValueError("A distribution is known, so its region needs no confidence.")
-    on_line = (
-        reference.has_coordinates and reference.dimension == 1 and not reference.metric_options
-    )
+    on_line = reference.has_coordinates and reference.dimension == 1 and not reference.has_metric
     return wanted.rank(reference.size) // 2 if on_line else 0
 
 

@@ -262,7 +262,8 @@ class SupervisedEstimator(DepthEstimator):
             check_classification_targets(labels)
             self.classes_, self._classes = np.unique(labels, return_inverse=True)
         self._automatic: Automatic | None = None
-        if is_default(self.statistic) and "metric" not in self._keywords:
+        has_default = "classifier" in self._kind.defaults or "metric" in self._keywords
+        if is_default(self.statistic) and not has_default:
             self._automatic = Automatic(self._kind.completed(rows), self._classes, self._keywords)
             self.choice_ = (
                 Choice(**choices["choice"])

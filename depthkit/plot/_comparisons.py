@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.depth import chosen
 from .._core.registry import StatisticLike
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
@@ -17,7 +18,7 @@ from . import _canvas as canvas
 def dd_plot(
     X: Any,
     y: Any,
-    statistic: Any = "halfspace",
+    statistic: Any = None,
     *,
     classes: Any = None,
     ax: Any = None,
@@ -30,7 +31,7 @@ def dd_plot(
     X : array or frame, (m, d)
     y : (m,) labels
     statistic : statistic, or a fitted estimator of `depthkit.learn`
-        A `DDClassifier` adds its separator.
+        By default that of `depth`. A `DDClassifier` adds its separator.
     classes : pair of labels, optional
         Needed if there are more than two.
     ax : Axes, optional
@@ -48,6 +49,7 @@ def dd_plot(
     fitted = statistic
     if not hasattr(statistic, "fit"):
         shared = {key: options.pop(key) for key in ("eta", "n_jobs") if key in options}
+        statistic = chosen(None, "depth", X, options) if statistic is None else statistic
         fitted = DepthTransformer(statistic, options=options, **shared).fit(X, y)
     elif options or not hasattr(fitted, "depth"):
         raise TypeError("Pass one fitted estimator of dk.learn, with no options and no pipeline.")

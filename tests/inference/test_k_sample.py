@@ -326,3 +326,17 @@ def test_large_samples_take_little_memory_and_show_a_bar(statistic, capsys):
 def test_a_result_can_be_stored():
     result = dk.k_sample_test(A, B)
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+
+
+def test_rows_that_are_in_both_groups_are_no_heap(rng):
+    X = rng.standard_normal((200, 2))
+    parts = [X[start : start + 20] for start in range(0, 200, 20)]
+    assert np.median([dk.k_sample_test(part, X, resamples=99).pvalue for part in parts]) > 0.3
+
+
+def test_smooth_as_a_depth_of_many_rows_and_of_few(rng):
+    centre, far = dk.depth([[0.5, 0.5], [5, -5]], rng.standard_normal((2001, 2)), "smooth")
+    assert centre > far
+    draws = (np.split(rng.standard_normal((59, 3)), [40]) for _ in range(30))
+    pvalues = np.array([dk.depth(*draw, "smooth", eta="pvalue") for draw in draws])
+    assert 0.05 < np.mean(pvalues <= 0.1) < 0.135

@@ -89,3 +89,25 @@ def test_figures_are_drawn_in_its_coordinates(figure):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+class Degrees(dk.Kind):
+    def metric(self, rows, options):
+        return super().metric(rows, {"metric": lambda a, b: 180 - abs(180 - abs(a - b))})
+
+
+def test_the_defaults_use_a_kinds_own_metric(rng):
+    north = Degrees(rng.normal(0, 15, 60) % 360)
+    assert dk.depth(0, north) > dk.depth(180, north)
+    for asked in ({}, {"confidence": 0.9}):
+        assert dk.region(north, coverage=0.8, **asked).contains([0, 180]).tolist() == [True, False]
+    assert dk.learn.DepthOutlierDetector().fit(north).predict([0, 180]).tolist() == [1, -1]
+    assert "local" in dk.k_sample_test(north, by=np.arange(60) % 2, resamples=19).parts
+
+
+def test_a_kind_names_only_the_defaults_that_it_changes():
+    changed = {"depth": "spatial", "classifier": "lens"}
+    own = type("Own", (dk.Kind,), {"defaults": changed})
+    assert own.defaults == dict(dk.Kind.defaults) | changed
+    model = dk.learn.MaxDepthClassifier().fit(own([1, 2, 3, 7, 8, 9]), list("aaabbb"))
+    assert model.depths_[0].scorer.name == "lens"

@@ -189,3 +189,10 @@ def test_a_band_from_curves_with_dropout_holds_complete_ones(rng, confidence, mo
         return band.contains(walks(rng, 500)).mean()
 
     assert 0.885 < np.mean([rate() for _ in range(80)]) < most
+
+
+def test_the_band_of_a_constant_channel_is_that_constant(rng):
+    curves = dk.Curves(np.stack([rng.standard_normal((60, 5)), np.full((60, 5), 3e-4)], axis=-1))
+    band = dk.region(curves, coverage=0.9)
+    np.testing.assert_allclose([band.lower[:, 1], band.upper[:, 1]], 3e-4, 1e-9)
+    assert 0.85 < band.contains(curves).mean() < 1

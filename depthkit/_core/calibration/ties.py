@@ -20,7 +20,7 @@ def tie_breakers(reference: Reference) -> Iterator[Scorer]:
     if kind.has_coordinates and reference.has_usual_metric:
         if reference.size > 2 * reference.dimension:
             yield Scorer(TIE_BREAKER_OF_COORDINATES[0], reference, TIE_BREAKER_OF_COORDINATES[1])
-    elif reference.metric_options and not (kind.has_missing_values or reference.metric.fitted):
+    elif reference.measures_rows and not reference.metric.fitted:
         yield Scorer(TIE_BREAKER_OF_DISTANCES, reference)
         return
     if kind.has_vectors:

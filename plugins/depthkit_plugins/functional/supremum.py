@@ -7,6 +7,7 @@ import numpy as np
 
 import depthkit as dk
 from depthkit import Array, Computed
+from depthkit.rounding import TIE_TOLERANCE
 from depthkit.scale import Scale, median
 
 # A time at which fewer curves were observed borrows the others' neighbouring values.
@@ -59,7 +60,8 @@ class Supremum(dk.Statistic):
             sides = np.maximum(sides, tied * np.tile(least, len(grid.times)))
         scales = sides + sides.mean(axis=0) * _CURVES_OF_BOTH_SIDES / len(rows)
         usual = grid.unfold(scales).mean(axis=(0, 1))
-        floor = np.where(usual > 0, usual * _CURVES_OF_ALL_TIMES / len(rows), 1)
+        rounding = TIE_TOLERANCE * np.abs(grid.unfold(self.centre)).max(axis=0) + 1e-100
+        floor = np.where(usual > 0, usual * _CURVES_OF_ALL_TIMES / len(rows), rounding)
         self.scales = np.maximum(scales, np.tile(floor, len(grid.times)))
 
     @classmethod

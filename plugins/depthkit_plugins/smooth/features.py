@@ -26,6 +26,8 @@ _NEAR_FRACTION = 0.1
 # So many of a column's lowest values, or of its highest, are its extremes. While they are a
 # tenth of the rows, the polynomials see them.
 _EXTREMES, _LEAST_ROWS_FOR_EXTREMES = 12, 120
+# Fewer copies of a value come about when a row is in two groups, or is drawn again.
+_LEAST_IN_A_HEAP = 5
 # The highest degree of the polynomials in the ranks, as Neyman advised.
 _DEGREE = 4
 
@@ -122,9 +124,9 @@ class Columns:
 
     @cached_property
     def commonest(self) -> Computed:
-        """Marks the values that tie with the most others in their column, if any do."""
+        """Marks the values that tie with the most others in their column, if those are a heap."""
         tied = self.size - self._sides.sum(axis=0)
-        return tied >= tied[: self.size].max(axis=0).clip(2)
+        return tied >= tied[: self.size].max(axis=0).clip(_LEAST_IN_A_HEAP)
 
     def _local(self) -> list[Features]:
         """How crowded a few places are, and how evenly far the rows are from the centre."""
@@ -135,10 +137,12 @@ class Columns:
         )
         reach = some[math.ceil(_NEAR_FRACTION * (len(some) - 1))] + NEGLIGIBLE
         radii = mid_ranks(np.linalg.norm(white, axis=1, keepdims=True), self.size, NEGLIGIBLE)
+
+        def crowding(rows: slice) -> Computed:
+            return (1 - squares(np.ascontiguousarray(white[rows]), landmarks, 1.0) / reach).clip(0)
+
         return [
-            Features(
-                "crowding", lambda rows: (1 - squares(white[rows], landmarks, 1.0) / reach).clip(0)
-            ),
+            Features("crowding", crowding),
             Features("radii", np.square(standardised(radii, self.size))),
         ]
 

@@ -59,7 +59,6 @@ class Smooth(dk.Statistic):
     weights = WEIGHTS
     takes = "any"
     draws = 1000
-    slow_fit = True
 
     def __init__(self, reference: dk.Reference, parts: Mapping[str, float] | None = None) -> None:
         if not isinstance(parts, Mapping | None):
@@ -131,7 +130,7 @@ class Smooth(dk.Statistic):
         """Those of the reference's rows and then of the points, and the columns behind them."""
         reference = self.reference
         rows, points = reference.kind.completed(reference.rows), reference.kind.completed(points)
-        if reference.metric_options:
+        if reference.has_metric:
             vectors = reference.with_rows(rows).as_vectors()
             return of_distances(reference.vectors(points), vectors.rows, vectors.metric), None
         if not reference.kind.has_vectors:
