@@ -10,7 +10,7 @@ import numpy as np
 from .._input.containers import labelled
 from .._input.kind import Kind, Queries
 from .._input.lazy import is_lazy, lazily
-from .._input.reader import kind_of, read_kind
+from .._input.reader import read_kind
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
 from .._runtime.waits import one_job, warn
@@ -21,7 +21,16 @@ from . import storage
 from .arguments import Arguments, detached
 from .eta import Eta, prepare_eta
 from .reference import Reference
-from .registry import EtaLike, StatisticLike, etas, split_options, statistics, takes_objects
+from .registry import (
+    EtaLike,
+    StatisticLike,
+    etas,
+    options_of,
+    split_options,
+    statistics,
+    takes_metric,
+    takes_objects,
+)
 from .scorer import Scorer
 from .scores import Scores, describe
 from .statistic import Lift
@@ -33,6 +42,7 @@ def depth(
     reference: Any = None,
     statistic: StatisticLike | None = None,
     *,
+    columns: Any = None,
     sample_weight: Any = None,
     eta: EtaLike = None,
     eta_options: Mapping[str, Any] | None = None,
@@ -49,7 +59,7 @@ def depth(
         When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
     reference : array or frame, (m, d), or a distribution; optional
         By default the points themselves.
-    statistic, sample_weight, eta, eta_options, rng, n_jobs, progress, **options
+    statistic, columns, sample_weight, eta, eta_options, rng, n_jobs, progress, **options
         As for `Depth`.
 
     Returns
@@ -74,6 +84,7 @@ def depth(
     model = Depth(
         points if reference is None else reference,
         statistic,
+        columns=columns,
         sample_weight=sample_weight,
         eta=eta,
         eta_options=eta_options,
@@ -97,10 +108,13 @@ class Depth:
     Parameters
     ----------
     reference : array or frame, (m, d) or (m,), `Curves`, any other `Kind`, or a distribution
-        A sample, a SciPy distribution or a `NormalMixture`.
+        A sample, a SciPy distribution or a `NormalMixture`. A statistic of distances also takes
+        categories, dates and missing values.
     statistic : str, function or Statistic subclass, or a list to combine; optional
         A name from `statistics`, or a function of ``(pattern, reference)``. By default
         "halfspace"; for curves "modified_band"; and with a `metric` "energy".
+    columns : list, optional
+        The columns to use, by name, or by position in an array. By default all but labels.
     sample_weight : (m,) array or Series, optional
         How many rows each stands for, which need not be a whole number. A statistic or η that
         cannot honour weights refuses them.
@@ -132,6 +146,7 @@ class Depth:
         reference: Any,
         statistic: StatisticLike | None = None,
         *,
+        columns: Any = None,
         sample_weight: Any = None,
         eta: EtaLike = None,
         eta_options: Mapping[str, Any] | None = None,
@@ -146,10 +161,8 @@ class Depth:
             {key: detached(value) for key, value in given.items()}
             for given in (eta_options or {}, options)
         )
-        statistic = chosen(statistic, "depth", reference, options)
+        reference, statistic, options = read_for("depth", reference, statistic, options, columns)
         own, shared = split_options(statistic, options, is_distribution(reference))
-        if not (is_distribution(reference) or is_lazy(reference)):
-            reference = read_kind(reference, shared.get("metric"), takes_objects(statistic))
         sample = Reference(
             reference,
             sample_weight=sample_weight,
@@ -277,6 +290,7 @@ class Depth:
     def __repr__(self) -> str:
         rows = "rows" if self.reference.weights is None else "weighted rows"
         against = "a distribution" if self.reference.law else f"{self.reference.size:,} {rows}"
+        against += self.reference.kind.columns_shown
         return f"<Depth {self.scorer.name!r} against {against}>"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -381,8 +395,21 @@ def _prepared(parts: dict[str, Any], raw: bool, points: Any) -> Any:
     return model._points(points, raw)
 
 
-def chosen(statistic: Any, tool: str, data: Any, options: Mapping[str, Any]) -> Any:
-    """Return the user's statistic, with a tool's default for these data in place of "auto"."""
-    metric = options.get("metric")
-    kind = Kind if is_distribution(data) or is_lazy(data) else kind_of(data, metric)
-    return kind.chosen(statistic, tool, metric)
+def read_for(
+    tool: str, data: Any, statistic: Any, options: Mapping[str, Any], columns: Any = None
+) -> tuple[Any, Any, dict[str, Any]]:
+    """Read a sample, and put the tool's default for its kind in place of "auto".
+
+    `columns` may be among the options, where they stay only if the statistic has such an option.
+    """
+    options, metric = dict(options), options.get("metric")
+    columns, likely = options.pop("columns", columns), Kind.chosen(statistic, tool, metric)
+    if columns is not None and options_of(statistics().resolve(likely)[1], ["columns"]):
+        options["columns"], columns = columns, None
+    if is_distribution(data) or is_lazy(data):
+        if columns is not None:
+            raise ValueError("columns= chooses among those of a sample that is in memory.")
+        return data, likely, options
+    measure, objects = metric if takes_metric(likely) else None, takes_objects(likely)
+    kind = read_kind(data, measure, objects, "reference", columns, row_numbers=tool != "chart")
+    return kind, kind.chosen(statistic, tool, metric), options

@@ -116,7 +116,9 @@ class Reference:
         kind = self.kind
         if self.law or kind.has_missing_values:
             these = "a distribution" if self.law else kind.noun
-            raise ValueError(f"sample_weight is for the rows of a table, not for {these}.")
+            raise ValueError(
+                f"sample_weight is for the rows of a table of numbers, not for {these}."
+            )
         weights = self._given_weights = read_weights(sample_weight, self.size, kind.labels)
         kept = np.flatnonzero(weights)
         if len(kept) < len(weights):  # Read afresh, so that a dropped row has no say in the ties.

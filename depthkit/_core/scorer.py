@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from .. import protocols
+from .._input.kind import Kind
 from .._runtime.chunks import Cost, Task, blocks, checkpoint
 from .._runtime.driver import WORK_LIMIT
 from .._runtime.errors import StatisticError
@@ -26,6 +27,8 @@ P = TypeVar("P")
 _MOST_FITS_UNASKED = 30
 # The null patterns of a sample come from so many fits: of one pattern each, or of several.
 _MOST_FITS, _MOST_SHARED_FITS = 100, 20
+
+_OF_ANY_ROWS = ("distances", "any")
 
 # These reuse one fit for other sets of rows, which is wrong if the fit itself is what takes long.
 _SHARE_A_FIT = (protocols.QuickLeaveOneOut, protocols.QuickSplits, protocols.QuickCandidates)
@@ -72,6 +75,9 @@ class Scorer:
         self.ignores_origin = self._class.ignores_origin(self._options) and (
             not reference.has_metric or reference.as_vectors().metric.ignores_origin
         )
+        self._needs_numbers = kind.has_missing_values and self._class.takes not in _OF_ANY_ROWS
+        if self._needs_numbers:
+            self._check_numbers(kind, reference.rows, "reference")
         self._prepare(reference)
 
     def _prepare(self, reference: Reference) -> None:
@@ -90,6 +96,15 @@ class Scorer:
         if reference.weights is not None and not honours_weights(statistic):
             able = [name for name, known in statistics().items() if honours_weights(known)]
             reference.refuse_weights(f"Statistic {self.name!r}, unlike {', '.join(able)},")
+
+    def _check_numbers(self, kind: Kind, rows: Array, name: str) -> None:
+        if reason := kind.why_no_coordinates(rows, name):
+            classes: dict[str, Any] = {k: v for k, v in statistics().items() if isinstance(v, type)}
+            able = [k for k, v in classes.items() if v.takes == "distances" and v.sizes[0] == 1]
+            raise ValueError(
+                f"Statistic {self.name!r} needs complete numbers, but {reason}. Mend the table, "
+                f"choose with columns=, or use a statistic of distances: {', '.join(able)}."
+            )
 
     def on(self, reference: Reference, settled: Mapping[str, Any] = {}) -> "Scorer":
         """Return the same statistic, prepared afresh on another reference but for `settled`."""
@@ -151,6 +166,8 @@ class Scorer:
 
     def placed(self, points: Array) -> Array:
         """Return points as the statistic sees them: less the `origin`, or curves as vectors."""
+        if self._needs_numbers:
+            self._check_numbers(self.reference.kind, points, "points")
         if self._sees_vectors:
             return self.reference.kind.vectors(points, self.reference.metric_options, self.name)
         return points if self._seen is self.reference else self.reference.centred(points)

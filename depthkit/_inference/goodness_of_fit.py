@@ -101,6 +101,8 @@ def goodness_of_fit(
     statistic = Kind.chosen(statistic, "test")
     own, shared = options_of_a_test(statistic, options, distribution=True)
     kind = read_kind(data, shared.get("metric"), takes_objects(statistic), "data")
+    if reason := kind.why_no_coordinates(kind.rows, "data"):
+        raise ValueError(f"A distribution is one of coordinates, but {reason}.")
     if not kind.has_coordinates:
         raise ValueError(f"A distribution is one of coordinates, and data holds {kind.noun}.")
     rows = kind.rows

@@ -8,7 +8,6 @@ from .. import options as check
 from .._core.arguments import seed_of
 from .._core.calibration.evidence import conclude
 from .._core.calibration.permutation import TermsOf, regrouped
-from .._core.depth import chosen
 from .._core.reference import Reference
 from .._core.registry import takes_objects
 from .._core.scorer import Scorer
@@ -24,6 +23,7 @@ from .result import TestResult
 def k_sample_test(
     *samples: Any,
     by: Any = None,
+    columns: Any = None,
     statistic: Any = "auto",
     resamples: int = 999,
     rng: Any = 0,
@@ -38,8 +38,11 @@ def k_sample_test(
     Parameters
     ----------
     *samples : arrays or frames, (n, d) or (n,), or Curves
-        Two or more, of any sizes. With `by`, one table.
+        Two or more, of any sizes. With `by`, one table. Tables may have categories, dates and
+        missing values.
     by : column name, list of them, or one label for each row; optional
+    columns : list, optional
+        Those to compare. By default all but labels and row numbers.
     statistic : "auto", any statistic, or a list of them to combine
         "auto" is "smooth", which combines rank tests of location, spread, shape and dependence. It
         ignores the columns' units, and resists heavy tails. With a `metric` it ranks the distances.
@@ -68,8 +71,8 @@ def k_sample_test(
     0.001
     """
     resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
-    kind, groups = pool(samples, by, options.get("metric"), takes_objects(statistic))
-    statistic = chosen(statistic, "test", kind, options)
+    kind, groups = pool(samples, by, options.get("metric"), takes_objects(statistic), columns)
+    statistic = kind.chosen(statistic, "test", options.get("metric"))
     own, shared = options_of_a_test(statistic, options, distribution=False)
     seed = seed_of(rng)
     comparable, groups = kind.comparable(groups, np.random.default_rng(seed))
@@ -82,4 +85,10 @@ def k_sample_test(
     if reference.find(reference.rows).any():
         warn_if_constant(terms)
     conclusion = conclude(terms, reference.about_origin().tie_tolerance)
-    return TestResult(*conclusion, left_out=1 - comparable.observations / kind.observations)
+    schema = kind.table.schema
+    return TestResult(
+        *conclusion,
+        left_out=1 - comparable.observations / kind.observations,
+        columns_used=kind.table.columns or (schema.used_names if columns is not None else None),
+        columns_left_out=schema.left_out if schema else None,
+    )

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import options as check
+from .._core.arguments import seed_of
 from .._core.calibration.evidence import pvalue_of
-from .._core.depth import Depth, chosen
+from .._core.depth import Depth
 from .._core.reference import Reference
 from .._core.registry import StatisticLike, takes_objects
 from .._core.scorer import Scorer
@@ -14,6 +15,7 @@ from .._input.samples import pool as pool_samples
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
+from ..laws import is_distribution
 from ..rounding import lowered
 from ..scale import Standardiser
 
@@ -34,6 +36,7 @@ def rank_test(
     Y: Any,
     statistic: StatisticLike | None = None,
     *,
+    columns: Any = None,
     alternative: str = "two-sided",
     resamples: int = 999,
     **options: Any,
@@ -55,7 +58,9 @@ def rank_test(
     ----------
     X, Y : arrays or frames, (m, d) and (n, d)
     statistic, **options
-        As for `Depth`. By default "spatial", or with a `metric` "energy".
+        As for `Depth`. By default "spatial", or with a `metric` or for a mixed table "energy".
+    columns : list, optional
+        As for `k_sample_test`.
     alternative : {"two-sided", "less", "greater"}
         Which way Q may depart.
     resamples : int
@@ -70,21 +75,21 @@ def rank_test(
     from scipy.stats import rankdata
 
     check.choice("alternative", alternative, ("two-sided", "less", "greater"))
-    statistic = chosen(statistic, "rank_test", X, options)
-    model = Depth(X, statistic, **options)
-    reference = model.reference
-    reference.refuse_weights("rank_test")
-    if reference.law:
+    if is_distribution(X):
         raise TypeError("X must be a sample. To test Y against a distribution, use eta='pvalue'.")
-    kind, groups = pool_samples((X, Y), None, options.get("metric"), takes_objects(statistic))
+    if options.get("sample_weight") is not None:
+        raise ValueError("rank_test cannot honour sample_weight. Repeat the rows instead.")
+    metric, seed = options.get("metric"), seed_of(options.pop("rng", 0))
+    kind, groups = pool_samples((X, Y), None, metric, takes_objects(statistic), columns)
     if np.bincount(groups).min() < 2:
         raise ValueError("X and Y must each have at least two rows.")
     # The samples are pooled and split in an order of their own, whichever the user gave first.
     order = [(len(x), repr(x[:20].tolist())) for x in (kind.rows[groups == g] for g in (0, 1))]
     if swapped := order[0] < order[1]:
         kind, groups = kind[np.argsort(1 - groups, kind="stable")], np.sort(1 - groups)
-    kind, groups = kind.comparable(groups, reference.rng("observation"))
-    pool = model.scorer.on(reference.of_kind(kind))
+    kind, groups = kind.comparable(groups, np.random.default_rng(seed))
+    pool = Depth(kind, kind.chosen(statistic, "rank_test", metric), rng=seed, **options).scorer
+    reference = pool.reference
     first, second = np.flatnonzero(groups == 0), np.flatnonzero(groups == 1)
     standard, unwhitened = _standardised(pool.reference), pool.statistic.curve_options
     wide = kind.has_coordinates and standard.shape[1] >= len(first)
@@ -114,9 +119,9 @@ def rank_test(
 
     each = pool.statistic.cost(1)
     cost = each and Cost(each.seconds * min(len(rows), len(second) + enough) * len(ways) / 2)
-    model.scorer.check_work(len(splits), cost)
+    pool.check_work(len(splits), cost)
     # Small fits spend their time in Python, where threads would only contend.
-    threaded = model.scorer.statistic.threaded and cost is not None and cost.seconds > 2e-3
+    threaded = pool.statistic.threaded and cost is not None and cost.seconds > 2e-3
     found = pool.reference._driver.run(qualities, splits, cost, threaded=threaded, name="rank_test")
     signed = np.round(found / step, 9) * (-1 if alternative == "greater" else 1)
     evidence = (1 / rankdata(signed, "max", axis=1)).sum(axis=0)

@@ -1,11 +1,13 @@
 """What a test gives."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .._core.storage import stored_in
+from .._input.schema import listed, with_reasons
 from .._runtime.types import Array
 
 
@@ -36,6 +38,10 @@ class TestResult:
     left_out : float
         The fraction of the values of curves that `k_sample_test` left out, so that the groups were
         observed alike.
+    columns_used : list or None
+        The columns that `k_sample_test` compared, if they have names.
+    columns_left_out : dict or None
+        The reason for each column that it left out by itself.
 
     Examples
     --------
@@ -55,6 +61,8 @@ class TestResult:
     failed_fits: int = 0
     step: float | Array = 0.0
     left_out: float = 0.0
+    columns_used: list[Hashable] | None = None
+    columns_left_out: dict[Hashable, str] | None = None
 
     def __repr__(self) -> str:
         lines = [
@@ -64,6 +72,10 @@ class TestResult:
         if len(self.parts) > 1:
             width = max(map(len, self.parts))
             lines += [f"  {name:{width}}  p = {p:.3g}" for name, p in self.parts.items()]
+        if self.columns_used:
+            lines.append(f"in {listed(self.columns_used)}")
+        if self.columns_left_out:
+            lines.append(f"without {with_reasons(self.columns_left_out)}")
         if family := getattr(self.fitted, "dist", None):
             given = [f"{value:.4g}" for value in self.fitted.args]
             given += [f"{name}={value:.4g}" for name, value in self.fitted.kwds.items()]

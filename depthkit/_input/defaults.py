@@ -33,6 +33,11 @@ WITH_A_METRIC = MappingProxyType(
         "classifier": "neighbors",
     }
 )
+OF_MIXED_TABLES = MappingProxyType(
+    OF_TABLES
+    | dict.fromkeys(("region", "chart", "outliers"), "neighbors")
+    | dict.fromkeys(("median", "rank_test"), "energy")
+)
 
 #: The classifiers search among these: for a normal class, and for one of any shape.
 NORMAL_DEPTH, KERNEL_DEPTH = "mahalanobis", "likelihood"

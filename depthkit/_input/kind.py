@@ -14,15 +14,17 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from .._runtime.checks import finite_array
+from .._runtime.checks import finite_array, place_of
 from .._runtime.types import Array
 from ..distances import Metric, make_metric
 from ..grid import Grid
 from ..rounding import DOUBLE
+from ..scale import median
 from .containers import is_frame, is_pandas, is_series, labelled, row_labels
 from .defaults import OF_TABLES, WITH_A_METRIC, is_default
 from .lattice import Lattice
 from .precision import in_one_precision
+from .schema import listed, with_reasons
 from .tables import Table, aligned, column_order, read_table
 
 
@@ -81,6 +83,8 @@ class Kind:
     has_metric: ClassVar[bool] = False
     #: How a row holds a curve, if it does.
     grid: Grid | None = None
+    #: In a mixed table, marks the columns that hold the codes of levels.
+    categorical: Array | None = None
     # The numbers of the table's rows that this is of, if not all.
     _members: Array | None = None
 
@@ -136,6 +140,26 @@ class Kind:
     def columns(self) -> list[Hashable] | None:
         """The names of the coordinates, if they have any."""
         return self.table.columns if type(self).encode is Kind.encode else None
+
+    @property
+    def column_types(self) -> list[str]:
+        """That of each value: "number", "date", "duration", "ordered" or "category"."""
+        schema = self.table.schema
+        return [column.type for column in schema.used] if schema else ["number"] * self._width
+
+    def why_no_coordinates(self, rows: Array, name: str) -> str | None:
+        """Say what keeps (..., d) rows from a statistic of coordinates, if anything does."""
+        if not self.has_missing_values or self.grid or not np.isnan(rows).any():
+            return None
+        missing = np.isnan(rows).reshape(-1, rows.shape[-1])
+        columns = [
+            (self.columns or range(rows.shape[-1]))[k] for k in np.flatnonzero(missing.any(0))
+        ]
+        labels = self.labels if rows is self.rows else None
+        place = place_of(np.argwhere(missing)[0][: 1 + (rows.shape[-1] > 1)], self.columns, labels)
+        count = np.count_nonzero(missing.any(axis=1))
+        others = f". {count:,} rows have missing values, in {listed(columns)}" * bool(count > 1)
+        return f"{name} has NaN{place}{others}"
 
     # The sample.
 
@@ -193,7 +217,7 @@ class Kind:
         other = copy.copy(self)
         for key in ("_members", "_encoded_sample"):
             vars(other).pop(key, None)
-        other.table = other.read(self._unwrapped(data, name), name)
+        other.table = other.read(self._by_schema(data, name), name)
         return other
 
     def among(self, rows: Array) -> Self:
@@ -220,11 +244,11 @@ class Kind:
     def points(self, data: Any) -> Queries:
         """Read points, as patterns of size 1."""
         width = self._width
-        if is_series(data) and width > 1:
+        if is_series(data) and width > 1 and not self.table.schema:
             row = read_table(data, "points")._replace(columns=list(row_labels(data)))
             values = aligned(row, self.table.columns, "points").values
             return Queries(self._encoded(values, "points").reshape(1, 1, -1), ())
-        values, _, labels, _ = self._read_queries(data, "points")
+        values, _, labels, *_ = self._read_queries(data, "points")
         rows = self._encoded(values.reshape(0, width) if values.shape == (0,) else values, "points")
         return Queries(rows.reshape(-1, 1, rows.shape[-1]), rows.shape[:-1], labels)
 
@@ -274,7 +298,7 @@ class Kind:
                     f"sample {number} has {sample._width} column(s), but {owner} has {lead._width}."
                 )
             parts.append(table.values.reshape(len(sample), -1))
-        return self.like(Table(np.concatenate(parts), lead.table.columns))
+        return self.like(lead.table._replace(values=np.concatenate(parts), labels=None))
 
     def comparable(self, groups: Array, rng: np.random.Generator) -> tuple[Self, Array]:
         """Remove what differs between groups only by how they were recorded. Rows may go too."""
@@ -300,6 +324,15 @@ class Kind:
         """Return one row of the sample, as the user gave it."""
         return self.by_column(self.table.values.reshape(len(self), -1)[self._number(number)])
 
+    @property
+    def columns_shown(self) -> str:
+        """For a printed result, the columns that it used, if those may not be all that came."""
+        schema = self.table.schema
+        if not schema:
+            return ""
+        without = f", without {with_reasons(schema.left_out)}" * bool(schema.reasons)
+        return f" in {listed(schema.used_names)}{without}"
+
     def typical_rows(self) -> Array:
         """Mark the rows that may stand for the sample, as its median does."""
         return np.ones(len(self.rows), dtype=bool)
@@ -324,7 +357,8 @@ class Kind:
                 f"{type(self).__name__}.encode gave shape {np.shape(rows)} for values of shape "
                 f"{values.shape}. It may change only the last axis."
             )
-        return finite_array(rows, f"{name}, as {type(self).__name__} encodes it,")
+        encoded = f"{name}, as {type(self).__name__} encodes it,"
+        return finite_array(rows, encoded, missing=self.has_missing_values)
 
     def _encoded(self, values: Array, name: str) -> Array:
         if values.shape[-1:] != (self._width,):
@@ -345,20 +379,26 @@ class Kind:
             )
         return data._source
 
+    def _by_schema(self, data: Any, name: str) -> Any:
+        schema = self.table.schema if hasattr(self, "table") else None
+        if not schema or isinstance(data, Table | Kind):
+            return self._unwrapped(data, name)
+        return schema.read(data, name, self.has_missing_values)
+
     @property
     def _source(self) -> Any:
         """What `read` takes to give this sample again."""
         return self.table
 
     def _read_queries(self, data: Any, name: str) -> Table:
-        columns = self.table.columns
+        columns, data = self.table.columns, self._by_schema(data, name)
         if is_pandas(data, "DataFrame"):  # A stray column is at fault before its text is.
             column_order(list(data.columns), columns, name)
-        table = read_table(self._unwrapped(data, name), name, missing=self.has_missing_values)
-        listed = columns and table.columns is None and isinstance(data, list | tuple)
-        if listed and any(map(is_series, data)):
+        table = read_table(data, name, missing=self.has_missing_values)
+        is_list = columns and table.columns is None and isinstance(data, list | tuple)
+        if is_list and any(map(is_series, data)):
             raise ValueError(f"Each row of {name} must have the labels {columns}, or none.")
-        if self._width == 1 and table.values.ndim <= 1:
+        if self._width == 1 and table.values.ndim <= 1 and not table.schema:
             return table._replace(values=table.values[..., None])
         return aligned(table, columns, name)
 
@@ -373,6 +413,15 @@ class IncompleteTable(Kind):
     """A table in which a cell may be missing."""
 
     has_missing_values = True
+
+    def completed(self, rows: Array) -> Array:
+        """Return rows with each column's median in place of its missing values."""
+        missing = np.isnan(rows)
+        return np.where(missing, self._medians, rows) if missing.any() else rows
+
+    @cached_property
+    def _medians(self) -> Array:
+        return np.nan_to_num(median(self._encoded_sample[1]))
 
 
 def as_stack(values: Array, name: str) -> Queries:

@@ -12,24 +12,46 @@ from .curve_kind import CurveKind
 from .curves import Curves
 from .distances import Distances
 from .kind import IncompleteTable, Kind, is_nested
+from .mixed import MixedTable
 from .objects import Objects
-from .tables import Table
+from .schema import schema_of
+from .tables import Table, read_table
 
 #: These are known by their data and the metric, so a stored model does not name them.
-BUILT_IN = Kind, IncompleteTable, CurveKind, Distances, Objects
+BUILT_IN = Kind, IncompleteTable, MixedTable, CurveKind, Distances, Objects
 
 
 def read_kind(
-    data: Any, metric: Any = None, objects: bool = False, name: str = "reference"
+    data: Any,
+    metric: Any = None,
+    objects: bool = False,
+    name: str = "reference",
+    columns: Any = None,
+    row_numbers: bool = True,
 ) -> Kind:
-    """Read a sample under the user's metric. With `objects`, a list of those needs none."""
-    if isinstance(data, Kind):
-        return data
-    return object.__new__(kind_of(data, metric, objects)).like(data, name)
+    """Read a sample under the user's metric. With `objects`, a list of those needs none.
+
+    See `schema_of` for the rest.
+    """
+    kind = kind_of(data, metric, objects)
+    if kind is Kind and not isinstance(data, Kind):
+        schema = schema_of({name: data}, columns, row_numbers)
+        table = schema.read(data, name) if schema else read_table(data, name, missing=True)
+        kind, data = MixedTable if is_mixed(table, metric) else Kind, table
+    elif columns is not None:
+        raise ValueError(f"columns= chooses among those of a table, not of {kind.__name__}.")
+    return data if isinstance(data, Kind) else object.__new__(kind).like(data, name)
+
+
+def is_mixed(table: Table, metric: Any) -> bool:
+    """Whether a table has more than complete numbers, or is to be measured as if it had."""
+    has_types = table.schema and not table.schema.has_only_numbers
+    is_gower = isinstance(metric, str) and metric == "gower"
+    return bool(has_types or is_gower or np.isnan(table.values).any())
 
 
 def kind_of(data: Any, metric: Any = None, objects: bool = False) -> type[Kind]:
-    """Return the class of what `read_kind` gives."""
+    """Return the class of what `read_kind` gives, but `Kind` for any table that is still unread."""
     if isinstance(data, Kind):
         return type(data)
     if isinstance(data, Curves) or (isinstance(data, Table) and data.times):

@@ -1,24 +1,26 @@
 """Reads several samples, or one table with the group of each row, into pooled rows."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import compress
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
+from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
-from .containers import Contents, contents, is_frame, matched, read_labels
+from .containers import is_frame, matched, read_labels
 from .curves import Curves
 from .distances import Distances
-from .kind import Kind
+from .kind import IncompleteTable, Kind
 from .reader import kind_of, labels_of, read_kind
-from .tables import read_contents
+from .schema import schema_of
 
 MOST_GROUPS = 10_000
 
 
-def pool(samples: Sequence[Any], by: Any, metric: Any, objects: bool) -> tuple[Kind, Array]:
+def pool(
+    samples: Sequence[Any], by: Any, metric: Any, objects: bool, columns: Any
+) -> tuple[Kind, Array]:
     """Return all the rows, and the number of each row's group. See `read_kind` for the rest."""
     if len(samples) == 1 and isinstance(samples[0], Mapping) and not is_frame(samples[0]):
         raise TypeError("Pass the samples one by one, as in k_sample_test(*groups.values()).")
@@ -28,10 +30,10 @@ def pool(samples: Sequence[Any], by: Any, metric: Any, objects: bool) -> tuple[K
             "one table and by=."
         )
     if by is None:
-        kind, groups = _stacked(samples, metric, objects)
+        kind, groups = _stacked(samples, metric, objects, columns)
     elif len(samples) == 1:
         data, keys = _split(samples[0], by)
-        kind = read_kind(data, metric, objects, "data")
+        kind = read_kind(data, metric, objects, "data", columns, row_numbers=False)
         groups = _numbered(keys, len(kind))
     else:
         raise TypeError(f"by= splits one table into groups, but {len(samples)} were given.")
@@ -46,7 +48,9 @@ def pool(samples: Sequence[Any], by: Any, metric: Any, objects: bool) -> tuple[K
     return kind, groups
 
 
-def _stacked(samples: Sequence[Any], metric: Any, objects: bool) -> tuple[Kind, Array]:
+def _stacked(
+    samples: Sequence[Any], metric: Any, objects: bool, columns: Any
+) -> tuple[Kind, Array]:
     """Plain samples are read as the first one is that has a kind of its own."""
     if isinstance(samples[-1], str) or callable(samples[-1]):
         raise TypeError("The last sample is no data. Name the argument: statistic= or by=.")
@@ -60,20 +64,28 @@ def _stacked(samples: Sequence[Any], metric: Any, objects: bool) -> tuple[Kind, 
             "Precomputed distances must hold those between the samples too. Pass one matrix of all "
             "the rows to k_sample_test, with by=."
         )
-    first = next((k for k, kind in enumerate(kinds) if kind is not Kind), 0)
-    lead = read_kind(samples[first], metric, objects, names[first])
-    every = [lead if k == first else lead.like(samples[k], name) for k, name in enumerate(names)]
-    return lead.pooled(every), np.arange(len(every)).repeat([*map(len, every)])
+    own = [k for k, kind in enumerate(kinds) if kind is not Kind or isinstance(samples[k], Kind)]
+    if own:
+        lead = read_kind(samples[own[0]], metric, objects, names[own[0]], columns)
+        every = [lead if k == own[0] else lead.like(samples[k], n) for k, n in enumerate(names)]
+        pooled = lead.pooled(every)
+    else:
+        named = dict(zip(names, samples, strict=True))
+        schema, reader = schema_of(named, columns, False), object.__new__(IncompleteTable)
+        every = [reader.like(schema.read(x, n) if schema else x, n) for n, x in named.items()]
+        pooled = read_kind(every[0].pooled(every).table, metric)
+    return pooled, np.arange(len(every)).repeat([*map(len, every)])
 
 
 def _split(data: Any, by: Any) -> tuple[Any, list[Array]]:
     """The data without any columns that name the groups, and the columns that do."""
-    found = contents(data, "data") if is_frame(data) else Contents(data)
-    columns, names = found.columns or [], by if isinstance(by, list) else [by]
-    parts = (found.parts or [*found.cells.T]) if columns else []
+    frame: Any = to_pandas(data, "data") if is_frame(data) else None
+    columns, names = [] if frame is None else [*frame], by if isinstance(by, list) else [by]
     if 0 < len(names) < len(columns) and all(_is_among(name, columns) for name in names):
         is_label = [column in names for column in columns]
-        keys = [read_labels(part, "by", found.labels) for part in compress(parts, is_label)]
+        keys = [
+            read_labels(frame.iloc[:, k], "by", labels_of(data)) for k in np.flatnonzero(is_label)
+        ]
     elif isinstance(by, str) and isinstance(data, Curves | Kind):
         ids = [name or "id" for name in getattr(data.labels, "names", ["id"])]
         raise ValueError(
@@ -88,12 +100,10 @@ def _split(data: Any, by: Any) -> tuple[Any, list[Array]]:
     else:
         keys = [_labels(by, labels_of(data))]
         # With by=frame["group"], that column is no measurement.
-        is_label = [len(parts) > 1 and _are_equal(part, keys[0]) for part in parts]
-    if any(is_label):
-        kept = np.logical_not(is_label)
-        rest = Contents(None, [*compress(parts, kept)], [*compress(columns, kept)], found.labels)
-        data = read_contents(rest, "data")
-    return data, keys
+        is_label = [len(columns) > 1 and _is_column(keys[0], frame, k) for k in range(len(columns))]
+    if not any(is_label):
+        return data, keys
+    return frame.loc[:, np.logical_not(is_label)], keys
 
 
 def _numbered(keys: list[Array], size: int) -> Array:
@@ -111,11 +121,11 @@ def _is_among(name: Any, columns: list[Hashable]) -> bool:
     return isinstance(name, Hashable) and name in columns
 
 
-def _are_equal(column: Array, labels: Array) -> bool:
+def _is_column(labels: Array, frame: Any, place: int) -> bool:
     # Unlike ==, text compares missing values too.
-    return column.shape == labels.shape and all(
+    return labels.shape == (len(frame),) and all(
         str(a) == str(b) or (isinstance(a, Number) and isinstance(b, Number) and a == b)
-        for a, b in zip(column, labels, strict=True)
+        for a, b in zip(frame.iloc[:, place].array, labels, strict=True)
     )
 
 

@@ -20,6 +20,8 @@ class Table(NamedTuple):
     labels: Any = None
     #: For curves, their "grid" and the "names" of its times. The columns are then the channels.
     times: Any = None
+    #: How the values came from a table that was not all numbers, or not all used.
+    schema: Any = None
 
     def among(self, rows: Array) -> "Table":
         """Return the table of some rows."""

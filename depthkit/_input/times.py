@@ -10,7 +10,7 @@ from .._runtime.checks import finite_array
 from .._runtime.types import Array, Computed
 
 # The end of an ISO time that has a zone, such as T09:00+01:00.
-_UTC_OFFSET = r"\d[T ]\d.*(?:Z|[+-]\d\d(?::?\d\d)?)\s*$"
+UTC_OFFSET = r"\d[T ]\d.*(?:Z|[+-]\d\d(?::?\d\d)?)\s*$"
 
 
 class Times(NamedTuple):
@@ -61,7 +61,7 @@ def _parsed(text: Any, name: str) -> Any:
     if times.dtype.kind != "M":
         _refuse_numbered_periods(text.unique(), name)
         return times
-    has_zone = text.str.contains(_UTC_OFFSET)
+    has_zone = text.str.contains(UTC_OFFSET)
     if has_zone.any() and not has_zone.all():
         raise ValueError(
             f"{name} has {text[has_zone][0]!r} with a time zone, and {text[~has_zone][0]!r} "

@@ -10,7 +10,7 @@ from .types import Array
 
 # Differences and sums of values up to this size cannot overflow.
 LARGEST = 1e290
-_FOR_MISSING = "Drop or fill them. Only dk.Curves and the outlier detector take missing values."
+_FOR_MISSING = "Drop or fill them, or use metric='gower' with a statistic of distances."
 
 
 def flag(name: str, value: object) -> bool:

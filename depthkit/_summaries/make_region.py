@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._core.calibration.coverage import Coverage
-from .._core.depth import Depth, chosen
+from .._core.depth import Depth, read_for
 from .._core.registry import StatisticLike
 from .._input.defaults import is_default
 from .._runtime.waits import one_job, warn
@@ -40,7 +40,8 @@ def region(
         A depth, not a fraction of the rows.
     statistic, **options
         As for `Depth`, with `sample_weight` for a level. With `coverage` the default statistic is
-        "spatial"; with a `metric` "energy"; and for curves "supremum", which gives a `Band`.
+        "spatial"; with a `metric` "energy"; for a mixed table "neighbors"; and for curves
+        "supremum", which gives a `Band`.
     coverage : float, optional
         Instead of `level`: the fraction of new points that it holds, on average over samples.
     confidence : float, optional
@@ -103,7 +104,8 @@ def with_pvalues(
         "eta": "pvalue",
         "eta_options": {"resamples": count} | (options.get("eta_options") or {}),
     }
-    return Depth(X, chosen(statistic, tool, X, options), **options | eta)
+    kind, statistic, options = read_for(tool, X, statistic, options)
+    return Depth(kind, statistic, **options | eta)
 
 
 def _at_level(model: Depth, level: float) -> Region:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.depth import Depth
+from .._core.depth import Depth, read_for
 from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
 from .._runtime.types import Array, Computed
@@ -21,7 +21,8 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
     For halfspace depth in up to five dimensions it is the exact Tukey median, the centroid of
     the deepest region. Most other depths are searched from their deepest rows. Data without
     coordinates get their deepest row: for curves, the deepest of those that are observed for at
-    least nine tenths as long as any.
+    least nine tenths as long as any; for a mixed table, the deepest by "energy" of its most
+    complete rows.
 
     Parameters
     ----------
@@ -41,7 +42,8 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
     >>> dk.median([[0, 0], [4, 0], [0, 2], [4, 4]]).round(6)
     array([1.333333, 1.333333])
     """
-    model = Depth(X, statistic, **options)
+    sample, statistic, options = read_for("median", X, statistic, options)
+    model = Depth(sample, statistic, **options)
     kind = model.reference.kind
     if kind.has_coordinates:
         return kind.located(deepest(model.scorer))

@@ -117,7 +117,8 @@ class Region:
         vars(self).update({key: state[key] for key in _STORED})
 
     def __repr__(self) -> str:
-        return f"<{self.description[0].upper()}{self.description[1:]}>"
+        columns = self.depth.reference.kind.columns_shown
+        return f"<{self.description[0].upper()}{self.description[1:]}{columns}>"
 
     def _decoded(self, parts: list[Array]) -> Array:
         return np.asarray(self.depth.reference.kind.decode(np.concatenate(parts)))

@@ -2,17 +2,21 @@
 
 from typing import Any
 
+import numpy as np
+
 from .. import options
 from .._runtime.types import Array
 from ._euclid import Euclidean, Whitened
 from ._euclidean import roots, squares
 from ._given import FunctionMetric, Precomputed
+from ._gower import Gower
 from ._metric import Metric, Targets
 from ._scipy import NORMS, OTHERS, Cityblock, SciPyMetric
 
 __all__ = [
     "METRIC_OPTIONS",
     "Euclidean",
+    "Gower",
     "Metric",
     "Targets",
     "Whitened",
@@ -38,13 +42,15 @@ def make_metric(
     if isinstance(metric, str) and metric in ("manhattan", "l1"):
         raise ValueError(f"SciPy calls the metric {metric!r} 'cityblock'.")
     if not callable(metric):
-        options.choice("metric", metric, (*NORMS, *OTHERS, "precomputed"))
-    if callable(metric) or metric == "precomputed":
+        options.choice("metric", metric, (*NORMS, *OTHERS, "gower", "precomputed"))
+    if callable(metric) or metric in ("gower", "precomputed"):
         if parameters:
             raise TypeError(
                 f"Only SciPy's metrics take {' and '.join(parameters)}. Bind the parameters of "
                 "your own with functools.partial."
             )
+        if metric == "gower":
+            return Gower(rows, np.zeros(rows.shape[1], dtype=bool))
         return (
             FunctionMetric(rows, epsilon, metric)
             if callable(metric)

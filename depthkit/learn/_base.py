@@ -2,7 +2,9 @@
 
 import copy
 import inspect
+import math
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -14,17 +16,23 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, va
 from .._core import storage
 from .._core.arguments import detached
 from .._core.depth import Depth
-from .._core.registry import EtaLike, StatisticLike, etas, statistics, takes_objects
+from .._core.registry import EtaLike, StatisticLike, etas, statistics, takes_metric, takes_objects
 from .._input.containers import contents, read_labels, row_labels, with_levels_of
 from .._input.curves import Curves
 from .._input.defaults import is_default
 from .._input.kind import IncompleteTable, Kind
-from .._input.reader import kind_of, read_kind
+from .._input.mixed import MixedTable
+from .._input.reader import is_mixed, kind_of, read_kind
+from .._input.schema import schema_of
 from .._input.tables import Table, check_not_empty, read_table
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
 from ._auto import Automatic, Choice
 from ._classes import ClassDepths, Reading
+from ._dummies import Dummies
+
+# That is 400 MB.
+MOST_DENSE_CELLS = 50_000_000
 
 
 class DepthEstimator(BaseEstimator):  # type: ignore[misc]
@@ -35,6 +43,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     _kind: Kind
     _takes_missing_values = False
+    columns: Any = None
     _takes_classes = False
 
     def __init__(
@@ -63,6 +72,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = self._takes_missing_values
         metric = self.options.get("metric") if isinstance(self.options, Mapping) else None
         tags.input_tags.pairwise = isinstance(metric, str) and metric == "precomputed"
+        tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
@@ -116,8 +126,11 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             self._parameters = {k: detached(v) for k, v in self.get_params(deep=False).items()}
             self._keywords = self._depth_keywords(choices.get("seed", self.random_state))
             self._kind = self._read_sample(X)
-            rows, columns = self._kind.rows, self._kind.columns
-            self.n_features_in_ = int(np.prod(self._kind.shape[1:]))
+            rows, schema = self._kind.rows, self._kind.table.schema
+            columns = schema.names if schema else self._kind.columns
+            self.n_features_in_ = (
+                len(schema.names) if schema else int(np.prod(self._kind.shape[1:]))
+            )
             if _are_names(columns):
                 self.feature_names_in_ = np.array(columns, dtype=object)
             self._prepare(rows, read_classes(y, X) if self._takes_classes else None, choices)
@@ -160,20 +173,32 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     def _read_sample(self, X: Any) -> Kind:
         metric, objects = self._keywords.get("metric"), takes_objects(self.statistic)
         if kind_of(X, metric, objects) is not Kind:
-            return read_kind(X, metric, objects, "X")
-        table = self._table(X.table if isinstance(X, Kind) else X, fitting=True)
-        return IncompleteTable(table) if self._takes_missing_values else Kind(table)
+            return read_kind(X, metric, objects, "X", self.columns)
+        X = _dense(X.table if isinstance(X, Kind) else X)
+        schema = schema_of({"X": X}, self.columns, False) if self._takes_classes else None
+        table = self._table(schema.read(X, "X") if schema else X, fitting=True)
+        if self._takes_classes and is_mixed(table, metric):
+            return MixedTable(table)
+        return IncompleteTable(table) if self._completes else Kind(table)
+
+    @property
+    def _completes(self) -> bool:
+        """Whether new rows may have missing values even if the training rows have none."""
+        return self._takes_missing_values
 
     def _read(self, X: Any) -> Array:
         """Return new rows as the fitted depths take them."""
         check_is_fitted(self)
-        is_plain = self._is_table and not isinstance(X, Kind)
-        return self._kind.points(self._table(X, fitting=False) if is_plain else X).patterns[:, 0]
+        kind = self._kind
+        if not (isinstance(X, Kind) or type(kind) not in (Kind, IncompleteTable, MixedTable)):
+            X = _dense(X) if kind.table.schema else self._table(_dense(X), fitting=False)
+        return kind.points(X).patterns[:, 0]
 
     def _table(self, X: Any, fitting: bool) -> Table:
         """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""
-        sparse, missing = hasattr(X, "toarray"), self._takes_missing_values
-        if not sparse and (isinstance(X, Table) or (found := contents(X, "X")).columns is not None):
+        may_be_incomplete = self._takes_missing_values or self._takes_classes
+        missing = may_be_incomplete if fitting else self._kind.has_missing_values
+        if isinstance(X, Table) or (found := contents(X, "X")).columns is not None:
             table = read_table(X, "X", missing=missing)
             check_array(table.values, estimator=self, ensure_all_finite=False)
             if not fitting and self._kind.columns is None and _are_names(table.columns):
@@ -183,14 +208,25 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
                 header = pandas.DataFrame(columns=table.columns)
                 validate_data(self, header, reset=False, skip_check_array=True)
         else:
-            cells = X if sparse else found.cells
+            cells = found.cells
             checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
             table = read_table(
                 cells if np.ma.isMaskedArray(cells) else checked, "X", missing=missing
             )
-        if missing:
+        if missing and not self._takes_classes:
             check_not_empty(table, "X", columns_too=fitting)
         return table._replace(labels=None)
+
+
+def _dense(X: Any) -> Any:
+    if not hasattr(X, "toarray"):
+        return X
+    if math.prod(X.shape) > MOST_DENSE_CELLS:
+        raise ValueError(
+            f"X is a sparse matrix of shape {X.shape}, past the limit of {MOST_DENSE_CELLS:,} "
+            "cells in dense form. If it holds dummies, pass the frame of categories instead."
+        )
+    return X.toarray()
 
 
 def read_classes(y: Any, X: Any) -> Any:
@@ -249,6 +285,31 @@ class SupervisedEstimator(DepthEstimator):
     _rule, _densities = "separator", True
     _eta_with_a_metric: str | None = None
 
+    def __init__(
+        self,
+        statistic: StatisticLike = "auto",
+        *,
+        eta: EtaLike = None,
+        options: Mapping[str, Any] | None = None,
+        columns: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
+        )
+        self.columns = columns
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        with suppress(TypeError, ValueError):  # A bad statistic is for `fit` to report.
+            tags.input_tags.allow_nan = is_default(self.statistic) or takes_metric(self.statistic)
+        return tags
+
+    @property
+    def _completes(self) -> bool:
+        return is_default(self.statistic) and "metric" not in self._keywords
+
     def depth(self, X: Any) -> Array:
         """Return the (q, classes) depth of each row in each class."""
         rows = self._read(X)
@@ -264,13 +325,14 @@ class SupervisedEstimator(DepthEstimator):
         self._automatic: Automatic | None = None
         has_default = "classifier" in self._kind.defaults or "metric" in self._keywords
         if is_default(self.statistic) and not has_default:
-            self._automatic = Automatic(self._kind.completed(rows), self._classes, self._keywords)
+            dummies = Dummies(self._kind, self._classes, self._keywords["rng"])
+            self._automatic = Automatic(dummies.rows, self._classes, self._keywords)
             self.choice_ = (
                 Choice(**choices["choice"])
                 if choices
                 else self._automatic.best(self._rule, self._densities)
             )
-            self._depths = self._automatic.depths(self.choice_).after(self._kind.completed)
+            self._depths = self._automatic.depths(self.choice_).after(dummies)
         else:
             # The automatic depths work in coordinates of their own, so only these are shown.
             self.depths_ = [self._class_depth(k) for k in paced(range(len(self.classes_)))]

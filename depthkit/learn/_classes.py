@@ -79,8 +79,8 @@ class Nearness:
         if kind.has_vectors:
             space = Space(kind.completed(kind.rows))
             self.place, metric = lambda rows: space(kind.completed(rows)), "euclidean"
-        rows = self.place(kind.rows)
-        self.metric = metric and kind.metric(rows, {"metric": metric})
+        rows, options = self.place(kind.rows), {"metric": metric} if metric else {}
+        self.metric: Any = (metric or kind.has_metric) and kind.metric(rows, options)
         self.groups = [rows[classes == k] for k in range(classes.max() + 1)]
 
     def __call__(self, patterns: Array) -> Computed:

@@ -105,6 +105,8 @@ class MaxDepthClassifier(_Classifier):
     priors : (classes,) array, dict, Series or "empirical", optional
         Weights on the depths, which are equal by default. Unequal ones need depths ≥ 0. With
         "auto" and no `eta` they weigh the densities behind the depths, as in Bayes's rule.
+    columns : list, optional
+        Those to use. By default all but labels and row numbers.
     random_state : int, RandomState or None
     n_jobs : int, optional
 
@@ -125,11 +127,17 @@ class MaxDepthClassifier(_Classifier):
         eta: EtaLike = None,
         options: Mapping[str, Any] | None = None,
         priors: Any = None,
+        columns: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
-            statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
+            statistic,
+            eta=eta,
+            options=options,
+            columns=columns,
+            random_state=random_state,
+            n_jobs=n_jobs,
         )
         self.priors = priors
 
@@ -218,6 +226,8 @@ class DDClassifier(_Classifier):
         The statistic's options, and `eta_options`.
     degree : int, optional
         By default cross-validation picks 1, 2 or 3.
+    columns : list, optional
+        Those to use. By default all but labels and row numbers.
     random_state : int, RandomState or None
     n_jobs : int, optional
 
@@ -241,11 +251,17 @@ class DDClassifier(_Classifier):
         eta: EtaLike = None,
         options: Mapping[str, Any] | None = None,
         degree: int | None = None,
+        columns: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
-            statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
+            statistic,
+            eta=eta,
+            options=options,
+            columns=columns,
+            random_state=random_state,
+            n_jobs=n_jobs,
         )
         self.degree = degree
 

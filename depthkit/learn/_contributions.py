@@ -5,7 +5,7 @@ import numpy as np
 from .._core.calibration.ranking import Ranking
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
-from ._completion import Completion
+from ..imputation import Completion
 
 
 def contributions(

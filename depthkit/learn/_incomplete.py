@@ -1,21 +1,17 @@
 """Scores rows that have missing values, on the scale of complete rows."""
 
-import math
 from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
 
+from .._core.calibration.missing import by_pattern, masks_of
 from .._core.calibration.ranking import Ranking
-from .._input.row_index import RowIndex
 from .._runtime.chunks import blocks
-from .._runtime.types import Array, Computed
-from ._completion import Completion
+from .._runtime.types import Array
+from ..imputation import Completion
 
 _FOLDS = 5
-# Each map costs a pass over the rows. So patterns share one if there are more than this, by each
-# twentieth of the columns that is missing, and from the patterns that occur if enough do.
-_MOST_PATTERNS_OF_A_COUNT, _BANDS, _LEAST_SEEN = 50, 20, 10
 
 
 class IncompleteScores:
@@ -43,17 +39,9 @@ class IncompleteScores:
     def __call__(self, points: Array, folds: Array | None = None) -> Array:
         """Score incomplete points. Reference rows must come with their folds."""
         raw, missing = self.completed(points, folds)[0], np.isnan(points)
-        counts, width = missing.sum(axis=1), points.shape[1]
-        # Where a count of missing cells has many patterns, those with about as many share one map.
-        few = np.array([math.comb(width, min(g, width - g, 9)) for g in range(width)])
-        own = few[counts] <= _MOST_PATTERNS_OF_A_COUNT
-        kinds = -_band(counts, width)
-        kinds[own] = RowIndex(missing[own] * 1.0).first_copies
-        order = np.argsort(kinds, kind="stable")
-        for alike in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1):
-            key = missing[alike[0]].tobytes() if own[alike[0]] else int(-kinds[alike[0]])
+        for key, alike in by_pattern(missing):
             if key not in self._maps:
-                self._maps[key] = self._map(self._masks(key))
+                self._maps[key] = self._map(masks_of(key, self.missing, self.rng("masks")))
             partial, complete = self._maps[key]
             beyond = raw[alike] + min(complete[0] - partial[0], 0)
             raw[alike] = np.where(
@@ -85,17 +73,6 @@ class IncompleteScores:
             )
         return fits
 
-    def _masks(self, key: Hashable) -> Computed:
-        """One pattern, or for each reference row one of a band: as they occur, if they do."""
-        (size, width), rng = self.missing.shape, self.rng("masks")
-        if isinstance(key, bytes):
-            return np.frombuffer(key, dtype=bool)
-        seen = self.missing[_band(self.missing.sum(axis=1), width) == key]
-        if len(seen) >= _LEAST_SEEN:
-            return rng.choice(seen, size)
-        counts = rng.choice(np.flatnonzero(_band(np.arange(width), width) == key), (size, 1))
-        return rng.random((size, width)).argsort(axis=1) < counts
-
     def _map(self, masks: Array) -> tuple[Array, Array]:
         """The quantiles of the rows' scores without these cells, and with them."""
         partial = self.completed(np.where(masks, np.nan, self.ranking.rows), self.folds)[0]
@@ -103,8 +80,3 @@ class IncompleteScores:
         kept = self.inliers | (partial <= np.quantile(partial[self.inliers], 0.1))
         distinct, places = np.unique(np.sort(partial[kept]), return_inverse=True)
         return distinct, np.bincount(places, np.sort(self.scores[kept])) / np.bincount(places)
-
-
-def _band(counts: Array, width: int) -> Computed:
-    """Each count of up to 20 columns, and else each twentieth, has a number of its own."""
-    return -(-counts * _BANDS // width)

@@ -23,9 +23,9 @@ from .._input.tables import Table
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
+from ..imputation import Completion, imputed
 from ..protocols import Contributions, OutlierThreshold
 from ._base import DepthEstimator
-from ._completion import Completion, imputed
 from ._contributions import contributions
 from ._incomplete import IncompleteScores
 

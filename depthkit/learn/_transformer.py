@@ -29,6 +29,8 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
     cross_fit : bool
         Whether `fit_transform` scores each training row without itself. A local depth needs that
         in a pipeline, but the result then differs from ``fit(X, y).transform(X)``.
+    columns : list, optional
+        Those to use. By default all but labels and row numbers.
     random_state : int, RandomState or None
     n_jobs : int, optional
 
@@ -49,11 +51,17 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
         eta: EtaLike = None,
         options: Mapping[str, Any] | None = None,
         cross_fit: bool = False,
+        columns: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
-            statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
+            statistic,
+            eta=eta,
+            options=options,
+            columns=columns,
+            random_state=random_state,
+            n_jobs=n_jobs,
         )
         self.cross_fit = cross_fit
 

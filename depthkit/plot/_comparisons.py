@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.depth import chosen
+from .._core.depth import read_for
 from .._core.registry import StatisticLike
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
@@ -49,7 +49,7 @@ def dd_plot(
     fitted = statistic
     if not hasattr(statistic, "fit"):
         shared = {key: options.pop(key) for key in ("eta", "n_jobs") if key in options}
-        statistic = chosen(None, "depth", X, options) if statistic is None else statistic
+        statistic = read_for("depth", X, None, options)[1] if statistic is None else statistic
         fitted = DepthTransformer(statistic, options=options, **shared).fit(X, y)
     elif options or not hasattr(fitted, "depth"):
         raise TypeError("Pass one fitted estimator of dk.learn, with no options and no pipeline.")

@@ -9,10 +9,13 @@ from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._inference.k_sample import k_sample_test
-from .._input.containers import contents, is_frame
+from .._input.columns import column_of
+from .._input.containers import is_frame
 from .._input.defaults import is_default
 from .._input.kind import Kind
-from .._input.tables import Table, read_contents
+from .._input.tables import Table
+from .._input.times import read_times
+from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
 from .._summaries.make_region import with_pvalues
@@ -20,6 +23,7 @@ from . import _canvas as canvas
 
 # More rows of the reference would add time to each subgroup's test, but hardly any power.
 _MOST_ROWS = 2000
+_ROWS_FOR_A_TYPE = 1000
 
 
 @one_job
@@ -42,8 +46,8 @@ def control_chart(
     reference : array, frame, Curves or distribution
         The process while it was in control.
     statistic, **options
-        As for `Depth`, with no η. By default rows get "spatial", and subgroups the test of
-        `k_sample_test`. Both ignore the columns' units.
+        As for `Depth`, with no η. By default rows get "spatial", or "neighbors" in a mixed table,
+        and subgroups the test of `k_sample_test`. All ignore the columns' units.
     alpha : float
         The limit: the chance of a false signal at each step.
     size : int
@@ -131,17 +135,18 @@ def _tested(model: Depth, new: Any, groups: list[Array]) -> Array:
 
 
 def _dated(data: Any, name: str) -> tuple[Any, Any]:
-    """Take a frame's one column of dates out of it."""
-    if isinstance(data, Table) or not is_frame(data):
+    """Take a frame's dates out of it, as they are no measurements. The first give the axis."""
+    if not is_frame(data) or isinstance(data, Table | Kind):
         return data, None
-    found = contents(data, name)
-    parts, columns = list(found.parts or ()), list(found.columns or ())
-    dated = [k for k, part in enumerate(parts) if len(part) and _is_date(part[0])]
-    if len(dated) != 1:
+    frame = to_pandas(data, name)
+    columns = [column_of(frame.iloc[:_ROWS_FOR_A_TYPE, k], k) for k in range(frame.shape[1])]
+    is_date = np.array([column.type == "date" for column in columns])
+    if not is_date.any():
         return data, None
-    dates = parts.pop(dated[0])
-    del columns[dated[0]]
-    return read_contents(found._replace(parts=parts, columns=columns), name), dates
+    cells = frame.iloc[:, is_date.argmax()]
+    is_text = isinstance(cells.dropna().iloc[0], str) if cells.count() else False
+    dates = read_times(cells, name).values if is_text else cells.to_numpy()
+    return frame.loc[:, ~is_date], dates
 
 
 def _is_date(value: object) -> bool:

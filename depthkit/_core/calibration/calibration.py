@@ -1,6 +1,6 @@
 """Ranks and p-values of points and patterns."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,17 +8,14 @@ import numpy as np
 from ... import options
 from ..._runtime.types import Array, Computed
 from ...protocols import GroupTerms
-from ...rounding import lowered
 from ..reference import Reference
 from ..scorer import Scorer
 from ..scores import Scores
 from .evidence import conclude, count_at_least, counts_among
 from .held_out import HeldOutKeys
+from .missing import FoldKeys, by_pattern, completed, masks_of
+from .null import NullKeys
 from .permutation import TermsOf, regrouped
-from .ties import tie_breakers
-
-# A tie-breaker is a distance, whose rounding may be far above that of a count.
-_TOLERANCE_OF_A_DISTANCE = 1e-9
 
 
 class Calibration:
@@ -26,7 +23,8 @@ class Calibration:
 
     Those are draws from a distribution, or the rows of a sample, each scored against the others.
     Points that tie for the greatest T, such as all those outside a hull, are ordered by their
-    distance from the centre.
+    distance from the centre. A point of a mixed table is compared with rows that lack the same
+    cells, and one with no values gets the p-value 1.
 
     Parameters
     ----------
@@ -62,6 +60,7 @@ class Calibration:
         each_row = len(self.rows) == reference.size and scorer.statistic.sizes[0] == 1
         self.exact = held_out is not None or (each_row and not scorer.refits_slowly)
         self._nulls: dict[int, Array] = {}
+        self._by_pattern: dict[Hashable, NullKeys] = {}
 
     def pvalues(self, scores: Scores, splits: int = 999) -> Computed:
         """Return (1 + #{T* ≥ T})/(1 + B). A pattern against a sample takes so many splits."""
@@ -74,18 +73,22 @@ class Calibration:
 
     def among_points(self, scores: Scores) -> tuple[Array, Array | int]:
         """Count the other points that are at least as outlying as each, and all the others."""
-        rows = self.scorer.reference.find(scores.patterns[:, 0]) if len(self.rows) else None
-        rows = np.full(len(scores.patterns), -1) if rows is None else rows
-        keys = self._keys.of(scores, rows)
-        count = count_at_least(self._ordered, keys, self.scorer.tie_tolerance)
+        points, reference = scores.patterns[:, 0], self.scorer.reference
+        rows = reference.find(points) if len(self.rows) else np.full(len(points), -1)
         # A row's own key is at least that of a point that equals it, and does not count.
         own = self._is_calibration_row[rows]
-        last = (keys >= self._greatest) & (count > own)
-        if last.any() and self._tie_breaker:
-            breaker, ordered = self._tie_breaker
-            distances = breaker.of(breaker.scorer.score(scores.patterns[last]), rows[last])
-            count[last] = count_at_least(ordered, distances, _TOLERANCE_OF_A_DISTANCE)
-        return np.maximum(count - own, 0), len(self._ordered) - own
+        total = len(self.rows) or len(self._points)
+        if reference.kind.categorical is None:
+            count = self._complete.count(scores, rows, own)
+        else:
+            count, missing = np.full(len(points), total), np.isnan(points)
+            observed = np.flatnonzero(~missing.all(axis=1))
+            for pattern, members in by_pattern(missing[observed]):
+                alike = observed[members]
+                null = self._lacking(pattern, is_complete=not missing[alike[0]].any())
+                some = self.scorer.score(scores.patterns[alike])
+                count[alike] = null.count(some, rows[alike], own[alike])
+        return np.maximum(count - own, 0), total - own
 
     def among_patterns(
         self, scores: Scores, null: Iterator[Scores] | None = None
@@ -112,49 +115,39 @@ class Calibration:
         terms = regrouped(prepare, reference.pooled(pattern), groups, count)
         return conclude(terms, scorer.tie_tolerance).pvalue
 
-    def _null_of(self, keys: HeldOutKeys, chosen: Array | slice) -> Computed:
-        """One statistic's keys for some of the points that stand for new ones."""
-        if len(self.rows):
-            return keys.null(self.rows[chosen])
-        return keys.scorer.score(self._points[chosen]).key
+    def _lacking(self, pattern: Hashable, is_complete: bool) -> NullKeys:
+        """The null points, filled in and then without the cells of a pattern."""
+        missing = np.isnan(self._points)
+        if is_complete and not missing.any():
+            return self._complete
+        if pattern not in self._by_pattern:
+            masks = masks_of(pattern, missing, self.scorer.reference.rng("masks"))
+            points = np.where(masks, np.nan, self._completed_points)
+            self._by_pattern[pattern] = NullKeys(self._fold_keys, points)
+        return self._by_pattern[pattern]
+
+    @cached_property
+    def _complete(self) -> NullKeys:
+        points = None if len(self.rows) else self._points
+        return NullKeys(HeldOutKeys(self.scorer, self.rows), points)
+
+    @cached_property
+    def _fold_keys(self) -> FoldKeys:
+        return FoldKeys(self.scorer, self.rows)
 
     @cached_property
     def _points(self) -> Array:
+        """Those that stand for new ones."""
         if self._held_out is not None:
-            return self._held_out[:, None]
-        return np.concatenate(
-            [part.patterns for part in self.scorer.null_scores(1, self.resamples)]
-        )
+            return self._held_out
+        if len(self.rows):
+            return self.scorer.reference.rows[self.rows]
+        parts = self.scorer.null_scores(1, self.resamples)
+        return np.concatenate([part.patterns[:, 0] for part in parts])
 
     @cached_property
-    def _keys(self) -> HeldOutKeys:
-        return HeldOutKeys(self.scorer, self.rows)
-
-    @cached_property
-    def _null(self) -> Array:
-        return self._null_of(self._keys, slice(None))
-
-    @cached_property
-    def _ordered(self) -> Array:
-        return np.sort(self._null)
-
-    @cached_property
-    def _greatest(self) -> Array:
-        """The key from which points tie for last. A fold may give infinity where no other does."""
-        ordered = self._ordered
-        finite = max(int(np.searchsorted(ordered, np.inf)), 1) if self.scorer.refits_slowly else 0
-        return lowered(ordered[finite - 1], self.scorer.tie_tolerance)
-
-    @cached_property
-    def _tie_breaker(self) -> tuple[HeldOutKeys, Array] | None:
-        """The first that is finite for all the null points that tie for last, with their keys."""
-        found = None
-        for scorer in tie_breakers(self.scorer.reference):
-            keys = HeldOutKeys(scorer, self.rows)
-            found = keys, np.sort(self._null_of(keys, self._null >= self._greatest))
-            if found[1][-1] < np.inf:
-                break
-        return found
+    def _completed_points(self) -> Array:
+        return completed(self._points, self.scorer.reference)
 
     @cached_property
     def _is_calibration_row(self) -> Array:

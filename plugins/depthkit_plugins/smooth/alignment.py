@@ -24,7 +24,7 @@ def aligned(
     A shift alone would otherwise show as a difference in all of them. These do look at the groups,
     so their p-values are only approximate. `pooled` are the rows' normal scores.
     """
-    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+    members = members_of(groups)
     # Only with their ties in random order do all groups have the same margins.
     untied = pooled.normal + NEGLIGIBLE * rng.random(rows.shape)
     centred, scaled, ranked = np.empty((3, *rows.shape))
@@ -40,6 +40,11 @@ def aligned(
     discrete = pooled.commonest.mean(axis=0) > _HEAP
     spread, shape = (Columns(np.where(discrete, pooled.normal, x)) for x in (centred, scaled))
     return [*spread.spread(), *shape.shape(), *pooled.heaps(), *Columns(ranked).dependence()]
+
+
+def members_of(groups: Array) -> list[Array]:
+    """Return the numbers of each group's rows."""
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
 
 
 def _bounded(deviations: Array) -> Computed:

@@ -42,6 +42,8 @@ class Features(NamedTuple):
     largest: bool = False
     #: The part that it counts towards, if not the usual one.
     other_part: str | None = None
+    #: Its fraction of the term's weight.
+    share: float = 1.0
 
     @property
     def part(self) -> str:
@@ -49,7 +51,7 @@ class Features(NamedTuple):
 
     @property
     def weight(self) -> float:
-        return WEIGHTS[self.term][1]
+        return WEIGHTS[self.term][1] * self.share
 
     @property
     def width(self) -> int:
@@ -117,7 +119,7 @@ class Columns:
         if self.normal.shape[1] == 1:
             return []
         return [
-            Features("principal products", self._products(self._axes[0])),
+            Features("principal products", self._products(self.components)),
             Features("whitened products", self._products(self._white)),
             *self._local(),
         ]
@@ -127,6 +129,11 @@ class Columns:
         """Marks the values that tie with the most others in their column, if those are a heap."""
         tied = self.size - self._sides.sum(axis=0)
         return tied >= tied[: self.size].max(axis=0).clip(_LEAST_IN_A_HEAP)
+
+    @property
+    def components(self) -> Array:
+        """The principal components, from the longest on."""
+        return self._axes[0]
 
     def _local(self) -> list[Features]:
         """How crowded a few places are, and how evenly far the rows are from the centre."""

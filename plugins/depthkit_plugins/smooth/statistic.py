@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,14 @@ from depthkit.protocols import Term
 from .alignment import aligned
 from .features import Columns, Features, of_columns, of_distances
 from .fit import FitStatistics
+from .mixed import Mixed
 from .ranks import NEGLIGIBLE, normal_scores
 from .weights import WEIGHTS
 
 # The moments of the features come from at most so many rows.
 _MOST_ROWS_FOR_MOMENTS = 2000
+
+_Explain = Callable[[Array, np.random.Generator], list[Features]]
 
 
 class Smooth(dk.Statistic):
@@ -28,6 +32,7 @@ class Smooth(dk.Statistic):
     Each term compares the means of a few functions of the ranks within each column, or with a
     `metric` of the ranks of distances. T is minus the log of the weighted harmonic mean of the
     terms' p-values. In a test those come from the resamples, and here from χ² approximations.
+    A mixed table adds χ² tests of its categories, and tests of how often values are missing.
     `Smooth.weights` is the table of the terms, with the part and the weight of each.
 
     Parameters
@@ -90,11 +95,11 @@ class Smooth(dk.Statistic):
         return {part: np.exp(evidence - total) for part, evidence in parts.items()}
 
     def group_terms(self, groups: Array | None) -> Callable[[Groupings], list[Term]]:
-        reference, explaining = self.reference, []
-        deciding, columns = self._features(reference.rows[:0])
-        if columns and groups is not None:
-            rows = reference.kind.completed(reference.rows)
-            explaining = aligned(rows, columns, groups, reference.rng("ties"))
+        reference = self.reference
+        deciding, explain = self._features(reference.rows[:0])
+        explaining = (
+            explain(groups, reference.rng("ties")) if explain and groups is not None else []
+        )
         every, replaced = deciding + explaining, {each.part for each in explaining}
         width = np.mean([each.width for each in every])
 
@@ -126,9 +131,14 @@ class Smooth(dk.Statistic):
             raise ValueError(f"parts leaves none of {sorted({str(t.part) for t in terms})}.")
         return kept
 
-    def _features(self, points: Array) -> tuple[list[Features], Columns | None]:
-        """Those of the reference's rows and then of the points, and the columns behind them."""
-        reference = self.reference
+    def _features(self, points: Array) -> tuple[list[Features], _Explain | None]:
+        """Those of the reference's rows and then of the points, and what gives `aligned` ones."""
+        reference, categorical = self.reference, self.reference.kind.categorical
+        if categorical is not None and reference.metric_options:
+            return of_distances(points, reference.rows, reference.metric), None
+        if categorical is not None:
+            mixed = Mixed(np.vstack([reference.rows, points]), categorical, reference.size)
+            return mixed.deciding(), mixed.explaining
         rows, points = reference.kind.completed(reference.rows), reference.kind.completed(points)
         if reference.has_metric:
             vectors = reference.with_rows(rows).as_vectors()
@@ -136,7 +146,7 @@ class Smooth(dk.Statistic):
         if not reference.kind.has_vectors:
             raise ValueError(f"Statistic 'smooth' needs a metric for {reference.kind.noun}.")
         columns = Columns(normal_scores(np.vstack([rows, points]), len(rows)), len(rows))
-        return of_columns(columns), columns
+        return of_columns(columns), partial(aligned, rows, columns)
 
     def _log_evidence(self, patterns: Array) -> dict[str, Array]:
         """For each part, the log of its terms' share of the weighted mean of 1/p."""

@@ -18,6 +18,13 @@ WEIGHTS = MappingProxyType(
         "whitened products": ("dependence", 0.4),
         "crowding": ("dependence", 0.5),
         "radii": ("dependence", 0.4),
+        # Groups, by the categories and the missing values of a mixed table.
+        "each category": ("categories", 4.0),
+        "all categories": ("categories", 4.0),
+        "associations": ("dependence", 1.0),
+        "largest association": ("dependence", 1.0),
+        "missing in a column": ("missing", 1.0),
+        "missing in all": ("missing", 1.0),
         # Groups, by a metric.
         "principal coordinates": ("location", 3.0),
         "remoteness": ("spread", 1.0),

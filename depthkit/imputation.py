@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._runtime.chunks import blocks
-from .._runtime.types import Array, Computed
-from ..scale import Standardiser
-from ..whitening import ridged, scatter
+from ._runtime.chunks import blocks
+from ._runtime.types import Array, Computed
+from .scale import Standardiser
+from .whitening import ridged, scatter
 
 _MOST_DONORS = 1000
 _MOST_COLUMNS_REGRESSED = 300

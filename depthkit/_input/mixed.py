@@ -1,0 +1,64 @@
+"""Tables with categories, dates or missing values."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._runtime.types import Array
+from ..distances import Gower, Metric
+from .defaults import OF_MIXED_TABLES
+from .kind import IncompleteTable
+from .schema import listed
+
+
+class MixedTable(IncompleteTable):
+    """A row holds numbers, days and the codes of levels, with NaN for a missing value."""
+
+    defaults = OF_MIXED_TABLES
+    noun = "rows of a mixed table"
+    has_coordinates = has_vectors = False
+    has_metric = True
+
+    @cached_property
+    def categorical(self) -> Array:  # type: ignore[override]
+        """Marks the columns of categories, among which are those of only 0 and 1."""
+        rows = self._encoded_sample[1]
+        is_binary = ((rows == 0) | (rows == 1) | np.isnan(rows)).all(axis=0)
+        return np.asarray(is_binary | [each == "category" for each in self.column_types])
+
+    def metric(self, rows: Array, options: Mapping[str, Any]) -> Metric:
+        name = options.get("metric", "gower")
+        if name == "gower" and set(options) <= {"metric"}:
+            return self._gower.on(rows)
+        if name != "gower" and (reason := self.why_no_coordinates(self.rows, "the reference")):
+            raise ValueError(f"Metric {name!r} needs numbers, but {reason}. Use metric='gower'.")
+        return super().metric(rows, options)
+
+    def why_no_coordinates(self, rows: Array, name: str) -> str | None:
+        pairs = zip(self.columns or range(self._width), self.column_types, strict=True)
+        if names := [column for column, type_ in pairs if type_ == "category"]:
+            return f"there are categories in {listed(names)}"
+        return super().why_no_coordinates(rows, name)
+
+    def data(self, rows: Array) -> Any:
+        values, schema = super().data(rows), self.table.schema
+        return schema.decode(values.reshape(len(rows), -1)) if schema else values
+
+    def item(self, number: int) -> Any:
+        if not self.table.schema:
+            return super().item(number)
+        row = self.data(np.array([self._number(number)])).iloc[0]
+        if self.labels is None:
+            return row.to_numpy()
+        return row.rename(self.labels[number])
+
+    def typical_rows(self) -> Array:
+        counts = np.isnan(self.rows).sum(axis=1)
+        return np.asarray(counts == counts.min())
+
+    @cached_property
+    def _gower(self) -> Gower:
+        """Fitted to the whole table, so that the distances within its parts are comparable."""
+        return Gower(self._encoded_sample[1], self.categorical)

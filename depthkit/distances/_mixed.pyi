@@ -1,0 +1,3 @@
+from .._runtime.types import Array
+
+def gower(points: Array, rows: Array, terms: Array) -> Array: ...

@@ -1,0 +1,76 @@
+"""Turns any table into complete numbers, for the automatic depths."""
+
+import numpy as np
+
+from .._input.kind import Kind
+from .._runtime.types import Array, Computed
+from ._classes import stratified_folds
+
+# So many of a column's levels get an indicator. If it has more, the classes' shares are added.
+_MOST_INDICATORS = 32
+# A level's shares start from so many rows of the usual shares.
+_PRIOR_ROWS = 5
+
+
+class Dummies:
+    """Codes categories, fills in missing numbers, and adds an indicator of those.
+
+    A level that is new or missing says nothing of the class, so it gets the mean of the codes.
+
+    Attributes
+    ----------
+    rows : array
+        The training rows. The shares of each come from the other folds.
+    """
+
+    def __init__(self, kind: Kind, classes: Array, seed: int) -> None:
+        rows, self._completed = kind.rows, kind.completed
+        self._is_category = np.array([each == "category" for each in kind.column_types])
+        self._is_mixed = kind.categorical is not None
+        if not self._is_mixed:
+            self.rows = self(rows)
+            return
+        self._incomplete = np.isnan(rows).any(axis=0)
+        folds = stratified_folds(classes, np.random.default_rng(seed))
+        self._tables, parts = [], []
+        for values in rows.T[self._is_category]:
+            count = int(np.nanmax(values, initial=0)) + 1
+            codes, own = _codes(values, count), []
+            indicators = np.eye(count + 1, min(count, _MOST_INDICATORS))
+            indicators[-1] = np.bincount(codes, minlength=count + 1) @ indicators / len(codes)
+            shares = np.empty((count + 1, 0))
+            if count > _MOST_INDICATORS and classes.any():
+                shares = _shares(codes, classes, count, slice(None))
+                own = [np.empty((len(rows), shares.shape[1]))]
+                for held in folds == np.unique(folds)[:, None]:
+                    own[0][held] = _shares(codes, classes, count, ~held)[codes[held]]
+            self._tables.append(np.hstack([indicators, shares]))
+            parts += [indicators[codes], *own]
+        self.rows = np.hstack([*self._numbers(rows), *parts])
+
+    def __call__(self, points: Array) -> Array:
+        """Code (..., d) points."""
+        if not self._is_mixed:
+            return self._completed(points)
+        columns = np.moveaxis(points[..., self._is_category], -1, 0)
+        pairs = zip(self._tables, columns, strict=True)
+        coded = [table[_codes(values, len(table) - 1)] for table, values in pairs]
+        return np.concatenate([*self._numbers(points), *coded], axis=-1)
+
+    def _numbers(self, points: Array) -> tuple[Array, Array]:
+        numbers = self._completed(points)[..., ~self._is_category]
+        return numbers, np.isnan(points[..., self._incomplete])
+
+
+def _codes(values: Array, count: int) -> Array:
+    """The last is for a level that is new or missing."""
+    return np.where((values >= 0) & (values < count), values, count).astype(np.intp)
+
+
+def _shares(codes: Array, classes: Array, count: int, rows: Array | slice) -> Computed:
+    """The shares of the classes in each level, among some rows."""
+    totals = np.zeros((count + 1, classes.max() + 1))
+    np.add.at(totals, (codes[rows], classes[rows]), 1)
+    totals[-1] = 0
+    totals += _PRIOR_ROWS * np.bincount(classes) / len(classes)
+    return totals / totals.sum(axis=1, keepdims=True)
