@@ -272,7 +272,7 @@ def test_each_cell_gives_a_checked_answer_or_its_reason(kind, statistic, tool):
 @pytest.mark.parametrize(
     ("kind", "statistic", "message"),
     [
-        ("Objects", "energy", "in place of a real number"),
+        ("Objects", "halfspace", "there are categories in"),
         ("Objects with a metric", "halfspace", "no option 'metric'|in place of a real number"),
         ("Objects with a metric", ["energy", "halfspace"], "needs coordinates, not objects"),
         ("Precomputed distances", mean_distance, "no option 'metric'"),

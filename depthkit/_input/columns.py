@@ -95,6 +95,8 @@ def column_of(cells: Any, place: int) -> Column:
     if cells.dtype.kind == "M":
         return Column(place, "date", zone=pandas.DatetimeIndex(cells).tz)
     is_declared = isinstance(cells.dtype, pandas.CategoricalDtype)
+    if is_declared and cells.dtype.ordered and cells.dtype.categories.dtype.kind in "iuf":
+        return Column(place, "number")
     if is_declared and cells.dtype.ordered:
         return Column(place, "ordered", cells.dtype.categories.tolist())
     codes, distinct = distinct_values(cells)

@@ -79,7 +79,7 @@ def _stacked(
 
 def _split(data: Any, by: Any) -> tuple[Any, list[Array]]:
     """The data without any columns that name the groups, and the columns that do."""
-    frame: Any = to_pandas(data, "data") if is_frame(data) else None
+    frame: Any = to_pandas(data, "data") if is_frame(data) and not isinstance(data, Kind) else None
     columns, names = [] if frame is None else [*frame], by if isinstance(by, list) else [by]
     if 0 < len(names) < len(columns) and all(_is_among(name, columns) for name in names):
         is_label = [column in names for column in columns]

@@ -112,13 +112,15 @@ def schema_of(
     `columns` are those to use. Otherwise labels are left out of a frame, and so are row numbers
     unless `row_numbers` keeps them.
     """
-    is_named = any(map(is_frame, samples.values()))
-    wanted = columns is not None or (is_named and not row_numbers)
     if any(isinstance(data, Table) for data in samples.values()):
         return None
-    if not (wanted or any(_has_more_than_numbers(*each) for each in samples.items())):
+    held = {name: to_pandas(data, name) for name, data in samples.items()}
+    named = [name for name, data in samples.items() if is_frame(data)]
+    is_named = bool(named)
+    wanted = columns is not None or (is_named and not row_numbers)
+    if not (wanted or any(map(_has_more_than_numbers, held.values()))):
         return None
-    names, frames = _aligned(samples)
+    names, frames = _aligned(held, named)
     if not all(frame.size for frame in frames):
         return None
     suspects = _rising(frames) if wanted and columns is None else []
@@ -149,8 +151,7 @@ def with_reasons(left_out: dict[Hashable, str]) -> str:
     return ", ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
 
 
-def _has_more_than_numbers(name: str, data: Any) -> bool:
-    held = to_pandas(data, name)
+def _has_more_than_numbers(held: Any) -> bool:
     if is_pandas(held, "DataFrame"):
         return not _is_numeric(held)
     if is_pandas(held, "Series"):
@@ -167,21 +168,20 @@ def _is_numeric(frame: Any) -> bool:
     return all(dtype.kind in "biufc" for dtype in set(frame.dtypes))
 
 
-def _aligned(samples: dict[str, Any]) -> tuple[list[Hashable], list[Any]]:
+def _aligned(samples: dict[str, Any], named: list[str]) -> tuple[list[Hashable], list[Any]]:
     """The names of the columns, and each sample as a frame that has them in that order."""
     import pandas
 
     frames = {}
-    for name, data in samples.items():
-        held = to_pandas(data, name)
+    for name, held in samples.items():
         if not is_pandas(held, "DataFrame") and np.ndim(held) not in (1, 2):
             raise ValueError(f"{name} has shape {np.shape(held)}, but must be (m, d) or (m,).")
         frames[name] = held if is_pandas(held, "DataFrame") else pandas.DataFrame(held)
-    owner = next((name for name in samples if is_frame(samples[name])), next(iter(samples)))
+    owner = next(iter(named or samples))
     width = frames[owner].shape[1]
-    names = list(frames[owner].columns if is_frame(samples[owner]) else range(width))
+    names = list(frames[owner].columns if named else range(width))
     for name, frame in frames.items():
-        if is_frame(samples[name]) and (order := column_order([*frame], names, name, owner)):
+        if name in named and (order := column_order([*frame], names, name, owner)):
             frames[name] = frame.iloc[:, order]
         if frame.shape[1] != width:
             raise ValueError(f"{name} has {frame.shape[1]} column(s), but {owner} has {width}.")
@@ -232,7 +232,7 @@ def _rises(cells: Any) -> bool:
 
 def _reason(column: Column, cells: Any, rises: bool) -> str | None:
     """Why to leave a column out, if at all."""
-    if column.type == "category":
+    if column.type == "category" and any(isinstance(x, str | bytes) for x in column.levels or ()):
         return "labels" * are_mostly_single(np.bincount(distinct_values(cells)[0] + 1)[1:])
     if not cells.count():
         return "no values"

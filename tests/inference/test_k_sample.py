@@ -268,7 +268,7 @@ def test_odd_but_valid_samples():
         ((A, B[:0]), {}, "sample 2 is empty"),
         ((A, B[:, :2]), {}, r"sample 2 has 2 column\(s\), but sample 1 has 3"),
         ((FRAME[["x", "y"]], FRAME[["x", "z"]]), {}, r"sample 2 lacks sample 1's columns \['y'\]"),
-        ((A, B * [1, np.nan, 1]), {}, "sample 2 has NaN at row 0, column 1"),
+        ((A, B * [1, np.inf, 1]), {}, "sample 2 has -?inf at row 0, column 1"),
         ((A, B, "energy"), {}, "statistic= or by="),
         ((FRAME,), {"by": "G"}, "names no column"),
         ((FRAME[:30],), {"by": "g"}, "only one label"),

@@ -80,9 +80,21 @@ def with_missing(cells):
     return [*cells[:3], None, *cells[4:]]
 
 
+def is_categorical(column):
+    return getattr(to_pandas(column, "column"), "dtype", None) == "category"
+
+
 def check_argument(argument, container):
     cells, call = ARGUMENTS[argument]
+    if argument in ("reference", "sample") and is_categorical(container(cells)):
+        assert dk.Reference(container(cells)).kind.column_types == ["category"]
+        return
     assert_equal(call(container(cells)), call(np.array(cells)))
+    if argument == "sample":
+        assert_equal(
+            call(container(with_missing(cells))), call(np.array(with_missing(cells), float))
+        )
+        return
     with pytest.raises(ValueError, match=r"(missing|NaN|None|masked).* at row 3\b"):
         call(container(with_missing(cells)))
 
@@ -112,7 +124,10 @@ def test_a_column_of_objects(container):
 
 
 def dictionaries(columns):
-    return pa.table({name: dictionary(list(cells)) for name, cells in columns.items()})
+    def held(cells):
+        return dictionary(list(cells)) if isinstance(cells[0], str) else cells
+
+    return pa.table({name: held(cells) for name, cells in columns.items()})
 
 
 TABLES = {

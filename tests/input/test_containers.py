@@ -1,7 +1,6 @@
 """Shapes, frames and bad input."""
 
 import pathlib
-from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 
@@ -196,11 +195,11 @@ def test_frames_of_any_library_match_by_name(held, asked):
 @pytest.mark.parametrize("frame", FRAMES)
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [([1, None], "NaN"), (["x", "y"], "'x'"), ([date(2020, 1, 1)] * 2, "2020-01-01")],
+    [([1, None, 2], "NaN"), (["1", "2", "x"], "'x'")],
 )
 def test_a_bad_cell_in_any_frame(frame, cells, message):
     with pytest.raises((TypeError, ValueError), match=f"{message}.* at row ., column 'b'"):
-        dk.depth(frame({"a": [0.5, 1], "b": cells}))
+        dk.depth(frame({"a": [0.5, 1, 3], "b": cells}))
 
 
 def test_a_lazy_frame_is_named():

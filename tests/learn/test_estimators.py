@@ -83,7 +83,7 @@ def test_frames_labels_and_pipelines():
     )
     assert search.best_params_ == {"ddclassifier__options": {"bandwidth": 0.3}}
     with pytest.raises(ValueError, match=r"NaN at row 0 \(label 5\), column 'b'"):
-        MaxDepthClassifier().fit(frame.assign(b=np.nan), labels)
+        MaxDepthClassifier("halfspace").fit(frame.assign(b=np.nan), labels)
 
 
 def test_cross_fitted_features():
