@@ -33,7 +33,7 @@ cdef class Solver:
     cdef double[::1] gains, reduced, full, slopes, slope_errors, ratios, sums, sum_errors
     cdef double[:, ::1] inverse
     cdef Py_ssize_t[::1] basis, candidates
-    cdef double basic_total
+    cdef double basic_total, most_slack
 
     def __init__(self, frame):
         self.views = Quotients(frame, False)
@@ -53,6 +53,7 @@ cdef class Solver:
         self.reduced[:] = self.gains
         self.full[:size] = 1
         self.basis[:] = -1
+        self.most_slack = 0
         self.inverse[:, :] = 0
         for i in range(rank):
             self.inverse[i, i] = 1
@@ -98,6 +99,7 @@ cdef class Solver:
                 weight -= self.inverse[r, j] * self.sums[j]
                 slack += fabs(self.inverse[r, j]) * 2 * self.sum_errors[j]
                 length += self.inverse[r, j] * self.inverse[r, j]
+            self.most_slack = max(self.most_slack, slack)
             top = self.basis[r] >= 0
             over = weight if weight < 0 else max(weight - top, 0.0)
             self.basic_total += 0 if weight <= slack else top if weight >= top - slack else weight
@@ -169,11 +171,12 @@ cdef class Solver:
 
 
 def most_weight(frame, const double[:, ::1] points):
-    """The greatest Σ pᵢ for each placed point."""
+    """The greatest Σ pᵢ for each placed point, and the most rounding in a weight on the way."""
     cdef Solver solver = Solver(frame)
-    cdef double[::1] out = np.empty(points.shape[0])
+    cdef double[:, ::1] out = np.empty((2, points.shape[0]))
     cdef Py_ssize_t p
     with nogil:
         for p in range(points.shape[0]):
-            out[p] = solver.solve(&points[p, 0])
+            out[0, p] = solver.solve(&points[p, 0])
+            out[1, p] = solver.most_slack
     return np.asarray(out)

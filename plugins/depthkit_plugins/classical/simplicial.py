@@ -37,7 +37,8 @@ class SimplexCounts(OneMinusFraction):
         self._need_rows(reference.size)
         self.remedy = f"exact=False takes less time. {WIDE_TABLES}" if exact else WIDE_TABLES
         self.frame = Frame(reference)
-        self.integral = self.frame.integral if exact else None
+        # Any false tie changes which simplices hold a point.
+        self.integral = self.frame.integral(tolerated=0) if exact else None
         if exact and self.frame.has_far_rows and not self.integral:
             refuse_fill_values(reference, FIRST_ORDER)
         if not exact:

@@ -10,6 +10,9 @@ from .._shared.geometry import Frame
 from .._shared.remedies import WIDE_TABLES
 from . import _zonoid
 
+# Of the rounding in a weight, for each row. Depths were off by up to ten times as much.
+_MOST_ROUNDING = 1e-7
+
 
 class Zonoid(OneMinusFraction):
     """The largest fraction of the reference, in parts of rows if need be, whose mean is the point.
@@ -51,14 +54,25 @@ class Zonoid(OneMinusFraction):
 
     def cost(self, size: int) -> dk.Cost:
         rank = self.frame.rank
-        if self.frame.integral:
+        if self.frame.integral():
             return dk.Cost((self.reference.size + 60) * rank**2 * 2e-6, 4 * rank)
         return dk.Cost((self.reference.size + rank) * (rank + 10) * rank * 2e-9, 4 * rank, 5e-5)
 
     def _weights(self, points: Array) -> Array:
-        if self.frame.integral:
-            return self.frame.integral.count(points, _most_weight_in_integers)
-        return self.frame.count(points, lambda placed: _zonoid.most_weight(self.frame, placed))
+        if integral := self.frame.integral():
+            return integral.count(points, _most_weight_in_integers)
+        weights = self.frame.count(points, self._weights_in_doubles)
+        if (doubtful := np.isnan(weights)).any() and self.frame.clusters:
+            weights[doubtful] = self.frame.clusters.count(
+                points[doubtful], _most_weight_in_integers
+            )
+        return weights
+
+    def _weights_in_doubles(self, placed: Array) -> Array:
+        """Among clusters, NaN marks the results that a nearly singular basis may have spoiled."""
+        weights, rounding = _zonoid.most_weight(self.frame, placed)
+        doubtful = (rounding > _MOST_ROUNDING * self.reference.size) | (weights == 0)
+        return np.where(doubtful & bool(doubtful.any() and self.frame.clusters), np.nan, weights)
 
 
 def _most_weight_in_integers(vectors: Array) -> float:

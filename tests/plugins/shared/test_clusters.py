@@ -103,7 +103,69 @@ def test_ordinary_tables_stay_in_doubles(rng, iris):
     one_close_pair[0] = one_close_pair[1] + 1
     heavy = rng.standard_cauchy((500, 4)).round()
     for rows, name in product([iris, one_outlier, one_close_pair, heavy], ["halfspace", "zonoid"]):
-        assert dk.Depth(rows, name).scorer.statistic.frame.integral is None
+        assert dk.Depth(rows, name).scorer.statistic.frame.integral() is None
+
+
+@pytest.mark.parametrize(("code", "dimension"), [(999, 5), (9999, 3), (9999, 4), (9999, 5)])
+def test_ratings_with_a_code_for_missing_values_stay_in_doubles(rng, code, dimension):
+    rows = rng.integers(1, 6, (1000, dimension))
+    rows[rng.random(rows.shape) < 0.1] = code
+    assert dk.Depth(rows).scorer.statistic.frame.integral() is None
+
+
+def assert_simplicial_is_exact(points, rows):
+    size, corners = len(rows), rows.shape[1] + 1
+    missing = [integers.count_missing(exact_vectors(point, rows), corners) for point in points]
+    held = comb(size, corners) - np.array(missing)
+    assert_array_equal(dk.depth(points, rows, "simplicial"), held / comb(size, corners))
+
+
+@pytest.mark.parametrize("code", [9999, 99_999, 9_999_999])
+def test_ratings_with_codes_are_counted_exactly(rng, code):
+    for _ in range(ROUNDS // 4):
+        rows = rng.integers(1, 6, (40, 3))
+        rows[rng.random(rows.shape) < 0.2] = code
+        assert_simplicial_is_exact(np.vstack([rows[:3], (rows[:5] + rows[5:10]) // 2]), rows)
+
+
+def test_clusters_in_one_column(rng):
+    for _ in range(ROUNDS):
+        rows = 2 * rng.integers(-1, 2, (8, 2))
+        rows[0, 0] += 2 * 10**12
+        assert_simplicial_is_exact((rows[0] + rows[1:]) // 2, rows)
+
+
+def test_a_point_nearer_to_0_than_most_of_the_rows():
+    rows = np.array([[2, 0], [-2, -2], [2, 0], [2, 2], [2, -2], [2, -2], [-2, -2]])
+    rows[::2, 0] += 10**6
+    rows[1::2, 1] += 10**6
+    point = np.array([500_001, 499_997])
+    assert dk.depth(point, rows) == brute.tukey_count(point, rows) / 7
+    assert_simplicial_is_exact(point[None], rows)
+
+
+@pytest.mark.parametrize("dimension", [3, 4, 5])
+def test_zonoid_depth_equals_that_in_integers(dimension):
+    rng = np.random.default_rng(dimension)
+    for round_ in range(ROUNDS):
+        rows, points = brute.far_clusters(rng, 14, dimension, 10 ** (4 + round_ % 3))
+        weights = [_most_weight_in_integers(exact_vectors(point, rows)) for point in points]
+        assert_allclose(dk.depth(points, rows, "zonoid"), np.divide(weights, 14), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["halfspace", "simplicial", "zonoid"])
+def test_clusters_whose_distance_in_steps_is_lost_are_refused(name):
+    rows = three_clusters(10**9)[:30] + 10**9 * (np.arange(30) % 2)[:, None]
+    with pytest.raises(ValueError, match=r"clusters in column 0.*integers or short decimals"):
+        dk.depth(rows / np.pi, statistic=name)
+
+
+def test_regions_and_medians_are_searched_for():
+    rows = three_clusters(10**6)[:30]
+    with pytest.warns(UserWarning, match="far clusters.*search"):
+        median = dk.median(rows)
+    assert_array_equal(median, dk.median(rows, exact=False))
+    assert not dk.region(rows, 0.1).exact
 
 
 def test_too_much_work_in_integers_is_refused(rng):

@@ -17,6 +17,9 @@ from .clusters import IntegerRows, integer_rows
 
 # Coordinates stay below this, so that their products are finite.
 _FAR = 1e150
+# False ties alter a least count only on the best hyperplane. The fuzzing saw none do so below this
+# rate, and codes such as 9999 among ratings stay under it.
+_HARMLESS_FALSE_TIE_RATE = 5e-4
 
 
 class Frame:
@@ -60,14 +63,22 @@ class Frame:
         return self.rank > 1 and bool(self._reach.max() > SECOND_ORDER)
 
     @cached_property
-    def integral(self) -> IntegerRows | None:
-        """The rows as integers, if they are in clusters that doubles cannot resolve."""
+    def clusters(self) -> IntegerRows | None:
+        """The rows as integers, if they are in clusters on a lattice."""
         return integer_rows(self._rows, self._rounding)
+
+    def integral(self, tolerated: float = _HARMLESS_FALSE_TIE_RATE) -> IntegerRows | None:
+        """Return the rows as integers, if doubles would see false ties at more than this rate."""
+        clusters = self.clusters
+        if not clusters or clusters.false_tie_rate > tolerated:
+            return clusters
+        # Clusters may also be so thin that their hull passes for flat.
+        return clusters if self.rank < clusters.rank and not clusters.is_flat else None
 
     def part(self, members: Array) -> "Frame":
         """Return the frame of some of the rows, in the same coordinates."""
         part = copy.copy(self)
-        part.integral = None
+        part.clusters = None
         part.columns = self.columns.take(members, axis=1)
         return part
 

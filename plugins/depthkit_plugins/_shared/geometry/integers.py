@@ -20,12 +20,18 @@ def heaviest(vectors: Array, weights: Array) -> int:
 
 def _spanning_columns(vectors: Array) -> Array:
     """Drop the columns that others determine, down to two. Only then do pivots go in order."""
+    return np.delete(vectors, redundant_columns(vectors)[: vectors.shape[1] - 2], axis=1)
+
+
+def redundant_columns(vectors: Array) -> list[int]:
+    """Return the columns that are linear functions of the others."""
     view, spare = vectors, list(range(vectors.shape[1]))
     while len(cells := np.argwhere(view)):
         pivot, axis = cells[0]
         view = _along(view, pivot)
+        view //= np.gcd.reduce(view, axis=None, initial=0) or 1  # Or the digits would double.
         del spare[axis]
-    return np.delete(vectors, spare[: vectors.shape[1] - 2], axis=1)
+    return spare
 
 
 def _heaviest(vectors: Array, weights: Array, first_pivot: int) -> int:

@@ -4,8 +4,9 @@ from depthkit.dispatch cimport doubles_in, doubles_out
 
 
 cdef inline double shrink_at(double coordinate, double floor) noexcept nogil:
-    """A query that is far out in one column would otherwise see every row at one angle."""
-    return 1 / max(1.0, 1e-3 * (fabs(coordinate) - floor))
+    """A query far from one column's median would otherwise see every row at one angle."""
+    cdef double distance = fabs(fabs(coordinate) - floor)
+    return 1 / distance if distance > 1e3 else 1
 
 
 cdef inline double damping_for(Py_ssize_t rank) noexcept nogil:

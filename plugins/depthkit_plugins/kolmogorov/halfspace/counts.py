@@ -57,7 +57,7 @@ class TukeyCounts:
     @property
     def integral(self) -> IntegerRows | None:
         """The rows as integers, if exact counts need those."""
-        return self.frame.integral if self.directions is None else None
+        return self.frame.integral() if self.directions is None else None
 
     @cached_property
     def distinct(self) -> tuple[Array, Array]:
@@ -201,9 +201,9 @@ def wolfowitz(pooled: Frame, size: int, directions: Array | None, weights: Array
         units = int(weights.sum())
         own = np.append(weights * count, np.full(count, units))
     total = units * count
-    if directions is None and pooled.integral:
+    if directions is None and (integral := pooled.integral()):
         own = np.repeat([count, units], [size, count]) if own is None else own
-        return float(_heaviest_in_integers(pooled.integral.rows, size, own) - 2 * total) / total
+        return float(_heaviest_in_integers(integral.rows, size, own) - 2 * total) / total
     if sweeps:
         return float(_halfspace.heaviest(pooled, points, size, own).max() - 2 * total) / total
     distinct, copies = merged(rows[:size], weights)

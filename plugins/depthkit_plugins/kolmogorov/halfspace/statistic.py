@@ -142,6 +142,7 @@ class Halfspace(OneMinusFraction):
     def levels(self) -> dk.Score | None:
         size = self.reference.size
         exact = self.exact and size <= MOST_ROWS_FOR_A_REGION.get(self.frame.rank, 0)
+        exact = exact and not self.counts.integral  # Regions are found in doubles.
         last = size if self.reference.weights is None else 1
         return counted(np.arange(last + 1), last) if exact else None
 
@@ -162,11 +163,13 @@ class Halfspace(OneMinusFraction):
             return None
         if self.frame.has_far_rows:
             refuse_fill_values(self.reference, FIRST_ORDER)
-        if self.reference.size <= MOST_ROWS_FOR_A_MEDIAN.get(self.frame.rank, 0):
+        few = self.reference.size <= MOST_ROWS_FOR_A_MEDIAN.get(self.frame.rank, 0)
+        if few and not self.counts.integral:
             return exact_median(self.reference, guess)
+        reason = "is lost to rounding between their far clusters" if few else "would take too long"
         warnings.warn(
             f"The exact Tukey median of {self.reference.size:,} rows in {self.frame.rank} "
-            "dimensions would take too long, so this is the deepest point that a search found. "
+            f"dimensions {reason}, so this is the deepest point that a search found. "
             "Pass exact=False to ask for a search.",
             stacklevel=6,
         )
