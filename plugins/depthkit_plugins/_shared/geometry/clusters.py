@@ -32,6 +32,8 @@ _MOST_COLUMNS_TESTED = 6
 _PRIME = 2**31 - 1
 # The kernels also allow for the rounding of angles and of whitening. With 1, miscounts got through.
 _TOLERANCE_FACTOR = 16
+# So few rows give too few hyperplanes to show what other queries meet, and are quick in integers.
+_FEW_ROWS, _TOLERANCE_FACTOR_FOR_FEW_ROWS = 12, 1e7
 
 
 class _Column(NamedTuple):
@@ -132,7 +134,8 @@ def _false_tie_rate(rows: Array, multiples: Array, rounding: Rounding) -> float:
     tested = rng.integers(len(rows), size=(_HYPERPLANES, _ROWS_TESTED))
     points = rows[ends].mean(axis=0)
     values = rows[tested] - points
-    errors = _TOLERANCE_FACTOR * (2 * rounding(points) + rounding.unit * np.abs(values))
+    factor = _TOLERANCE_FACTOR if len(rows) > _FEW_ROWS else _TOLERANCE_FACTOR_FOR_FEW_ROWS
+    errors = factor * (2 * rounding(points) + rounding.unit * np.abs(values))
     residues = (2 * multiples[tested] - multiples[ends].sum(axis=0)) % _PRIME
     false_ties = np.zeros(tested.shape, dtype=bool)
     for _ in range(rows.shape[1] - 1):
