@@ -6,8 +6,8 @@ from .._input.kind import Kind
 from .._runtime.types import Array, Computed
 from ._classes import stratified_folds
 
-# So many of a column's levels get an indicator. If it has more, the classes' shares are added.
-_MOST_INDICATORS = 32
+# A column with more levels than this is coded by the classes' shares in each, not by indicators.
+_MOST_INDICATORS = 64
 # A level's shares start from so many rows of the usual shares.
 _PRIOR_ROWS = 5
 
@@ -32,21 +32,9 @@ class Dummies:
             return
         self._incomplete = np.isnan(rows).any(axis=0)
         folds = stratified_folds(classes, np.random.default_rng(seed))
-        self._tables, parts = [], []
-        for values in rows.T[self._is_category]:
-            count = int(np.nanmax(values, initial=0)) + 1
-            codes, own = _codes(values, count), []
-            indicators = np.eye(count + 1, min(count, _MOST_INDICATORS))
-            indicators[-1] = np.bincount(codes, minlength=count + 1) @ indicators / len(codes)
-            shares = np.empty((count + 1, 0))
-            if count > _MOST_INDICATORS and classes.any():
-                shares = _shares(codes, classes, count, slice(None))
-                own = [np.empty((len(rows), shares.shape[1]))]
-                for held in folds == np.unique(folds)[:, None]:
-                    own[0][held] = _shares(codes, classes, count, ~held)[codes[held]]
-            self._tables.append(np.hstack([indicators, shares]))
-            parts += [indicators[codes], *own]
-        self.rows = np.hstack([*self._numbers(rows), *parts])
+        coded = [_coding(values, classes, folds) for values in rows.T[self._is_category]]
+        self._tables = [table for table, _ in coded]
+        self.rows = np.hstack([*self._numbers(rows), *(own for _, own in coded)])
 
     def __call__(self, points: Array) -> Array:
         """Code (..., d) points."""
@@ -60,6 +48,20 @@ class Dummies:
     def _numbers(self, points: Array) -> tuple[Array, Array]:
         numbers = self._completed(points)[..., ~self._is_category]
         return numbers, np.isnan(points[..., self._incomplete])
+
+
+def _coding(values: Array, classes: Array, folds: Array) -> tuple[Array, Array]:
+    """The numbers for each code of one column, and those of the training rows."""
+    count = int(np.nanmax(values, initial=0)) + 1
+    codes = _codes(values, count)
+    if count <= _MOST_INDICATORS or not classes.any():
+        table = np.eye(count + 1, min(count, _MOST_INDICATORS))
+        table[-1] = np.bincount(codes, minlength=count + 1) @ table / len(codes)
+        return table, table[codes]
+    own = np.empty((len(codes), classes.max() + 1))
+    for held in folds == np.unique(folds)[:, None]:
+        own[held] = _shares(codes, classes, count, ~held)[codes[held]]
+    return _shares(codes, classes, count, slice(None)), own
 
 
 def _codes(values: Array, count: int) -> Array:

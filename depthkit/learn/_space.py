@@ -51,7 +51,8 @@ class Unskewed:
 
 def _skewness(rows: Array) -> Computed:
     centred = rows - rows.mean(axis=0)
-    return ((centred / np.maximum(centred.std(axis=0), 1e-30)) ** 3).mean(axis=0)
+    centred /= np.maximum(centred.std(axis=0), 1e-30)
+    return (centred * centred * centred).mean(axis=0)
 
 
 def inverse_root(covariance: Array) -> Array:

@@ -14,6 +14,8 @@ from .ranks import NEGLIGIBLE, normal_scores, standardised
 _HEAP = 0.25
 # In standard deviations. It bounds what a wild value can do, and hardly touches normal ones.
 _LIMIT = 3.3
+# Of the tests that choose the columns to align.
+_LEVEL = 0.05
 
 
 def aligned(
@@ -38,13 +40,25 @@ def aligned(
         centred[group] *= math.sqrt(len(group) / max(len(group) - 1, 1))
     # Alignment would give each group a heap in a place of its own.
     discrete = pooled.commonest.mean(axis=0) > _HEAP
-    spread, shape = (Columns(np.where(discrete, pooled.normal, x)) for x in (centred, scaled))
+    # Its noise would move the sharp edge of a skewed column, so only those that differ get it.
+    shifted = _differ(pooled.normal, members) & ~discrete
+    spread = Columns(np.where(shifted, centred, pooled.normal))
+    scaled_too = _differ(standardised(np.square(spread.normal)), members) & ~discrete
+    shape = Columns(np.where(shifted | scaled_too, scaled, pooled.normal))
     return [*spread.spread(), *shape.shape(), *pooled.heaps(), *Columns(ranked).dependence()]
 
 
 def members_of(groups: Array) -> list[Array]:
     """Return the numbers of each group's rows."""
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
+def _differ(columns: Array, members: list[Array]) -> Computed:
+    """Whether the groups' means of each standardised column differ, by a χ² test."""
+    from scipy.special import chdtrc
+
+    between = sum(len(group) * np.square(columns[group].mean(axis=0)) for group in members)
+    return chdtrc(len(members) - 1, between) < _LEVEL
 
 
 def _bounded(deviations: Array) -> Computed:

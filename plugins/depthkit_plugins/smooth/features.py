@@ -27,7 +27,7 @@ _NEAR_FRACTION = 0.1
 # tenth of the rows, the polynomials see them.
 _EXTREMES, _LEAST_ROWS_FOR_EXTREMES = 12, 120
 # Fewer copies of a value come about when a row is in two groups, or is drawn again.
-_LEAST_IN_A_HEAP = 5
+LEAST_IN_A_HEAP = 5
 # The highest degree of the polynomials in the ranks, as Neyman advised.
 _DEGREE = 4
 
@@ -128,7 +128,7 @@ class Columns:
     def commonest(self) -> Computed:
         """Marks the values that tie with the most others in their column, if those are a heap."""
         tied = self.size - self._sides.sum(axis=0)
-        return tied >= tied[: self.size].max(axis=0).clip(_LEAST_IN_A_HEAP)
+        return tied >= tied[: self.size].max(axis=0).clip(LEAST_IN_A_HEAP)
 
     @property
     def components(self) -> Array:

@@ -7,11 +7,11 @@ import numpy as np
 
 from depthkit import Array, Computed
 from depthkit.imputation import imputed
-from depthkit.scale import median
+from depthkit.scale import Scale, median
 
 from .alignment import aligned, members_of
-from .features import Columns, Features, of_columns
-from .ranks import normal_scores, standardised
+from .features import LEAST_IN_A_HEAP, Columns, Features, of_columns
+from .ranks import NEGLIGIBLE, normal_scores, standardised
 
 # Past so many levels, the rarest of a column share the last few.
 _MOST_LEVELS, _SHARED_LEVELS = 64, 16
@@ -58,25 +58,23 @@ class Mixed:
     def deciding(self) -> list[Features]:
         """Return all the features. A missing number has the middle score, which adds nothing."""
         found = [*self._of_categories(), *self._of_missing_values()]
-        found += _associations(*self._indicators, self._scores, self.size)
+        indicators, sources = self._indicators
+        found += _associations(indicators, self._scores, sources, self.size)
         if self.numbers.size:
             found += of_columns(Columns(self._scores, self.size))
         return found or [Features("all categories", np.zeros((len(self.missing), 1)))]
 
     def explaining(self, groups: Array, rng: np.random.Generator) -> list[Features]:
         """Return features of each kind of difference, without the kinds before it."""
-        (indicators, sources), scores = self._indicators, self._scores.copy()
-        indicators, centres = indicators.copy(), np.zeros(self.numbers.shape)
+        indicators, sources = self._indicators
+        within = np.hstack([indicators, self._scores])
         for group in members_of(groups):
-            for values in (indicators, scores):
-                values[group] = standardised(values[group])
-            centres[group] = np.nan_to_num(median(self.numbers[group]))
-        found = _associations(indicators, sources, scores, self.size)
-        if not (kept := ~np.isnan(self.numbers).all(axis=0)).any():
+            within[group] = standardised(within[group])
+        found = _associations(within[:, : len(sources)], within[:, len(sources) :], sources, self.size)
+        numbers = self.numbers[:, ~np.isnan(self.numbers).all(axis=0)]
+        if not numbers.size:
             return found
-        # Middle scores would make a group with more missing values look narrower.
-        numbers, centres = self.numbers[:, kept], centres[:, kept]
-        filled = np.where(np.isnan(numbers), imputed(numbers - centres, rng) + centres, numbers)
+        filled = _filled(numbers, groups, rng) if np.isnan(numbers).any() else numbers
         return found + aligned(filled, Columns(normal_scores(filled)), groups, rng)
 
     def _of_categories(self) -> list[Features]:
@@ -119,7 +117,20 @@ class Mixed:
         return standardised(indicators, self.size), np.array([source for _, source in pairs])
 
 
-def _associations(indicators: Array, sources: Array, scores: Array, size: int) -> list[Features]:
+def _filled(numbers: Array, groups: Array, rng: np.random.Generator) -> Array:
+    """Impute about each group's median. Middle scores would make a group look narrower.
+
+    A column with a heap keeps to its own values. In the others, imputation must make no heap.
+    """
+    counts = (np.unique(x, return_counts=True, equal_nan=False)[1] for x in numbers.T)
+    is_spread_out = np.array([each.max() < LEAST_IN_A_HEAP for each in counts])
+    medians = np.nan_to_num([median(numbers[group]) for group in members_of(groups)])
+    centres = (medians * is_spread_out)[groups]
+    noise = NEGLIGIBLE * Scale.of(numbers).spread * is_spread_out * rng.random(numbers.shape)
+    return np.where(np.isnan(numbers), imputed(numbers - centres, rng) + centres + noise, numbers)
+
+
+def _associations(indicators: Array, scores: Array, sources: Array, size: int) -> list[Features]:
     """The products of each level's indicator with the numbers, and with other columns' levels."""
     if not indicators.size:
         return []

@@ -19,8 +19,8 @@ WEIGHTS = MappingProxyType(
         "crowding": ("dependence", 0.5),
         "radii": ("dependence", 0.4),
         # Groups, by the categories and the missing values of a mixed table.
-        "each category": ("categories", 4.0),
-        "all categories": ("categories", 4.0),
+        "each category": ("categories", 6.0),
+        "all categories": ("categories", 6.0),
         "associations": ("dependence", 1.0),
         "largest association": ("dependence", 1.0),
         "missing in a column": ("missing", 1.0),
