@@ -99,8 +99,19 @@ class OwnKind(Table):
         return np.log(median / (1 - median))
 
 
+class MixedTables(Table):
+    def sample(self, rows):
+        sign = np.where(rows[:, 1] > 0, "up", "down")
+        hidden = np.round(100 * rows[:, 1]) % 10 == 3
+        return super().sample(rows).assign(sign=pd.Series(sign).mask(hidden))
+
+    def as_row(self, median):
+        return median[:2].to_numpy(float)
+
+
 KINDS = {
     "Tables": Table(),
+    "Mixed tables": MixedTables(),
     "Curves": Curves(),
     "Objects with a metric": ObjectsWithAMetric(),
     "Objects": Objects(),
@@ -234,12 +245,15 @@ TOOLS = {
 #: Each refusal has a letter, by which the manual gives its reason, and a message.
 NO_SPACE = "S", "needs coordinates, not|is one of coordinates|in place of a real number"
 NO_DISTANCES = "D", "distances among its own rows|between the samples too"
+NO_CATEGORIES = "C", "in place of a real number"
 OF_SPACE = "A region's shape", "`goodness_of_fit`", "`DepthCovariance`"
 
 
 def refusal(kind, tool):
     if tool in OF_SPACE and kind not in ("Tables", "Your own kind"):
         return NO_SPACE
+    if (kind, tool) == ("Mixed tables", "The detector"):
+        return NO_CATEGORIES
     if kind == "Precomputed distances" and tool in ("`rank_test`", "A chart of subgroups"):
         return NO_DISTANCES
     return None
@@ -249,6 +263,8 @@ def suits(kind, statistic):
     """Objects alone give a built-in nothing to compute with, and distances a function no rows."""
     if kind == "Objects":
         return statistic == "function"
+    if kind == "Mixed tables":
+        return statistic != "function"
     return statistic != "function" or not KINDS[kind].options
 
 
@@ -262,6 +278,9 @@ def test_each_cell_gives_a_checked_answer_or_its_reason(kind, statistic, tool):
     if (kind, statistic, tool) == ("Curves", "default", "A region's shape"):
         band = dk.region(KINDS[kind].sample(X), coverage=0.8)
         assert np.all((band.lower < -1) & (band.upper > 1) & (band.upper - band.lower < 7))
+    elif (kind, statistic, tool) == ("Mixed tables", "default", "Depths and p-values"):
+        with pytest.raises(ValueError, match="categories in 'sign'"):
+            TOOLS[tool](*arguments)
     elif refused := refusal(kind, tool):
         with pytest.raises((ValueError, TypeError), match=refused[1]):
             TOOLS[tool](*arguments)

@@ -75,7 +75,10 @@ class Scorer:
         self.ignores_origin = self._class.ignores_origin(self._options) and (
             not reference.has_metric or reference.as_vectors().metric.ignores_origin
         )
-        self._needs_numbers = kind.has_missing_values and self._class.takes not in _OF_ANY_ROWS
+        self._needs_numbers = kind.has_missing_values and not (
+            self._class.takes in _OF_ANY_ROWS
+            and reference.metric_options.get("metric", "gower") == "gower"
+        )
         if self._needs_numbers:
             self._check_numbers(kind, reference.rows, "reference")
         self._prepare(reference)
@@ -98,13 +101,16 @@ class Scorer:
             reference.refuse_weights(f"Statistic {self.name!r}, unlike {', '.join(able)},")
 
     def _check_numbers(self, kind: Kind, rows: Array, name: str) -> None:
-        if reason := kind.why_no_coordinates(rows, name):
-            classes: dict[str, Any] = {k: v for k, v in statistics().items() if isinstance(v, type)}
-            able = [k for k, v in classes.items() if v.takes == "distances" and v.sizes[0] == 1]
-            raise ValueError(
-                f"Statistic {self.name!r} needs complete numbers, but {reason}. Mend the table, "
-                f"choose with columns=, or use a statistic of distances: {', '.join(able)}."
-            )
+        if not (reason := kind.why_no_coordinates(rows, name)):
+            return
+        if self._class.takes in _OF_ANY_ROWS:
+            raise ValueError(f"This metric needs complete numbers, but {reason}. Use 'gower'.")
+        classes: dict[str, Any] = {k: v for k, v in statistics().items() if isinstance(v, type)}
+        able = [k for k, v in classes.items() if v.takes == "distances" and v.sizes[0] == 1]
+        raise ValueError(
+            f"Statistic {self.name!r} needs complete numbers, but {reason}. Mend the table, choose "
+            f"with columns=, or use a statistic of distances: {', '.join(able)}."
+        )
 
     def on(self, reference: Reference, settled: Mapping[str, Any] = {}) -> "Scorer":
         """Return the same statistic, prepared afresh on another reference but for `settled`."""

@@ -69,7 +69,7 @@ class Column(NamedTuple):
 
         if self.levels is not None:
             known = pandas.Series(self.levels, dtype=object)
-            return known.reindex(np.nan_to_num(values, nan=-1).astype(int)).to_numpy()
+            return known.reindex(np.nan_to_num(values, nan=-1).astype(int)).reset_index(drop=True)
         if self.type == "number":
             return values
         durations = pandas.to_timedelta((values * 86_400e6).round(), unit="us")

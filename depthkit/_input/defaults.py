@@ -35,7 +35,7 @@ WITH_A_METRIC = MappingProxyType(
 )
 OF_MIXED_TABLES = MappingProxyType(
     OF_TABLES
-    | dict.fromkeys(("region", "chart", "outliers"), "neighbors")
+    | dict.fromkeys(("region", "chart"), "neighbors")
     | dict.fromkeys(("median", "rank_test"), "energy")
 )
 

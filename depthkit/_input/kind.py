@@ -156,7 +156,11 @@ class Kind:
             (self.columns or range(rows.shape[-1]))[k] for k in np.flatnonzero(missing.any(0))
         ]
         labels = self.labels if rows is self.rows else None
-        place = place_of(np.argwhere(missing)[0][: 1 + (rows.shape[-1] > 1)], self.columns, labels)
+        place = place_of(
+            np.argwhere(missing)[0][: 1 + bool(self.columns or rows.shape[-1] > 1)],
+            self.columns,
+            labels,
+        )
         count = np.count_nonzero(missing.any(axis=1))
         others = f". {count:,} rows have missing values, in {listed(columns)}" * bool(count > 1)
         return f"{name} has NaN{place}{others}"

@@ -29,12 +29,8 @@ class MixedTable(IncompleteTable):
         return np.asarray(is_binary | [each == "category" for each in self.column_types])
 
     def metric(self, rows: Array, options: Mapping[str, Any]) -> Metric:
-        name = options.get("metric", "gower")
-        if name == "gower" and set(options) <= {"metric"}:
-            return self._gower.on(rows)
-        if name != "gower" and (reason := self.why_no_coordinates(self.rows, "the reference")):
-            raise ValueError(f"Metric {name!r} needs numbers, but {reason}. Use metric='gower'.")
-        return super().metric(rows, options)
+        is_default = options in ({}, {"metric": "gower"})
+        return self._gower.on(rows) if is_default else super().metric(rows, options)
 
     def why_no_coordinates(self, rows: Array, name: str) -> str | None:
         pairs = zip(self.columns or range(self._width), self.column_types, strict=True)

@@ -71,7 +71,9 @@ class Schema(NamedTuple):
         import pandas
 
         parts = {k: column.decode(rows[:, k]) for k, column in enumerate(self.used)}
-        return pandas.DataFrame(parts).set_axis(self.used_names, axis=1)
+        # As objects, text is stored without PyArrow.
+        names = pandas.Index(self.used_names, dtype=object, tupleize_cols=False)
+        return pandas.DataFrame(parts).set_axis(names, axis=1)
 
     def _rows_of(self, data: Any, name: str) -> tuple[Any, tuple[int, ...]]:
         import pandas
@@ -207,7 +209,7 @@ def _chosen(columns: Any, names: list[Hashable]) -> list[int]:
             raise ValueError(f"columns has {each!r}, which is not one column of the data. {hint}")
     if not chosen or len(set(chosen)) < len(chosen):
         raise ValueError(f"columns must name at least one column, and each once, not {chosen}.")
-    return [names.index(each) for each in chosen]
+    return sorted(names.index(each) for each in chosen)
 
 
 def _rising(frames: list[Any]) -> list[int]:

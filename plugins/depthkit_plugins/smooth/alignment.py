@@ -42,7 +42,8 @@ def aligned(
     discrete = pooled.commonest.mean(axis=0) > _HEAP
     # Its noise would move the sharp edge of a skewed column, so only those that differ get it.
     shifted = _differ(pooled.normal, members) & ~discrete
-    spread = Columns(np.where(shifted, centred, pooled.normal))
+    unaligned = np.where(discrete, pooled.normal, _bounded(rows - np.median(rows, axis=0)))
+    spread = Columns(np.where(shifted, centred, unaligned))
     scaled_too = _differ(standardised(np.square(spread.normal)), members) & ~discrete
     shape = Columns(np.where(shifted | scaled_too, scaled, pooled.normal))
     return [*spread.spread(), *shape.shape(), *pooled.heaps(), *Columns(ranked).dependence()]

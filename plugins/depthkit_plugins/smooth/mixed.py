@@ -70,7 +70,9 @@ class Mixed:
         within = np.hstack([indicators, self._scores])
         for group in members_of(groups):
             within[group] = standardised(within[group])
-        found = _associations(within[:, : len(sources)], within[:, len(sources) :], sources, self.size)
+        found = _associations(
+            within[:, : len(sources)], within[:, len(sources) :], sources, self.size
+        )
         numbers = self.numbers[:, ~np.isnan(self.numbers).all(axis=0)]
         if not numbers.size:
             return found
