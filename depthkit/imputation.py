@@ -1,4 +1,4 @@
-"""Likely values for the cells that a row lacks."""
+"""Likely values for the cells that a row of numbers lacks."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,11 @@ _SWEEPS = 5
 
 
 class Completion:
-    """Finds the rows that are most like a point, among complete and typical ones."""
+    """Finds the rows that are most like a point, among complete and typical ones.
+
+    >>> Completion(np.array([[0.0, 0], [5, 1], [9, 2]])).nearest(np.array([[6, np.nan]]), 2)
+    array([[1, 2]])
+    """
 
     def __init__(self, rows: Array) -> None:
         self.rows = rows[:: -(-len(rows) // _MOST_DONORS)]
@@ -85,6 +89,9 @@ def imputed(rows: Array, rng: np.random.Generator) -> Array:
 
     This is predictive mean matching. Unlike the means themselves, it keeps the columns' spread,
     their correlation and their possible values.
+
+    >>> imputed(np.array([[1, 4], [2, np.nan], [3, 4]]), np.random.default_rng(0))[1]
+    array([2., 4.])
     """
     missing, filled = np.isnan(rows), np.array(rows)
     columns = np.flatnonzero(missing.any(axis=0))

@@ -38,6 +38,12 @@ def is_series(data: object) -> bool:
     return len(axes) == 1 and axes[0] is not None
 
 
+def opened(data: Any, name: str) -> Any:
+    """Return any library's frame as that of pandas, so that it is converted only once."""
+    held = data if is_pandas(data, "DataFrame") else to_pandas(data, name)
+    return held if is_pandas(held, "DataFrame") and is_frame(data) else data
+
+
 def with_levels_of(index: Any, labels: Any) -> Any:
     """Put the levels of a MultiIndex in the order of those of `labels`, by name as pandas does."""
     names = set(index.names)

@@ -1,5 +1,6 @@
 """The one reader of a reference, which chooses its kind."""
 
+from contextlib import suppress
 from numbers import Number
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from .._runtime.adapter import to_pandas
 from .._runtime.checks import is_missing
-from .containers import is_frame, row_labels
+from .containers import is_frame, opened, row_labels
 from .curve_kind import CurveKind
 from .curves import Curves
 from .distances import Distances
@@ -15,7 +16,7 @@ from .kind import IncompleteTable, Kind, is_nested
 from .mixed import MixedTable
 from .objects import Objects
 from .schema import schema_of
-from .tables import Table, read_table
+from .tables import Table
 
 #: These are known by their data and the metric, so a stored model does not name them.
 BUILT_IN = Kind, IncompleteTable, MixedTable, CurveKind, Distances, Objects
@@ -35,19 +36,33 @@ def read_kind(
     """
     kind = kind_of(data, metric, objects)
     if kind is Kind and not isinstance(data, Kind):
-        schema = schema_of({name: data}, columns, row_numbers)
-        table = schema.read(data, name) if schema else read_table(data, name, missing=True)
-        kind, data = MixedTable if is_mixed(table, metric) else Kind, table
-    elif columns is not None:
+        labels, data = labels_of(data), opened(data, name)
+        if schema := schema_of({name: data}, columns, row_numbers):
+            data = schema.read(data, name)
+        found = _table_of(data, metric, name)
+        found.table = found.table._replace(labels=labels)
+        return found
+    if columns is not None:
         raise ValueError(f"columns= chooses among those of a table, not of {kind.__name__}.")
     return data if isinstance(data, Kind) else object.__new__(kind).like(data, name)
 
 
+def _table_of(data: Any, metric: Any, name: str) -> Kind:
+    """Complete numbers are read only once. Any other fault is raised by the second reading."""
+    if not _is_typed(data, metric):
+        with suppress(ValueError):
+            return object.__new__(Kind).like(data, name)
+    return object.__new__(MixedTable).like(data, name)
+
+
+def _is_typed(data: Any, metric: Any) -> bool:
+    has_types = isinstance(data, Table) and data.schema and not data.schema.has_only_numbers
+    return bool(has_types or (isinstance(metric, str) and metric == "gower"))
+
+
 def is_mixed(table: Table, metric: Any) -> bool:
     """Whether a table has more than complete numbers, or is to be measured as if it had."""
-    has_types = table.schema and not table.schema.has_only_numbers
-    is_gower = isinstance(metric, str) and metric == "gower"
-    return bool(has_types or is_gower or np.isnan(table.values).any())
+    return _is_typed(table, metric) or bool(np.isnan(table.values).any())
 
 
 def kind_of(data: Any, metric: Any = None, objects: bool = False) -> type[Kind]:
@@ -66,7 +81,7 @@ def kind_of(data: Any, metric: Any = None, objects: bool = False) -> type[Kind]:
 
 def labels_of(data: Any) -> Any:
     """The labels of a sample's rows, or None."""
-    return data.labels if isinstance(data, Curves | Kind) else row_labels(data)
+    return data.labels if isinstance(data, Curves | Kind | Table) else row_labels(data)
 
 
 def _is_numeric(data: Any) -> bool:

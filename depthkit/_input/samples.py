@@ -8,7 +8,7 @@ import numpy as np
 
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
-from .containers import is_frame, matched, read_labels
+from .containers import is_frame, matched, opened, read_labels
 from .curves import Curves
 from .distances import Distances
 from .kind import IncompleteTable, Kind
@@ -70,7 +70,7 @@ def _stacked(
         every = [lead if k == own[0] else lead.like(samples[k], n) for k, n in enumerate(names)]
         pooled = lead.pooled(every)
     else:
-        named = dict(zip(names, samples, strict=True))
+        named = {name: opened(x, name) for name, x in zip(names, samples, strict=True)}
         schema, reader = schema_of(named, columns, False), object.__new__(IncompleteTable)
         every = [reader.like(schema.read(x, n) if schema else x, n) for n, x in named.items()]
         pooled = read_kind(every[0].pooled(every).table, metric)
@@ -100,9 +100,9 @@ def _split(data: Any, by: Any) -> tuple[Any, list[Array]]:
     else:
         keys = [_labels(by, labels_of(data))]
         # With by=frame["group"], that column is no measurement.
-        is_label = [len(columns) > 1 and _is_column(keys[0], frame, k) for k in range(len(columns))]
+        is_label = _equal_columns(frame, keys[0]) if len(columns) > 1 else []
     if not any(is_label):
-        return data, keys
+        return data if frame is None else frame, keys
     return frame.loc[:, np.logical_not(is_label)], keys
 
 
@@ -121,12 +121,19 @@ def _is_among(name: Any, columns: list[Hashable]) -> bool:
     return isinstance(name, Hashable) and name in columns
 
 
-def _is_column(labels: Array, frame: Any, place: int) -> bool:
+def _equal_columns(frame: Any, labels: Array) -> list[bool]:
+    if labels.shape != (len(frame),) or not len(frame):
+        return []
+    firsts = enumerate(frame[:1].to_numpy(object)[0])
+    return [
+        _are_equal(first, labels[0]) and all(map(_are_equal, frame.iloc[:, place].array, labels))
+        for place, first in firsts
+    ]
+
+
+def _are_equal(a: Any, b: Any) -> bool:
     # Unlike ==, text compares missing values too.
-    return labels.shape == (len(frame),) and all(
-        str(a) == str(b) or (isinstance(a, Number) and isinstance(b, Number) and a == b)
-        for a, b in zip(frame.iloc[:, place].array, labels, strict=True)
-    )
+    return str(a) == str(b) or (isinstance(a, Number) and isinstance(b, Number) and a == b)
 
 
 def _labels(by: Any, index: Any) -> Array:

@@ -181,8 +181,8 @@ class Region:
         scorer, region = self.depth.scorer, self
         if self._convex and scorer.exact and self._levels is None:
             warn(
-                f"Statistic {scorer.name!r} has exact regions only for fewer rows or columns, so "
-                "this shape comes from a search. `contains` is still exact."
+                f"Statistic {scorer.name!r} has exact regions only for fewer rows or columns, and "
+                "no far clusters, so this shape comes from a search. `contains` is still exact."
             )
             region = Region(self.depth._inexact(), self.level)
         return trace(region.depth, region._holds, volume_only)

@@ -17,7 +17,7 @@ from .._core import storage
 from .._core.arguments import detached
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike, etas, statistics, takes_metric, takes_objects
-from .._input.containers import contents, read_labels, row_labels, with_levels_of
+from .._input.containers import contents, opened, read_labels, row_labels, with_levels_of
 from .._input.curves import Curves
 from .._input.defaults import is_default
 from .._input.kind import IncompleteTable, Kind
@@ -174,7 +174,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         metric, objects = self._keywords.get("metric"), takes_objects(self.statistic)
         if kind_of(X, metric, objects) is not Kind:
             return read_kind(X, metric, objects, "X", self.columns)
-        X = _dense(X.table if isinstance(X, Kind) else X)
+        X = X.table if isinstance(X, Kind) else _dense(opened(X, "X"))
         schema = schema_of({"X": X}, self.columns, False) if self._takes_classes else None
         table = self._table(schema.read(X, "X") if schema else X, fitting=True)
         if self._takes_classes and is_mixed(table, metric):

@@ -327,5 +327,11 @@ def test_sparse_matrices(estimator):
     found = getattr(estimator, method or "score_samples")(coded)
     dense = getattr(estimator.fit(coded.toarray(), HALVES), method or "score_samples")
     assert_array_equal(found, dense(coded.toarray()))
-    with pytest.raises(ValueError, match="sparse matrix of shape .* past the limit"):
+    with pytest.raises(ValueError, match=r"sparse matrix of shape .* past the limit"):
         estimator.fit(sparse.eye_array(10**5, format="csr"), np.arange(10**5) % 2)
+
+
+@pytest.mark.parametrize("column", ["colour", "grade", "seen", "smokes"])
+def test_the_column_that_gave_the_groups_is_not_compared(column):
+    rows = pd.concat([TABLE.dropna()[:8]] * 2)
+    assert column not in dk.k_sample_test(rows, by=rows[column], resamples=9).columns_used

@@ -187,7 +187,7 @@ def test_missing_values_through_reticulate(tmp_path):
     }
     ozone <- airquality$Ozone
     for (held in list(ozone, array(ozone), airquality[1:2], as.matrix(airquality[1:2])))
-        refused(dk$median(held), "(NaN|<NA>).* at row 4")
+        refused(dk$depth(held), "(NaN|<NA>).* at row 4")
     stopifnot(dk$median(ozone[!is.na(ozone)]) == 31.5)
     stopifnot(identical(is.na(as.vector(dk$Curves(ozone)$values)), is.na(ozone)))
 
@@ -231,6 +231,29 @@ def r_factor(cells):
 @pytest.mark.parametrize("argument", adapter.ARGUMENTS)
 def test_each_argument_through_rpy2(argument, container):
     adapter.check_argument(argument, container)
+
+
+def test_a_mixed_table_through_rpy2():
+    from rpy2.robjects import r
+
+    in_r = r("""data.frame(
+      x = c(1.5, NA, 3, 8, 2, 4), kind = factor(c("b", "a", NA, "b", "a", "b")),
+      size = ordered(c("s", "l", "m", NA, "s", "l"), c("s", "m", "l")),
+      day = as.Date("2020-01-01") + c(3, 1, NA, 40, 7, 7),
+      yes = c(TRUE, NA, FALSE, TRUE, TRUE, FALSE)
+    )""")
+    frame = pd.DataFrame(
+        {
+            "x": [1.5, None, 3, 8, 2, 4],
+            "kind": ["b", "a", None, "b", "a", "b"],
+            "size": pd.Categorical(["s", "l", "m", None, "s", "l"], [*"sml"], True),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta([3, 1, None, 40, 7, 7], "D"),
+            "yes": [True, None, False, True, True, False],
+        }
+    )
+    expected = dk.depth(frame, statistic="energy")
+    for points, reference in ((in_r, in_r), (in_r, frame), (frame, in_r)):
+        np.testing.assert_allclose(dk.depth(points, reference, "energy"), expected)
 
 
 @pytest.mark.parametrize("container", [r_vector, r_factor])
@@ -328,7 +351,7 @@ def test_rs_own_tables():
     for gaps in ("as.matrix(airquality[, 1:2])", "airquality"):
         with pytest.raises(ValueError, match="NaN at row 4, column"):
             dk.depth(r(gaps))
-    with pytest.raises(TypeError, match=r"'setosa'.*column 'Species'"):
+    with pytest.raises(ValueError, match="categories in 'Species'"):
         dk.depth(r("iris"))
 
 
