@@ -39,6 +39,9 @@ def methods() -> dict[str, Callable[[Array, Array, Array], Any]]:
         '`DDClassifier("spatial")`': DDClassifier("spatial", n_jobs=1),
         '`DDClassifier("directional")`': DDClassifier("directional", n_jobs=1),
         "`MaxDepthClassifier()`": MaxDepthClassifier(n_jobs=1),
+        '`MaxDepthClassifier(priors="empirical")`': MaxDepthClassifier(
+            priors="empirical", n_jobs=1
+        ),
         "LDA": LinearDiscriminantAnalysis(),
         "SVM (RBF, standardised)": make_pipeline(StandardScaler(), SVC()),
         "5 nearest neighbours (standardised)": make_pipeline(
