@@ -9,6 +9,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -152,18 +153,11 @@ class Kind:
         if not self.has_missing_values or self.grid or not np.isnan(rows).any():
             return None
         missing = np.isnan(rows).reshape(-1, rows.shape[-1])
-        columns = [
-            (self.columns or range(rows.shape[-1]))[k] for k in np.flatnonzero(missing.any(0))
-        ]
-        labels = self.labels if rows is self.rows else None
-        place = place_of(
-            np.argwhere(missing)[0][: 1 + bool(self.columns or rows.shape[-1] > 1)],
-            self.columns,
-            labels,
-        )
+        first = np.argwhere(missing)[0][: 1 + bool(self.columns or rows.shape[-1] > 1)]
+        place = place_of(first, self.columns, self.labels if rows is self.rows else None)
         count = np.count_nonzero(missing.any(axis=1))
-        others = f". {count:,} rows have missing values, in {listed(columns)}" * bool(count > 1)
-        return f"{name} has NaN{place}{others}"
+        others = f". {count:,} rows have missing values, in {self._named(missing.any(axis=0))}"
+        return f"{name} has NaN{place}{others * bool(count > 1)}"
 
     # The sample.
 
@@ -340,6 +334,12 @@ class Kind:
     def typical_rows(self) -> Array:
         """Mark the rows that may stand for the sample, as its median does."""
         return np.ones(len(self.rows), dtype=bool)
+
+    def _named(self, columns: Any) -> str:
+        """The marked columns, in a message."""
+        if self.columns:
+            return listed(compress(self.columns, columns))
+        return f"column {listed(np.flatnonzero(columns).tolist())}"
 
     def _number(self, member: int) -> int:
         return member if self._members is None else int(self._members[member])

@@ -10,7 +10,6 @@ from .._runtime.types import Array
 from ..distances import Gower, Metric
 from .defaults import OF_MIXED_TABLES
 from .kind import IncompleteTable
-from .schema import listed
 
 
 class MixedTable(IncompleteTable):
@@ -33,9 +32,8 @@ class MixedTable(IncompleteTable):
         return self._gower.on(rows) if is_default else super().metric(rows, options)
 
     def why_no_coordinates(self, rows: Array, name: str) -> str | None:
-        pairs = zip(self.columns or range(self._width), self.column_types, strict=True)
-        if names := [column for column, type_ in pairs if type_ == "category"]:
-            return f"there are categories in {listed(names)}"
+        if any(marks := [each == "category" for each in self.column_types]):
+            return f"there are categories in {self._named(marks)}"
         return super().why_no_coordinates(rows, name)
 
     def data(self, rows: Array) -> Any:

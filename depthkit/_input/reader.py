@@ -52,7 +52,10 @@ def _table_of(data: Any, metric: Any, name: str) -> Kind:
     if not _is_typed(data, metric):
         with suppress(ValueError):
             return object.__new__(Kind).like(data, name)
-    return object.__new__(MixedTable).like(data, name)
+    mixed = object.__new__(MixedTable).like(data, name)
+    if np.isnan(mixed.table.values).all():
+        raise ValueError(f"{name} has only NaN, and no value.")
+    return mixed
 
 
 def _is_typed(data: Any, metric: Any) -> bool:

@@ -13,11 +13,12 @@ from .._input.columns import column_of
 from .._input.containers import is_frame
 from .._input.defaults import is_default
 from .._input.kind import Kind
+from .._input.schema import listed
 from .._input.tables import Table
 from .._input.times import read_times
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
-from .._runtime.waits import one_job, paced
+from .._runtime.waits import one_job, paced, warn
 from .._summaries.make_region import with_pvalues
 from . import _canvas as canvas
 
@@ -143,6 +144,8 @@ def _dated(data: Any, name: str) -> tuple[Any, Any]:
     is_date = np.array([column.type == "date" for column in columns])
     if not is_date.any():
         return data, None
+    if name == "new" and is_date.sum() > 1:
+        warn(f"Left out the dates {listed(frame.columns[is_date][1:])}. The first are the axis.")
     cells = frame.iloc[:, is_date.argmax()]
     is_text = isinstance(cells.dropna().iloc[0], str) if cells.count() else False
     dates = read_times(cells, name).values if is_text else cells.to_numpy()

@@ -166,6 +166,8 @@ def test_the_median_is_a_complete_row():
         (lambda: dk.depth(TABLE, statistic=["lens", "spatial"]), "needs complete numbers"),
         (lambda: dk.depth(TABLE, metric="cityblock"), "metric needs complete numbers.*'gower'"),
         (lambda: dk.depth(TABLE, metric="gower", p=1), "Only SciPy's metrics take p"),
+        (lambda: dk.median([np.nan, np.nan]), "only NaN"),
+        (lambda: dk.depth([[1, "a"], [2, "b"]]), "categories in column 1"),
         (lambda: dk.depth(TABLE, columns=["colur"]), "Did you mean 'colour'"),
         (lambda: dk.depth(TABLE, columns=["x", "x"]), "each once"),
         (lambda: dk.depth(dk.Curves(np.eye(3)), columns=[0]), "among those of a table"),
@@ -335,3 +337,10 @@ def test_sparse_matrices(estimator):
 def test_the_column_that_gave_the_groups_is_not_compared(column):
     rows = pd.concat([TABLE.dropna()[:8]] * 2)
     assert column not in dk.k_sample_test(rows, by=rows[column], resamples=9).columns_used
+
+
+def test_a_chart_names_the_dates_that_are_not_its_axis():
+    frame = SORTED[["day", "weight"]].assign(shipped=SORTED["day"][::-1].to_numpy())
+    with pytest.warns(UserWarning, match="Left out the dates 'shipped'"):
+        ax = dk.plot.control_chart(frame[:3], frame, alpha=0.05, ax=Figure().subplots())
+    assert len(ax.lines[0].get_xdata()) == 3
