@@ -1,6 +1,6 @@
 """The automatic choice of a depth for classification, by cross-validation on the training rows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from .._core.reference import Reference
 from .._core.scorer import Scorer
 from .._input.defaults import KERNEL_DEPTH, NORMAL_DEPTH
 from .._input.kind import Kind
+from .._runtime.chunks import blocks
 from .._runtime.types import Array
 from .._runtime.waits import paced
 from ..distances import silverman
@@ -72,23 +73,21 @@ class _Groups:
         models = [Depth(group @ matrix, choice.statistic, **options) for group in self.rows]
         return ClassDepths(models, lambda points: points @ matrix)
 
-    def keys(self, choices: Iterable[Choice], points: Array) -> Iterator[Array]:
-        """The (q, classes) keys of those depths, with far fewer statistics to prepare.
+    def keys(self, choices: Sequence[Choice], points: Array, standard: Scorer) -> Iterator[Array]:
+        """The (q, classes) keys of those depths, the normal ones first, with few to prepare.
 
-        Whitened by its own covariance, each class is the standard normal.
+        Whitened by its own covariance, each class is the normal that `standard` measures from.
         """
-        normal = NormalMixture([1], [np.zeros(points.shape[1])], [1])
-        standard = Scorer(NORMAL_DEPTH, Reference(normal, n_jobs=1))
-        for (statistic, ridge), alike in groupby(choices, lambda c: (c.statistic, c.ridge)):
-            first, *others = alike
-            if first.bandwidth is None:
-                for choice in (first, *others):
-                    white = (points - self.means[:, None]) @ inverse_root(self._covariances(choice))
-                    keys = standard.score(white.reshape(-1, 1, points.shape[1])).key
-                    yield keys.reshape(len(white), -1).T
-                continue
+        normal = [choice for choice in choices if choice.bandwidth is None]
+        for block in blocks(len(normal), len(self.means) * points.size + self.own.size):
+            roots = inverse_root(np.array([*map(self._covariances, normal[block])]))
+            white = (points - self.means[:, None]) @ roots
+            keys = standard.score(white.reshape(-1, 1, points.shape[1])).key
+            yield from keys.reshape(white.shape[:3]).mT
+        kernels = choices[len(normal) :]
+        for (statistic, ridge), alike in groupby(kernels, lambda c: (c.statistic, c.ridge)):
             matrix = inverse_root(ridged(self.pooled, ridge))
-            bandwidths = [(choice.bandwidth or 0) * self.rule for choice in (first, *others)]
+            bandwidths = [(choice.bandwidth or 0) * self.rule for choice in alike]
             found, options = [], {"bandwidth": self.rule, "dimensions": 1}
             for group in self.rows:
                 reference = standard.reference.of_kind(Kind.of_rows(group @ matrix))
@@ -130,11 +129,12 @@ class Automatic:
         if self.count < 2 or len(self.held_out) < 2:
             return CHOICES[1]
         choices = tuple(choice for choice in CHOICES if densities or choice.bandwidth is None)
-        losses = {}
+        losses, origin = {}, np.zeros(self.rows[0].shape[1])
+        standard = Scorer(NORMAL_DEPTH, Reference(NormalMixture([1], [origin], [1]), n_jobs=1))
         for unskewed in paced((False, True)):
             keys = np.empty((len(choices), len(self.held_out), self.count))
             for groups, held, points in self._folds_of(unskewed, self.held_out):
-                keys[:, held] = [*groups.keys(choices, points)]
+                keys[:, held] = [*groups.keys(choices, points, standard)]
                 for k, choice in enumerate(choices if rule == "bayes" else ()):
                     keys[k, held] = -groups.log_densities(choice)(keys[k, held])
             for choice, found in zip(paced(choices), keys, strict=True):

@@ -300,7 +300,9 @@ def test_priors_allow_for_unequal_spreads(rng):
 def test_the_automatic_choice_scores_the_depths_that_it_would_use(rng):
     groups = _Groups(rng.standard_normal((60, 3)), np.arange(60) // 25, 3)
     points = 3 * rng.standard_normal((20, 3))
-    for choice, keys in zip(CHOICES, groups.keys(CHOICES, points), strict=True):
+    normal = dk.NormalMixture([1], [np.zeros(points.shape[1])], [1])
+    standard = dk.Scorer("mahalanobis", dk.Reference(normal))
+    for choice, keys in zip(CHOICES, groups.keys(CHOICES, points, standard), strict=True):
         expected = groups.depths(choice, {})(points[:, None]).keys
         np.testing.assert_allclose(keys, expected, rtol=1e-6, atol=1e-5)
 
