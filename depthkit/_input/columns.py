@@ -130,8 +130,10 @@ def _is_meant_as_numbers(distinct: list[Any], counts: Array, held: str) -> bool:
     """Any cell that is then no number is an error."""
     if held != "string":
         return held not in ("time", "interval", "bytes")
-    least = 1 if are_mostly_single(counts) else _MANY_VALUES
-    return _are_nearly_all(_are_numbers(distinct), counts, least)
+    marked = _are_numbers(distinct)
+    # A word in one cell is a slip. One that repeats among few values, as "3+" does, is a level.
+    is_clear = are_mostly_single(counts) or counts[~marked].sum() == 1
+    return _are_nearly_all(marked, counts, 1 if is_clear else _MANY_VALUES)
 
 
 def _are_nearly_all(marked: Array, counts: Array, least: int) -> bool:

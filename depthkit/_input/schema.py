@@ -202,7 +202,7 @@ def _pooled(parts: list[Any]) -> Any:
 
 
 def _chosen(columns: Any, names: list[Hashable]) -> list[int]:
-    chosen = [columns] if np.ndim(columns) == 0 else list(columns)
+    chosen = [columns] if np.isscalar(columns) else list(columns)
     for each in chosen:
         if names.count(each) != 1 or isinstance(each, bool | np.bool_):
             hint = suggest(str(each), [*map(str, names[:1000])])
@@ -260,6 +260,6 @@ def _report(schema: Schema, name: str) -> None:
     pairs = [f"{levels} in {label!r}" for (label, _), levels in alike.items() if len(levels) > 1]
     if pairs:
         warn(
-            f"These levels differ only in letter case or spaces, and stay apart: "
+            f"These levels differ only in letter case, spaces or type, and stay apart: "
             f"{', '.join(pairs[:_MOST_SHOWN])}{' and more' * (len(pairs) > _MOST_SHOWN)}."
         )

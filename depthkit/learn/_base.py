@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
@@ -196,8 +196,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _table(self, X: Any, fitting: bool) -> Table:
         """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""
-        may_be_incomplete = self._takes_missing_values or self._takes_classes
-        missing = may_be_incomplete if fitting else self._kind.has_missing_values
+        missing = get_tags(self).input_tags.allow_nan if fitting else self._kind.has_missing_values
         if isinstance(X, Table) or (found := contents(X, "X")).columns is not None:
             table = read_table(X, "X", missing=missing)
             check_array(table.values, estimator=self, ensure_all_finite=False)

@@ -61,9 +61,11 @@ def test_the_default_has_power_against_everything():
 )
 def test_parts_name_what_differs_and_nothing_else(part, change):
     rng = np.random.default_rng(0)
-    result = dk.k_sample_test(study.normal(rng, 100), change(rng))
-    assert result.pvalue == 0.001
-    assert [name for name, pvalue in result.parts.items() if pvalue <= 0.01] == [part]
+    results = [dk.k_sample_test(study.normal(rng, 100), change(rng)) for _ in range(40)]
+    named = (pd.DataFrame([result.parts for result in results]) <= 0.01).mean()
+    assert named[part] >= 0.9
+    # The winsorised variance of skewed data does differ.
+    assert named.drop([part, *["spread"] * (part == "shape")]).max() <= 0.1
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,7 @@ def test_the_type_of_a_column(cells, expected):
     ("cells", "message"),
     [
         ([*map(str, range(20)), "n/a"], "'n/a' in place of a real number at row 20, column 'c'"),
+        ([*"12345" * 5, "?"], r"'\?' in place of a real number at row 25"),
         ([1, 2, 2, "?"], r"'\?' in place of a real number at row 3"),
         ([*map(str, range(20))], "'0' in place of a real number at row 0"),
         (["2020-01-01", "2020-01-02", "soon"], "'soon' in place of a date at row 2"),

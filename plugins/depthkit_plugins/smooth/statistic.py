@@ -69,6 +69,8 @@ class Smooth(dk.Statistic):
         if not isinstance(parts, Mapping | None):
             raise TypeError(f"parts must be a dict such as {{'location': 0}}, not {parts!r}.")
         self.reference, self.factors = reference, {part: 1.0 for part, _ in WEIGHTS.values()}
+        # With one column T takes a few values that depend on m, and folds give all fits one m.
+        self.slow_fit = reference.dimension == 1 or None
         for part, factor in (parts or {}).items():
             name = f"parts[{options.choice('part', part, self.factors)!r}]"
             self.factors[part] = 0.0 if factor == 0 else options.number(name, factor, above=0)
