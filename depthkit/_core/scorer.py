@@ -351,13 +351,16 @@ class Scorer:
         return key + (rest.statistic.constant(len(rows)) - self.statistic.constant(len(rows)))
 
     @one_job
-    def leave_out_folds(self, rows: Array) -> Array:
-        """Return the (2, k) varying parts and keys of reference rows, each without its fold."""
+    def leave_out_folds(self, rows: Array, points: Array | None = None) -> Array:
+        """Return the (2, k) varying parts and keys of reference rows, each without its fold.
+
+        (k, 1, d) `points` take the rows' place.
+        """
+        points = self.reference.rows[rows, None] if points is None else points
         parts = np.empty((2, len(rows)))
         for fold, left_out in paced(self.reference.folds()):
             if (held := np.isin(rows, fold)).any():
-                points = self.reference.rows[rows[held], None]
-                parts[:, held] = self.without(left_out).score(points).computed()
+                parts[:, held] = self.without(left_out).score(points[held]).computed()
         return parts
 
 

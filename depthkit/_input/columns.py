@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._runtime.checks import is_real
 from .._runtime.types import Array
 from .times import UTC_OFFSET, as_numbers
 
@@ -49,7 +50,8 @@ class Column(NamedTuple):
                 f"one of {self.levels}",
             )
         elif self.type == "number":
-            values, wanted = [_number(each) for each in distinct], "a real number"
+            values = [float(each) if is_real(each) else np.nan for each in distinct]
+            wanted = "a real number"
         elif self.type == "date":
             values, wanted = self._days(_dates(distinct), refuse), "a date"
         else:
@@ -140,11 +142,6 @@ def _are_nearly_all(marked: Array, counts: Array, least: int) -> bool:
     one_word = np.count_nonzero(~marked) == 1 and np.count_nonzero(marked) > 1
     most_rows = counts[marked].sum() >= _NEARLY_ALL * counts.sum()
     return bool(np.count_nonzero(marked) >= least and (one_word or most_rows))
-
-
-def _number(cell: Any) -> float:
-    is_real = hasattr(cell, "__float__") and np.ndim(cell) == 0 and not np.iscomplexobj(cell)
-    return float(cell) if is_real and not isinstance(cell, str | np.datetime64) else np.nan
 
 
 def _are_numbers(cells: list[Any]) -> Array:

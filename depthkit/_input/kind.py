@@ -148,6 +148,11 @@ class Kind:
         schema = self.table.schema
         return [column.type for column in schema.used] if schema else ["number"] * self._width
 
+    @property
+    def _is_category(self) -> Array:
+        """Marks the columns of that type. Unlike `categorical`, it leaves out those of 0 and 1."""
+        return np.array([each == "category" for each in self.column_types])
+
     def why_no_coordinates(self, rows: Array, name: str) -> str | None:
         """Say what keeps (..., d) rows from a statistic of coordinates, if anything does."""
         if not self.has_missing_values or self.grid or not np.isnan(rows).any():

@@ -44,7 +44,7 @@ def finite_array(
     def refuse(error: type[Exception], position: Sequence[int], what: str, hint: str) -> Exception:
         return error(f"{name} has {what}{place_of(position, columns, labels)}. {hint}")
 
-    if raw.dtype == object and not raw.ndim and not _is_real(raw.item()):
+    if raw.dtype == object and not raw.ndim and not is_real(raw.item()):
         raise TypeError(f"{name} must be an array, a frame or a list, not a {type(data).__name__}.")
 
     mask = _mask(data)
@@ -104,10 +104,11 @@ def _first_non_number(cells: Array) -> tuple[int, ...] | None:
     if cells.dtype.kind == "c":
         places = np.argwhere(cells.imag != 0)
         return tuple(places[0]) if len(places) else None
-    return next((place for place, cell in np.ndenumerate(cells) if not _is_real(cell)), None)
+    return next((place for place, cell in np.ndenumerate(cells) if not is_real(cell)), None)
 
 
-def _is_real(cell: object) -> bool:
+def is_real(cell: object) -> bool:
+    """Whether a cell is a real number of any type."""
     refused = str | bytes | np.complexfloating | np.datetime64 | np.timedelta64 | np.ndarray
     return hasattr(cell, "__float__") and not isinstance(cell, refused | np.void)
 

@@ -85,7 +85,8 @@ def region(
         wanted.need_rows(model.reference, to_fit=0)
         found = Region(model, (1 - wanted.fraction) * (1 + 1e-9))
     elif (each_end := _wilks_rank(model, wanted)) and is_default(statistic):
-        found = Region(Depth(X, **options), each_end / model.reference.size)
+        ranks = Depth(model.reference.kind, **options | {"columns": None})
+        found = Region(ranks, each_end / model.reference.size)
     else:
         found = _tolerance_region(model, wanted)
     found.coverage, found.confidence = wanted

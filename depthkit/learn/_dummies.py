@@ -25,7 +25,7 @@ class Dummies:
 
     def __init__(self, kind: Kind, classes: Array, seed: int) -> None:
         rows, self._completed = kind.rows, kind.completed
-        self._is_category = np.array([each == "category" for each in kind.column_types])
+        self._is_category = kind._is_category
         self._is_mixed = kind.categorical is not None
         if not self._is_mixed:
             self.rows = self(rows)

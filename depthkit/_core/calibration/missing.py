@@ -12,7 +12,6 @@ import numpy as np
 from ..._input.row_index import RowIndex
 from ..._runtime.chunks import blocks
 from ..._runtime.types import Array, Computed
-from ..._runtime.waits import paced
 from ...rounding import thinned
 from ..reference import Reference
 from ..scorer import Scorer
@@ -77,9 +76,8 @@ class FoldKeys(HeldOutKeys):
         keys, is_new = np.empty(len(equal_rows)), equal_rows < 0
         if is_new.any():
             keys[is_new] = self._of_new_points.score(scores.patterns[is_new]).key
-        for fold, left_out in paced([] if is_new.all() else self.scorer.reference.folds()):
-            if (held := np.isin(equal_rows, fold)).any():
-                keys[held] = self.scorer.without(left_out).score(scores.patterns[held]).key
+        if (old := ~is_new).any():
+            keys[old] = self.scorer.leave_out_folds(equal_rows[old], scores.patterns[old])[1]
         return keys
 
     @cached_property
