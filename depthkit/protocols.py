@@ -103,12 +103,23 @@ class Contributions(Protocol):
         """Return each part's fraction for each of (q, d) points. A point's sum to 1."""
 
 
-@runtime_checkable
-class OutlierThreshold(Protocol):
-    """It knows which points are outliers. Otherwise the detector decides from the rows' keys."""
+class Expectation(NamedTuple):
+    """What the rest of its row says of each cell: (q, d) arrays, with NaN for a missing cell."""
 
-    def outlier_threshold(self) -> float:
-        """Return the key above which a point is an outlier."""
+    expected: Array
+    #: The ends of its usual range, or NaN for a category.
+    low: Array
+    high: Array
+    #: The row's most surprising cell counts as missing when the others are predicted.
+    surprise: Array
+
+
+@runtime_checkable
+class Expectations(Protocol):
+    """It predicts each cell from the rest of its row, for the detector's report."""
+
+    def expectation(self, points: Array) -> Expectation:
+        """Return that for (q, d) points."""
 
 
 @runtime_checkable

@@ -75,10 +75,11 @@ class Scorer:
         self.ignores_origin = self._class.ignores_origin(self._options) and (
             not reference.has_metric or reference.as_vectors().metric.ignores_origin
         )
-        self._needs_numbers = kind.has_missing_values and not (
-            self._class.takes in _OF_ANY_ROWS
-            and reference.metric_options.get("metric", "gower") == "gower"
-        )
+        by_gower = reference.metric_options.get("metric", "gower") == "gower"
+        #: Whether it takes categories and missing values as they are, with no metric.
+        self.takes_tables = self._class.takes == "tables"
+        takes_mixed = self.takes_tables or (self._class.takes in _OF_ANY_ROWS and by_gower)
+        self._needs_numbers = kind.has_missing_values and not takes_mixed
         if self._needs_numbers:
             self._check_numbers(kind, reference.rows, "reference")
         self._prepare(reference)
@@ -154,6 +155,11 @@ class Scorer:
     def _fits_anew(self) -> bool:
         fitted_metric = self._seen.measures_rows and self._seen.metric.fitted
         return bool(self.statistic.slow_fit) or fitted_metric
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether the T of a point may be as large as any, so that it shows how far out that is."""
+        return (self.statistic.bounds(1) or (0, math.inf))[1] == math.inf
 
     @property
     def fold_size(self) -> int:

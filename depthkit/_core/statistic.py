@@ -34,9 +34,10 @@ class Statistic(ABC):
 
     #: With "distances" the user may choose a `metric`. Rows may then be objects or precomputed
     #: distances, so look at them only through ``reference.metric``. With "curves" it gets them as
-    #: they are, with NaN where they were not observed: see ``reference.grid``. The other two see
-    #: curves as vectors. With "any" it gets every kind of data as it is, and perhaps a metric.
-    takes: ClassVar[Literal["coordinates", "distances", "curves", "any"]] = "coordinates"
+    #: they are, with NaN where they were not observed: see ``reference.grid``. With "any" it gets
+    #: every kind of data as it is, and perhaps a metric. The others see curves as vectors. With
+    #: "tables" it also gets NaN, and the codes of levels: see ``reference.kind.is_category``.
+    takes: ClassVar[Literal["coordinates", "tables", "distances", "curves", "any"]] = "coordinates"
     #: True if it takes objects without a metric, as a plain function does.
     takes_objects: ClassVar[bool] = False
     #: Other defaults of its options for curves as vectors, or None if it degenerates there.
@@ -57,6 +58,9 @@ class Statistic(ABC):
     #: True if its keys do not drift with the number of rows, as a mean does not but a sum does.
     #: Otherwise ranks and p-values find that out by trial.
     size_free: bool = False
+    #: True if T is minus the log of a point's p-value, by a scale that comes from the reference's
+    #: rows. `combined` and the outlier detector then take it as it is.
+    is_surprise: bool = False
     #: True if exchanging the pattern and the reference gives the same test, or nearly. Of two
     #: groups, only the smaller is then scored against the other.
     symmetric: bool = False

@@ -39,6 +39,9 @@ OF_MIXED_TABLES = MappingProxyType(
     | dict.fromkeys(("median", "rank_test"), "energy")
 )
 
+#: The detector's report takes the expected value of a cell from this.
+OF_CELLS = "cells"
+
 #: The classifiers search among these: for a normal class, and for one of any shape.
 NORMAL_DEPTH, KERNEL_DEPTH = "mahalanobis", "likelihood"
 

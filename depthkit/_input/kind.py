@@ -149,8 +149,10 @@ class Kind:
         return [column.type for column in schema.used] if schema else ["number"] * self._width
 
     @property
-    def _is_category(self) -> Array:
-        """Marks the columns of that type. Unlike `categorical`, it leaves out those of 0 and 1."""
+    def is_category(self) -> Array:
+        """Marks the coordinates of that type. Unlike `categorical`, none of only 0 and 1 is."""
+        if type(self).encode is not Kind.encode or self.grid:
+            return np.zeros(self.rows.shape[1], dtype=bool)
         return np.array([each == "category" for each in self.column_types])
 
     def why_no_coordinates(self, rows: Array, name: str) -> str | None:

@@ -17,7 +17,7 @@ class MetricSpace(Kind):
     has_coordinates = has_vectors = False
 
     def options_for(self, name: str, statistic: Any) -> Mapping[str, Any]:
-        if statistic.takes in ("coordinates", "curves"):
+        if statistic.takes in ("coordinates", "tables", "curves"):
             raise ValueError(
                 f"Statistic {name!r} needs coordinates, not {self.noun}. Choose one that takes a "
                 f"metric, such as {self.defaults['depth']!r}."

@@ -25,15 +25,15 @@ class MixedTable(IncompleteTable):
         """Marks the columns of categories, among which are those of only 0 and 1."""
         rows = self._encoded_sample[1]
         is_binary = ((rows == 0) | (rows == 1) | np.isnan(rows)).all(axis=0)
-        return np.asarray(is_binary | self._is_category)
+        return np.asarray(is_binary | self.is_category)
 
     def metric(self, rows: Array, options: Mapping[str, Any]) -> Metric:
         is_default = options in ({}, {"metric": "gower"})
         return self._gower.on(rows) if is_default else super().metric(rows, options)
 
     def why_no_coordinates(self, rows: Array, name: str) -> str | None:
-        if self._is_category.any():
-            return f"there are categories in {self._named(self._is_category)}"
+        if self.is_category.any():
+            return f"there are categories in {self._named(self.is_category)}"
         return super().why_no_coordinates(rows, name)
 
     def data(self, rows: Array) -> Any:

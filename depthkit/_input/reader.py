@@ -49,7 +49,7 @@ def read_kind(
 
 def _table_of(data: Any, metric: Any, name: str) -> Kind:
     """Complete numbers are read only once. Any other fault is raised by the second reading."""
-    if not _is_typed(data, metric):
+    if not is_typed(data, metric):
         with suppress(ValueError):
             return object.__new__(Kind).like(data, name)
     mixed = object.__new__(MixedTable).like(data, name)
@@ -58,14 +58,15 @@ def _table_of(data: Any, metric: Any, name: str) -> Kind:
     return mixed
 
 
-def _is_typed(data: Any, metric: Any) -> bool:
+def is_typed(data: Any, metric: Any) -> bool:
+    """Whether a table has more than numbers, or is to be measured as if it had."""
     has_types = isinstance(data, Table) and data.schema and not data.schema.has_only_numbers
     return bool(has_types or (isinstance(metric, str) and metric == "gower"))
 
 
 def is_mixed(table: Table, metric: Any) -> bool:
     """Whether a table has more than complete numbers, or is to be measured as if it had."""
-    return _is_typed(table, metric) or bool(np.isnan(table.values).any())
+    return is_typed(table, metric) or bool(np.isnan(table.values).any())
 
 
 def kind_of(data: Any, metric: Any = None, objects: bool = False) -> type[Kind]:

@@ -43,8 +43,8 @@ class Schema(NamedTuple):
     def has_only_numbers(self) -> bool:
         return all(column.type == "number" for column in self.used)
 
-    def read(self, data: Any, name: str, missing: bool = True) -> Table:
-        """Encode a table, one row, or an array of patterns."""
+    def cells(self, data: Any, name: str) -> tuple[list[Any], Any, tuple[int, ...] | None]:
+        """Return a Series for each used column, the rows' labels, and the shape of an array."""
         is_row = is_series(data) and len(self.used) > 1
         by_name = self.is_frame and (is_frame(data) or is_row)
         shape: tuple[int, ...] | None = None
@@ -54,13 +54,17 @@ class Schema(NamedTuple):
         elif not is_pandas(data, "DataFrame"):
             data, shape = self._rows_of(data, name)
         places = self._places([*data], name) if by_name else self._positions(data, name)
-        parts = []
-        for column, place, label in zip(self.used, places, self.used_names, strict=True):
+        return [data.iloc[:, place] for place in places], labels, shape
+
+    def read(self, data: Any, name: str, missing: bool = True) -> Table:
+        """Encode a table, one row, or an array of patterns."""
+        (given, labels, shape), parts = self.cells(data, name), []
+        for column, cells, label in zip(self.used, given, self.used_names, strict=True):
 
             def refuse(row: int, what: str, label: Hashable = label) -> Exception:
                 return TypeError(f"{name} has {what}{place_of((row, 0), [label], labels)}. {_HINT}")
 
-            parts.append(column.encode(data.iloc[:, place], refuse))
+            parts.append(column.encode(cells, refuse))
         names = self.used_names
         table = read_contents(Contents(None, parts, names, labels), name, missing=missing)
         values = table.values if shape is None else table.values.reshape(*shape, len(names))

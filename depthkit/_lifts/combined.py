@@ -1,6 +1,7 @@
 """Makes one statistic from named, weighted parts."""
 
 import math
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -10,7 +11,7 @@ import numpy as np
 from .. import options as check
 from .._core.arguments import name_of
 from .._core.calibration.permutation import TermsOf
-from .._core.calibration.surprise import Surprise
+from ..surprise import Surprise
 from .._core.reference import Reference
 from .._core.registry import StatisticLike, expanded, options_of, statistics, takes_metric
 from .._core.scorer import Scorer
@@ -128,7 +129,8 @@ class _Combined(Lift):
 
     def options_of(self, names: Iterable[str]) -> list[str]:
         inner = self.inner
-        return [n for n in names if n == "fitted" or any(options_of(part, [n]) for part in inner)]
+        own = ("fitted", "novelty")
+        return [n for n in names if n in own or any(options_of(part, [n]) for part in inner)]
 
     def bind(
         self, name: str, given: Mapping[str, Any], others: Collection[str]
@@ -142,7 +144,9 @@ class _Combined(Lift):
             _Part(part, target, {k: own[k] for k in options_of(target, own)}, w / sum(self.weights))
             for part, target, w in zip(self.parts, self.inner, self.weights, strict=True)
         ]
-        return CombinedStatistic, {"parts": parts, "is_named": self.is_named, "fitted": fitted}
+        novelty = check.flag("novelty", own.get("novelty", False))
+        settings = {"is_named": self.is_named, "fitted": fitted, "novelty": novelty}
+        return CombinedStatistic, {"parts": parts, **settings}
 
 
 class CombinedStatistic(Statistic):
@@ -152,9 +156,9 @@ class CombinedStatistic(Statistic):
     threaded = False
 
     def __init__(
-        self, reference: Reference, parts: list[_Part], is_named: bool, fitted: Any
+        self, reference: Reference, parts: list[_Part], is_named: bool, fitted: Any, novelty: bool
     ) -> None:
-        self.parts, self.is_named = parts, is_named
+        self.parts, self.is_named, self.novelty = parts, is_named, novelty
         self.scorers = [
             Scorer(
                 part.statistic,
@@ -171,20 +175,23 @@ class CombinedStatistic(Statistic):
         self.size_free = all(each.size_free for each in every)
         self.slow_fit = any(scorer.refits_slowly for scorer in self.scorers)
         all_rows = not self.slow_fit and reference.law is None and reference.size <= _NULL_POINTS
-        self.exact = all_rows and all(scorer.exact for scorer in self.scorers)
+        calibrated = all_rows or all(each.is_surprise for each in every)
+        self.exact = calibrated and all(scorer.exact for scorer in self.scorers)
         self.remedy = " ".join(dict.fromkeys(each.remedy for each in every if each.remedy))
-        self._surprises = {1: [Surprise(*each[1]) for each in fitted]} if fitted else {}
+        self.is_surprise = any(scorer.is_unbounded for scorer in self.scorers)
+        self._nulls = {1: [np.array(each[1]) for each in fitted]} if fitted else {}
+        self._surprises: dict[int, list[Callable[[Array], Array]]] = {}
 
     @cached_property
     def settled(self) -> Mapping[str, Any]:  # type: ignore[override]
-        """Each part's own choices and its scale, as plain data."""
+        """Each part's own choices and its null keys, as plain data."""
         if self.sizes[0] > 1 or self.scorers[0].reference.size < 2:
             return {}
-        pairs = zip(self.scorers, self._surprises_of(1), strict=True)
-        return {"fitted": [(dict(scorer.statistic.settled), tuple(s)) for scorer, s in pairs]}
+        pairs = zip(self.scorers, self._nulls_of(1), strict=True)
+        return {"fitted": [(dict(s.statistic.settled), null.tolist()) for s, null in pairs]}
 
     def bounds(self, size: int) -> tuple[float, float]:
-        return 0.0, math.inf
+        return 0.0, math.inf if self.is_surprise else sys.float_info.max
 
     def cost(self, size: int) -> Cost:
         costs = [scorer.statistic.cost(size) or _USUAL_COST for scorer in self.scorers]
@@ -230,16 +237,26 @@ class CombinedStatistic(Statistic):
         each = zip(self.parts, self._surprises_of(size), keys, strict=True)
         return np.array([math.log(part.weight) + surprise(own) for part, surprise, own in each])
 
-    def _surprises_of(self, size: int) -> list[Surprise]:
+    def _surprises_of(self, size: int) -> list[Callable[[Array], Array]]:
         if size not in self._surprises:
             self._surprises[size] = [
-                Surprise.of(self._null(scorer, size)) for scorer in self.scorers
+                Surprise(null, gaps=size == 1 and scorer.is_unbounded and not self.novelty)
+                if len(null)
+                else np.asarray
+                for scorer, null in zip(self.scorers, self._nulls_of(size), strict=True)
             ]
         return self._surprises[size]
 
+    def _nulls_of(self, size: int) -> list[Array]:
+        if size not in self._nulls:
+            self._nulls[size] = [self._null(scorer, size) for scorer in self.scorers]
+        return self._nulls[size]
+
     def _null(self, scorer: Scorer, size: int) -> Computed:
-        """A part's keys for points or patterns that do come from the reference."""
+        """A part's keys for points or patterns from the reference, unless it needs no scale."""
         reference, count = scorer.reference, _NULL_POINTS if size == 1 else _NULL_PATTERNS
+        if size == 1 and scorer.statistic.is_surprise:
+            return np.empty(0)
         if reference.law is None and reference.size <= size:
             raise ValueError(
                 f"A combination is calibrated on the reference, which needs over {size} rows for "

@@ -22,7 +22,7 @@ from .._input.curves import Curves
 from .._input.defaults import is_default
 from .._input.kind import IncompleteTable, Kind
 from .._input.mixed import MixedTable
-from .._input.reader import is_mixed, kind_of, read_kind
+from .._input.reader import is_mixed, is_typed, kind_of, read_kind
 from .._input.schema import schema_of
 from .._input.tables import Table, check_not_empty, read_table
 from .._runtime.types import Array
@@ -167,17 +167,24 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def _is_table(self) -> bool:
-        """Whether the data are a plain table, which gets scikit-learn's checks."""
-        return type(self._kind) in (Kind, IncompleteTable)
+        """Whether the data are a table, which gets scikit-learn's checks."""
+        return type(self._kind) in (Kind, IncompleteTable, MixedTable)
+
+    @property
+    def _scores_later_rows(self) -> bool:
+        """Whether it is fitted for the sake of new rows, whose row numbers would all be far out."""
+        return True
 
     def _read_sample(self, X: Any) -> Kind:
         metric, objects = self._keywords.get("metric"), takes_objects(self.statistic)
         if kind_of(X, metric, objects) is not Kind:
             return read_kind(X, metric, objects, "X", self.columns)
         X = X.table if isinstance(X, Kind) else _dense(opened(X, "X"))
-        schema = schema_of({"X": X}, self.columns, False) if self._takes_classes else None
+        if not (self._takes_classes or self._takes_missing_values):
+            return Kind(self._table(X, fitting=True))
+        schema = schema_of({"X": X}, self.columns, row_numbers=not self._scores_later_rows)
         table = self._table(schema.read(X, "X") if schema else X, fitting=True)
-        if self._takes_classes and is_mixed(table, metric):
+        if (is_mixed if self._takes_classes else is_typed)(table, metric):
             return MixedTable(table)
         return IncompleteTable(table) if self._completes else Kind(table)
 
@@ -190,7 +197,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         """Return new rows as the fitted depths take them."""
         check_is_fitted(self)
         kind = self._kind
-        if not (isinstance(X, Kind) or type(kind) not in (Kind, IncompleteTable, MixedTable)):
+        if self._is_table and not isinstance(X, Kind):
             X = _dense(X) if kind.table.schema else self._table(_dense(X), fitting=False)
         return kind.points(X).patterns[:, 0]
 

@@ -25,14 +25,14 @@ class Dummies:
 
     def __init__(self, kind: Kind, classes: Array, seed: int) -> None:
         rows, self._completed = kind.rows, kind.completed
-        self._is_category = kind._is_category
+        self.is_category = kind.is_category
         self._is_mixed = kind.categorical is not None
         if not self._is_mixed:
             self.rows = self(rows)
             return
         self._incomplete = np.isnan(rows).any(axis=0)
         folds = stratified_folds(classes, np.random.default_rng(seed))
-        coded = [_coding(values, classes, folds) for values in rows.T[self._is_category]]
+        coded = [_coding(values, classes, folds) for values in rows.T[self.is_category]]
         self._tables = [table for table, _ in coded]
         self.rows = np.hstack([*self._numbers(rows), *(own for _, own in coded)])
 
@@ -40,13 +40,13 @@ class Dummies:
         """Code (..., d) points."""
         if not self._is_mixed:
             return self._completed(points)
-        columns = np.moveaxis(points[..., self._is_category], -1, 0)
+        columns = np.moveaxis(points[..., self.is_category], -1, 0)
         pairs = zip(self._tables, columns, strict=True)
         coded = [table[_codes(values, len(table) - 1)] for table, values in pairs]
         return np.concatenate([*self._numbers(points), *coded], axis=-1)
 
     def _numbers(self, points: Array) -> tuple[Array, Array]:
-        numbers = self._completed(points)[..., ~self._is_category]
+        numbers = self._completed(points)[..., ~self.is_category]
         return numbers, np.isnan(points[..., self._incomplete])
 
 

@@ -32,8 +32,10 @@ class IncompleteScores:
     def __init__(self, ranking: Ranking, scores: Array, missing: Array) -> None:
         self.ranking, self.scores, self.missing = ranking, scores, missing
         self.inliers = ranking.inliers
-        self.rng = ranking.chosen.reference.rng
-        self.folds = self.rng("gap folds").permutation(len(scores)) % _FOLDS
+        # Neither a seed nor the order of the rows has a say.
+        self._order = np.lexsort([*ranking.rows.T, scores.clip(-1e30, 1e30).astype(np.float32)])
+        self.folds = self._order.argsort() % _FOLDS
+        self._is_native = all(s.takes_tables for s in (ranking.chosen, ranking.tie_breaker))
         self._maps: dict[Hashable, tuple[Array, Array]] = {}
 
     def __call__(self, points: Array, folds: Array | None = None) -> Array:
@@ -41,7 +43,11 @@ class IncompleteScores:
         raw, missing = self.completed(points, folds)[0], np.isnan(points)
         for key, alike in by_pattern(missing):
             if key not in self._maps:
-                self._maps[key] = self._map(masks_of(key, self.missing, self.rng("masks")))
+                masks = np.empty_like(self.missing)
+                masks[self._order] = masks_of(
+                    key, self.missing[self._order], np.random.default_rng(0)
+                )
+                self._maps[key] = self._map(masks)
             partial, complete = self._maps[key]
             beyond = raw[alike] + min(complete[0] - partial[0], 0)
             raw[alike] = np.where(
@@ -54,16 +60,17 @@ class IncompleteScores:
         scores, filled = np.empty(len(points)), np.empty(points.shape)
         folds = np.zeros(len(points), dtype=int) if folds is None else folds
         for fold in np.unique(folds):
-            ranking, completion = self._fits[fold]
+            ranking, completion = self.fits[fold]
             chosen = np.flatnonzero(folds == fold)
             for rows in (chosen[block] for block in blocks(len(chosen), points.shape[1], 2**21)):
-                tried = np.array([*completion.candidates(points[rows])])
+                some = points[rows]
+                tried = np.array([some] if self._is_native else [*completion.candidates(some)])
                 found = ranking(tried.reshape(-1, points.shape[1])).reshape(len(tried), -1)
                 scores[rows], filled[rows] = found.max(0), tried[found.argmax(0), range(len(rows))]
         return scores, filled
 
     @cached_property
-    def _fits(self) -> list[tuple[Ranking, Completion]]:
+    def fits(self) -> list[tuple[Ranking, Completion]]:
         """Without its fold, a row cannot be completed from itself."""
         rows, fits = self.ranking.rows, []
         for fold in np.unique(self.folds):

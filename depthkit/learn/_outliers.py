@@ -1,7 +1,7 @@
 """Outliers as the rows of least depth."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -10,54 +10,68 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .. import options as check
-from .._core.calibration.ranking import Ranking, pvalues_among, threshold_at
+from .._core.calibration.ranking import Ranking, threshold_at
 from .._core.depth import Depth
 from .._core.reference import Reference
 from .._core.registry import EtaLike, StatisticLike, options_of, statistics
 from .._core.scorer import Scorer
+from .._core.statistic import Lift
 from .._core.storage import stored_in
 from .._input.containers import labelled_like
 from .._input.defaults import is_default
 from .._input.kind import Kind
-from .._input.tables import Table
+from .._input.reader import labels_of
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
 from ..imputation import Completion, imputed
-from ..protocols import Contributions, OutlierThreshold
+from ..protocols import Contributions
 from ._base import DepthEstimator
 from ._contributions import contributions
-from ._incomplete import IncompleteScores
+from ._report import CellModel
+from ._row_scores import RowScores
 
 
 @stored_in("depthkit.learn")
 class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     """Flags the least deep rows, decides how many there are, and says why.
 
-    A training row is always scored against the others. A row with NaN is scored on the columns
-    that it has, and is as likely to be flagged as a complete one.
+    It takes tables with categories, dates and missing values, and curves. A training row is always
+    scored against the others.
 
     Parameters
     ----------
-    statistic : str, function or Statistic subclass, or a list to combine
+    statistic : str, function or Statistic subclass, or a list to combine; default "auto"
         "auto" is "outlyingness" for tables, "curve_outlyingness" for `Curves`, and "neighbors" with
         a `metric` among the `options`. It also orders the rows that another statistic ties, such
-        as all those outside a hull, and decides how many rows are outliers.
+        as all those outside a hull.
+    novelty : "auto" or bool, default "auto"
+        Whether the training rows are clean.
+
+        - False: they may hold outliers, and a small, distant cluster is flagged.
+        - True: none is trimmed, and a new row is usual if it is near any of them.
+        - "auto": True if `alpha` is set.
+    columns : list, optional
+        The columns to use. By default all but labels, and with `novelty` but row numbers too.
     eta : optional
         It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
-    contamination : "auto" or float
-        The fraction of the training rows to flag, as nearly as ties allow. "auto" flags as many as
-        stand out from the rest, which may be none. `alpha` overrides it.
+    contamination : "auto" or float, default "auto"
+        It is not used if `alpha` is set.
+
+        - "auto": flag the rows with a surprise of over 5, which may be none. If T is bounded, as
+          for "halfspace", flag as many as the default statistic would.
+        - float: the fraction of the training rows to flag, as nearly as ties allow.
     alpha : float, optional
         Flag the rows with a p-value of at most this: the rate of false alarms.
-    fdr : bool or str
+    fdr : bool or str, default False
         Adjust the p-values of each call to `predict` for false discoveries, by Benjamini and
         Hochberg's method or the named one of statsmodels' ``multipletests``. It needs `alpha`.
-    max_samples : int or None
+    max_samples : int or None, default 2000
         With more training rows, depths are taken among a seeded subsample of this size, so that
         the time is linear. Every row is still scored, and counts towards the p-values.
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default 0
+        Seeds that subsample, and any directions that another statistic draws.
     n_jobs, progress
         As for `Depth`.
 
@@ -67,6 +81,10 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         The `score_samples` of the training rows.
     offset_ : float
         The score below which a row is an outlier.
+
+    See Also
+    --------
+    depthkit.plot.outliers : Draws the flagged rows, with the values that were expected.
 
     Examples
     --------
@@ -84,6 +102,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         self,
         statistic: StatisticLike = "auto",
         *,
+        novelty: bool | str = "auto",
+        columns: Any = None,
         eta: EtaLike = None,
         options: Mapping[str, Any] | None = None,
         contamination: float | str = "auto",
@@ -97,6 +117,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         super().__init__(
             statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
         )
+        self.novelty, self.columns = novelty, columns
         self.contamination, self.alpha, self.fdr = contamination, alpha, fdr
         self.max_samples, self.progress = max_samples, progress
 
@@ -117,23 +138,21 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         """Return the depth of each row, or of its deepest completion, after η."""
         if self.eta == "pvalue":
             return self.pvalues(X)
-        rows = self._completed(self._read(X))
+        rows = self._read(X)
+        rows = self._scores.completed(rows)
         return self._model._at(rows)
 
     @one_job
     def score_samples(self, X: Any) -> Array:
         """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
-        return self._scores(self._read(X), self._ranking)
+        rows = self._read(X)
+        return self._scores(rows)
 
     @one_job
     def pvalues(self, X: Any) -> Computed:
         """Return the p-value of each row, for the hypothesis that it is like the training rows."""
         rows = self._read(X)
-        comparisons = [(self._null(), self._scores(rows, self._ranking.calibrated))]
-        # The rows outside the subsample were scored just as new ones are.
-        if len(others := np.delete(self.scores_, self._sample)):
-            comparisons.append((others, self._scores(rows, self._ranking)))
-        return pvalues_among(comparisons, self._numbers(rows) >= 0)
+        return self._scores.pvalues(rows)
 
     def decision_function(self, X: Any) -> Array:
         """Return the score less `offset_`: negative for outliers, before any `fdr`.
@@ -157,7 +176,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
         method = self.fdr if isinstance(self.fdr, str) else "fdr_bh"
         flagged, size = multipletests(pvalues, self.alpha, method)[0], len(self.scores_)
-        if len(pvalues) == size and (self._numbers(self._read(X)) >= 0).all():
+        if len(pvalues) == size and (self._scores.training.find(self._read(X)) >= 0).all():
             warnings.warn(
                 "The training rows' own p-values are ranks, among which fdr finds no discovery. "
                 "Fit on clean rows and predict on new ones, or use contamination.",
@@ -177,14 +196,14 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     def explain(self, X: Any) -> Any:
         """Return each column's contribution to each row's outlyingness: fractions that sum to 1.
 
-        A frame gives a frame, and a missing cell gets 0. Each row costs 2d scores, so pass the
-        flagged ones. Data without columns give a frame with the statistic's parts: for curves,
-        "magnitude", "shape" and "spike".
+        A frame gives a frame, and a missing cell gets 0. With a statistic of your choice each row
+        costs 2d scores, so pass the flagged ones. Data without columns give a frame with the
+        statistic's parts: for curves, "magnitude", "shape" and "spike".
         """
         check_is_fitted(self)
         kind, shape = self._kind, np.shape(to_pandas(X, "X")) if self._is_table else (len(X),)
         nothing = shape in ((0,), (0, self.n_features_in_))
-        rows = self._rows[:1] if nothing else self._read(X)
+        rows = kind.rows[:1] if nothing else self._read(X)
         if self._is_table:
             return labelled_like(X, self._contributions(rows)[: shape[0]], kind.columns)
         import pandas
@@ -196,6 +215,46 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         labels = None if nothing else kind.points(X).labels
         return parts[:0] if nothing else parts if labels is None else parts.set_axis(labels)
 
+    @one_job
+    def report(self, X: Any) -> Any:
+        """Return a frame with a line for each suspect cell of the rows of X that are flagged.
+
+        A row has a line for its most surprising cell, and for any other with a surprise of over 5.
+        The most outlying row comes first.
+
+        Returns
+        -------
+        DataFrame
+            `row` and `column` are labels, or positions in an array. `expected` is what the rest of
+            the row predicts in place of `value`. 95% of the values of such rows lie from `low` to
+            `high`, which are NaN for a category.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"feet": range(50), "inches": range(0, 600, 12)})
+        >>> frame.loc[20, "inches"] = 2400
+        >>> DepthOutlierDetector().fit(frame).report(frame)[["row", "column", "value", "expected"]]
+           row  column   value  expected
+        0   20  inches  2400.0     240.0
+        """
+        import pandas
+
+        flagged, rows = self._flagged_cells(X)
+        labels = pandas.RangeIndex(len(rows)) if labels_of(X) is None else labels_of(X)
+        return self._cells().report(X, rows, flagged, labels)
+
+    def _flagged_cells(self, X: Any) -> tuple[Array, Array]:
+        """The numbers of the flagged rows, the most outlying first, and all the rows."""
+        rows = self._read(X)
+        if not (self._is_table or self._kind.has_coordinates):
+            raise ValueError(
+                f"This shows cells, which {self._kind.noun} lack. Use explain, or for curves "
+                "dk.plot.magnitude_shape."
+            )
+        flagged = np.flatnonzero(self.predict(X) == -1)
+        return flagged[np.argsort(self._scores(rows[flagged]), kind="stable")], rows
+
     def _with_parts(self) -> Contributions:
         for scorer in (self._ranking.chosen, self._ranking.tie_breaker):
             if statistic := scorer.fast_path(Contributions):
@@ -205,60 +264,74 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             f"{self._model.scorer.name!r} has no parts. Those of dk.combined have."
         )
 
+    @property
+    def _ranking(self) -> Ranking:
+        return self._scores.ranking
+
+    @property
+    def _scores_later_rows(self) -> bool:
+        if isinstance(self.novelty, str):
+            check.choice("novelty", self.novelty, ["auto"])
+            return self.alpha is not None
+        return check.flag("novelty", self.novelty)
+
     def _contributions(self, rows: Array) -> Array:
-        ranking = self._ranking
+        ranking, scores = self._ranking, self._scores
+        if self._kind.is_category.any() or ranking.chosen.takes_tables:
+            return self._cells().contributions(rows)
         typical, known = Completion(ranking.rows[ranking.inliers]), ~np.isnan(rows)
-        return contributions(ranking, self._sample_scores, typical, self._completed(rows), known)
+        return contributions(ranking, scores.of_sample, typical, scores.completed(rows), known)
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
-        fraction = self._checked_fraction(len(rows))
-        self._rows, rng = rows, np.random.default_rng([self._keywords["rng"], 1])
-        self._training = Reference(self._kind, metric=self._keywords.get("metric"))
-        self._sample = _subsample(rows, self.max_samples, rng, self._is_table)
-        sample, missing = self._kind.among(self._sample), np.zeros((len(self._sample), 1), bool)
-        if self._is_table:
-            missing = np.isnan(sample.rows)
-            sample = Kind(Table(imputed(sample.rows, rng)))
-        self._model, tie_breaker = self._depths_of(sample, fraction)
-        self._ranking = Ranking(self._model.scorer, tie_breaker, choices.get("gap"))
-        stored = "scores" in choices and not missing.any()
-        self._sample_scores = choices["scores"][self._sample] if stored else self._ranking.of_rows()
-        # Only some calls need p-values or meet missing values, so those are prepared on first use.
-        self._incomplete = cache(
-            partial(IncompleteScores, self._ranking, self._sample_scores, missing)
-        )
-        self.scores_ = choices["scores"] if "scores" in choices else self._training_scores(missing)
-        own = self.scores_[self._sample]
-        self._null = cache(partial(_null_scores, self._ranking, own, missing))
-        if fraction := self.alpha or fraction:
-            self.offset_ = threshold_at(self.scores_, fraction)
+        fraction, kind = self._checked_fraction(len(rows)), self._kind
+        novelty, metric = self._scores_later_rows, self._keywords.get("metric")
+        rng = np.random.default_rng([self._keywords["rng"], 1])
+        numbers = _subsample(rows, self.max_samples, rng, self._is_table)
+        statistic, sample = kind.chosen(self.statistic, "outliers", metric), kind.among(numbers)
+        rate = self.alpha or fraction
+        # A stated rate holds for incomplete rows only if those are calibrated on their own.
+        takes = getattr(statistics().resolve(statistic)[1], "takes", None)
+        if imputes := self._is_table and bool(rate or takes != "tables"):
+            sample = kind.like(kind.table._replace(values=imputed(sample.rows)))
+        about_rows = {"novelty": novelty} | ({"contamination": fraction} if fraction else {})
+        self._model, tie_breaker = self._depths_of(statistic, sample, about_rows)
+        ranking = Ranking(self._model.scorer, tie_breaker, novelty, choices.get("gap"))
+        training = Reference(kind, metric=metric)
+        self._scores = RowScores(training, numbers, ranking, imputes, choices.get("scores"))
+        self._cells = cache(partial(_cell_model, kind, numbers, ranking))
+        self.scores_ = self._scores.of_training
+        if rate:
+            self.offset_ = threshold_at(self.scores_, rate)
         else:
-            self.offset_ = self._ranking.automatic_threshold(self._sample_scores)
+            self.offset_ = ranking.automatic_threshold(self._scores.of_sample)
+        if choices:  # A stored detector is loaded to serve.
+            self._scores.warm_up(pvalues=self.alpha is not None)
 
-    def _depths_of(self, sample: Kind, contamination: float | None) -> tuple[Depth, Scorer]:
-        """The user's depth, and the statistic that orders its ties and says how many to flag."""
+    def _depths_of(
+        self, statistic: Any, sample: Kind, about_rows: dict[str, Any]
+    ) -> tuple[Depth, Scorer]:
+        """The user's depth, and the statistic that orders its ties."""
 
         def prepared(statistic: Any, keywords: dict[str, Any]) -> Depth:
             target = statistics().resolve(statistic)[1]
-            if contamination and isinstance(target, type) and options_of(target, ["contamination"]):
-                keywords = {"contamination": contamination} | keywords
+            taken = options_of(target, about_rows) if isinstance(target, type | Lift) else []
+            keywords = {name: about_rows[name] for name in taken} | keywords
             return Depth(sample, statistic, progress=self.progress, **keywords)
 
-        metric = self._keywords.get("metric")
-        model = prepared(sample.chosen(self.statistic, "outliers", metric), self._keywords)
-        has_threshold = model.scorer.fast_path(OutlierThreshold)
-        if is_default(self.statistic) or has_threshold or not (sample.has_vectors or metric):
+        model, metric = prepared(statistic, self._keywords), self._keywords.get("metric")
+        needs_metric = not (sample.has_vectors or self._is_table)
+        is_enough = is_default(self.statistic) or model.scorer.statistic.is_surprise
+        if is_enough or (needs_metric and not metric):
             return model, model.scorer
-        shared = ["rng", "n_jobs"] if sample.has_vectors else ["rng", "n_jobs", "metric"]
-        default = prepared(sample.defaults["outliers"], {k: self._keywords[k] for k in shared})
-        return model, default.scorer
+        shared = {k: self._keywords[k] for k in ["rng", "n_jobs", *["metric"] * needs_metric]}
+        return model, prepared(sample.defaults["outliers"], shared).scorer
 
     def _choices(self) -> dict[str, Any]:
         # The stored format calls the spacing "gap".
         return super()._choices() | {"scores": self.scores_, "gap": self._ranking.spacing}
 
     def _checked_fraction(self, size: int) -> float | None:
-        """Check the parameters, and return `contamination` if it is a number."""
+        """Check the parameters, and return `contamination` if it is a number that counts."""
         if self.alpha is not None:
             check.number("alpha", self.alpha, above=0, most=0.5)
         elif self.fdr:
@@ -274,47 +347,13 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         if isinstance(self.contamination, str):
             check.choice("contamination", self.contamination, ["auto"])
             return None
-        return check.number("contamination", self.contamination, above=0, most=0.5)
+        fraction = check.number("contamination", self.contamination, above=0, most=0.5)
+        return None if self.alpha else fraction
 
-    def _training_scores(self, missing: Array) -> Array:
-        rows, own = self._rows, np.array(self._sample_scores)
-        if (partial := missing.any(axis=1)).any():
-            incomplete = self._incomplete()
-            own[partial] = incomplete(rows[self._sample[partial]], incomplete.folds[partial])
-        scores = self._new_scores(rows, self._ranking) if len(own) < len(rows) else own
-        # All the duplicates of a row of the subsample get the score of its first.
-        duplicates = self._training.among(self._sample).find(rows)
-        return np.where(duplicates >= 0, own[duplicates], scores)
 
-    def _scores(self, rows: Array, score: Callable[[Array], Array]) -> Array:
-        numbers = self._numbers(rows)
-        scores: Array = self.scores_[numbers]
-        if (new := numbers < 0).any():
-            scores[new] = self._new_scores(rows if new.all() else rows[new], score)
-        return scores
-
-    def _new_scores(self, rows: Array, score: Callable[[Array], Array]) -> Array:
-        if not (partial := self._is_incomplete(rows)).any():
-            return score(rows)
-        scores = np.empty(len(rows))
-        scores[partial], scores[~partial] = self._incomplete()(rows[partial]), score(rows[~partial])
-        return scores
-
-    def _numbers(self, rows: Array) -> Array:
-        """The training row that each row equals, or −1."""
-        if self._is_table and np.array_equal(rows, self._rows):
-            return np.arange(len(rows))
-        return self._training.find(rows)
-
-    def _is_incomplete(self, rows: Array) -> Computed:
-        """Whether each row must be completed. Other kinds go to their statistic as they are."""
-        return np.isnan(rows).any(axis=1) if self._is_table else np.zeros(len(rows), dtype=bool)
-
-    def _completed(self, rows: Array) -> Array:
-        if (partial := self._is_incomplete(rows)).any():
-            rows = np.array(rows)
-            rows[partial] = self._incomplete().completed(rows[partial])[1]
-        return rows
+def _cell_model(kind: Kind, sample: Array, ranking: Ranking) -> CellModel:
+    inliers = ranking.inliers | ranking.novelty
+    return CellModel(kind.among(sample[inliers] if inliers.sum() > 1 else sample))
 
 
 def _subsample(rows: Array, most: int | None, rng: np.random.Generator, is_table: bool) -> Array:
@@ -328,6 +367,3 @@ def _subsample(rows: Array, most: int | None, rng: np.random.Generator, is_table
     return np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
 
 
-def _null_scores(ranking: Ranking, scores: Array, missing: Array) -> Array:
-    """Those of the subsample. An incomplete row was scored just as a new one is."""
-    return np.where(missing.any(axis=1), scores, ranking.null())

@@ -1,19 +1,15 @@
 """Real-valued scores with every tie ordered, and the thresholds that flag outliers among them."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
 from ..._runtime.types import Array, Computed
-from ...protocols import OutlierThreshold
-from ...scale import Scale, median
+from ...scale import median
+from ...surprise import OUTLIER, Surprise
 from ..scorer import Scorer
-from .evidence import count_at_least
 from .held_out import HeldOutKeys
 
-# For a statistic with no threshold of its own, in standard deviations of its keys' upper side.
-_FAR_OUT = 5
 # So many of the most outlying inliers are moved outward, in steps of 15%, until they are outliers.
 _ROWS_MOVED, _STEPS_OUTWARD = 15, 1.15 ** np.arange(1, 41)
 
@@ -24,16 +20,22 @@ class Ranking:
     Parameters
     ----------
     chosen, tie_breaker : Scorer
-        On one reference. They may be the same. The second also decides how many rows are outliers.
+        On one reference. They may be the same. The second also decides how many rows are outliers,
+        if the first is bounded.
+    novelty : bool
+        Whether the rows are clean, so that a clump of them is no outlier.
     spacing : float, optional
         The least difference between two keys of the rows, if that is known.
     """
 
-    def __init__(self, chosen: Scorer, tie_breaker: Scorer, spacing: float | None = None) -> None:
+    def __init__(
+        self, chosen: Scorer, tie_breaker: Scorer, novelty: bool, spacing: float | None = None
+    ) -> None:
         self.chosen, self.tie_breaker, self.rows = chosen, tie_breaker, chosen.reference.rows
         self._numbers = np.arange(len(self.rows))
         scorers = [chosen] if chosen is tie_breaker else [chosen, tie_breaker]
         self._held_out = [HeldOutKeys(scorer, self._numbers) for scorer in scorers]
+        self._decider, self.novelty = self._held_out[0 if chosen.is_unbounded else -1], novelty
         if spacing is not None:
             self.spacing = spacing
 
@@ -44,14 +46,14 @@ class Ranking:
     def without(self, rows: Array) -> "Ranking":
         """Return the same ranking, fitted without these rows of the reference."""
         rest = [each.scorer.without(rows) for each in self._held_out]
-        return Ranking(rest[0], rest[-1], self.spacing)
+        return Ranking(rest[0], rest[-1], self.novelty, self.spacing)
 
     def of_rows(self) -> Computed:
         """Score each reference row against the others. Duplicates get one score."""
         return self._ordered(*(each.of_rows(self._numbers) for each in self._held_out))
 
     def null(self) -> Computed:
-        """Return the scores that the rows would get as new points, for `pvalues_among`."""
+        """Return the scores that the rows would get as new points."""
         return self._ordered(*(each.null(self._numbers) for each in self._held_out))
 
     def calibrated(self, points: Array) -> Computed:
@@ -68,7 +70,7 @@ class Ranking:
 
     @cached_property
     def inliers(self) -> Computed:
-        """Marks the rows that the tie-breaker does not find far out."""
+        """Marks the rows that are not far out."""
         return self._outlyingness <= self._limit
 
     def automatic_threshold(self, scores: Array) -> float:
@@ -79,7 +81,10 @@ class Ranking:
         """
         if self.chosen is self.tie_breaker:
             return -self._limit
-        edge = np.median(self._ordered(self._keys_at_the_limit(), np.array(self._limit)))
+        if self._decider.scorer is self.chosen:  # Whatever ties with the limit is within it.
+            edge = self._ordered(np.array(self._limit), np.array(1e300))
+        else:
+            edge = np.median(self._ordered(self._keys_at_the_limit(), np.array(self._limit)))
         ordered, count = np.sort(scores), int(np.count_nonzero(~self.inliers))
         least = np.nextafter(ordered[count - 1], np.inf) if count else -np.inf
         return float(min(max(edge, least), ordered[min(count, len(scores) - 1)]))
@@ -97,18 +102,14 @@ class Ranking:
 
     @property
     def _outlyingness(self) -> Array:
-        return self._held_out[-1].of_rows(self._numbers)
+        return self._decider.of_rows(self._numbers)
 
     @cached_property
     def _limit(self) -> float:
-        """The tie-breaker's key above which a point is an outlier."""
-        if own := self.tie_breaker.fast_path(OutlierThreshold):
-            return own.outlier_threshold()
-        keys = self._outlyingness.clip(-1e300, 1e300)
-        upper = Scale.of_side(keys, median(keys), 1)
-        # A lone key above all the others is its own side's scale, but not that of both sides.
-        few = np.count_nonzero(keys > upper.centre) < len(keys) / 4
-        return float(upper.centre + _FAR_OUT * (Scale.of(keys) if few else upper).spread)
+        """The deciding key above which a point is an outlier."""
+        if self._decider.scorer.statistic.is_surprise:
+            return OUTLIER
+        return Surprise(self._outlyingness, gaps=not self.novelty).threshold
 
     def _ordered(self, keys: Array, outlyingness: Array | None = None) -> Computed:
         """Move each key by less than the spacing, the more the farther out the point is."""
@@ -116,17 +117,6 @@ class Ranking:
             return -keys
         keys, far = keys.clip(-1e300, 1e300), np.log1p(outlyingness)
         return -keys - np.maximum(self.spacing / 2, 1e-9 * np.abs(keys)) * (far / (1 + far))
-
-
-def pvalues_among(comparisons: Iterable[tuple[Array, Array]], own: Array) -> Computed:
-    """Return p-values from pairs of null scores and the points' scores on that scale.
-
-    A score is low for an outlier. `own` marks the points that are among the null ones.
-    """
-    count, total = np.zeros(len(own), int), 0
-    for null, scores in comparisons:
-        count, total = count + count_at_least(np.sort(-null), -scores), total + len(null)
-    return (1 + np.maximum(count - own, 0)) / (1 + total - own)
 
 
 def threshold_at(scores: Array, fraction: float) -> float:

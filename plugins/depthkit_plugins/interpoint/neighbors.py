@@ -27,6 +27,8 @@ class Neighbors(BuiltIn):
     ----------
     gamma : float, optional
         In (0, 1]. By default the larger of 0.05 and 2/m.
+    novelty : bool, default False
+        Whether the reference is clean. That default is then 1/m, for the nearest neighbour.
 
     Notes
     -----
@@ -50,9 +52,12 @@ class Neighbors(BuiltIn):
     takes_weights = True
     candidate_option = "gamma"
 
-    def __init__(self, reference: dk.Reference, gamma: float | None = None) -> None:
+    def __init__(
+        self, reference: dk.Reference, gamma: float | None = None, novelty: bool = False
+    ) -> None:
+        is_clean = options.flag("novelty", novelty)
         if gamma is None:
-            gamma = min(max(0.05, 2 / reference.total), 1.0)
+            gamma = min(1 / reference.total if is_clean else max(0.05, 2 / reference.total), 1.0)
             self.settled = {"gamma": gamma}
         self.reference, self.metric, self.law = reference, reference.metric, reference.law_on_line
         self.gamma = options.number("gamma", gamma, above=0, most=1)

@@ -2,10 +2,11 @@
 
 import depthkit as dk
 
+from .cells import Cells
 from .curves import CurveOutlyingness
 from .tables import Outlyingness
 
 
 @dk.hookimpl
 def depthkit_statistics() -> dict[str, type[dk.Statistic]]:
-    return {"curve_outlyingness": CurveOutlyingness, "outlyingness": Outlyingness}
+    return {"cells": Cells, "curve_outlyingness": CurveOutlyingness, "outlyingness": Outlyingness}

@@ -1,5 +1,6 @@
 """The outlier detector's default statistic for curves."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from depthkit.grid import Grid, quantiles
 from depthkit.scale import Scale
 from depthkit.whitening import ridged
 
-from .cross_fitted import THRESHOLD, CrossFitted
+from .calibrated import Calibrated
 
 _MEASURES = 6
-# The fraction of clean curves past the threshold, for each measure, if that is normal.
-_TAIL = 1.2e-3
+# Up to here a fold would be so few curves that the fits would differ too much.
+_MOST_ROWS_LEFT_OUT_SINGLY = 30
 # The robust spread is as precise as a standard deviation from this fraction of the curves.
 _EFFICIENCY = 0.5
 # In standard deviations. Where all other curves tie, a wild one would be its own scale.
@@ -82,14 +83,15 @@ class Pointwise:
         return standard @ self.matrix if len(self.matrix) > 1 else standard
 
 
-class CurveOutlyingness(CrossFitted):
-    """The most standard deviations by which any of six measures of a curve's channels is far out.
+class CurveOutlyingness(Calibrated):
+    """The surprise of the farthest out of six measures of each of a curve's channels.
 
     They are the mean and the variance over time of the standardised curve, which are Dai and
     Genton's magnitude and shape; how far out it is for a tenth of the time; the mean square of its
-    changes, over one step and over an eighth of the grid; and its largest step. T is above 1 for an
-    outlier, and its parts are "magnitude", "shape" and "spike". This is the outlier detector's
-    default for curves. A plain table counts as curves on an even grid.
+    changes, over one step and over an eighth of the grid; and its largest step. Each is referred to a
+    t distribution, by its robust centre and spread. T is above 5 for an outlier, and its parts are
+    "magnitude", "shape" and "spike". This is the outlier detector's default for curves. A plain
+    table counts as curves on an even grid.
 
     Parameters
     ----------
@@ -116,22 +118,25 @@ class CurveOutlyingness(CrossFitted):
     """
 
     takes = "curves"
-    fit: "_Measures"
+    size_free = False
 
-    def fitted(self, rows: Array) -> "_Measures":
-        return _Measures(rows, self.reference)
+    def __init__(self, reference: dk.Reference, scales: Any = None) -> None:
+        self.reference, self.order = reference, reference.rng("neighbors").permutation(reference.size)
+        if scales:
+            self.fit = self._without(np.arange(0))
+        else:
+            left_out, self.fit = self._cross_fitted
+            scale = SidedScale.of(left_out.clip(-_WILD, _WILD), _LEAST_SPREAD_OF_A_MEASURE)
+            scales = [max(_EFFICIENCY * reference.size, 4), *np.nan_to_num(scale).tolist()]
+        self.freedom, self.scale = scales[0], SidedScale(*np.array(scales[1:]))
+        self.settled = {"scales": scales}
 
-    def scales_of(self, measures: Array) -> list[Any]:
-        from scipy.special import stdtrit
+    def score(self, patterns: Array) -> Array:
+        points = patterns[:, 0]
+        return self._surprise(np.hstack([self.fit(points[b]) for b in dk.blocks(*points.shape)]))
 
-        freedom = max(_EFFICIENCY * self.reference.size, 4)
-        limit = -stdtrit(freedom, _TAIL / self.reference.grid.channels)
-        scale = SidedScale.of(measures.clip(-_WILD, _WILD), _LEAST_SPREAD_OF_A_MEASURE)
-        return [float(limit), *np.nan_to_num(scale).tolist()]
-
-    def blend(self, measures: Array) -> Computed:
-        largest = self._deviations(measures).max(axis=(0, 1))
-        return THRESHOLD * np.logaddexp(0, largest) / np.logaddexp(0, self.scales[0])
+    def leave_one_out(self, rows: Array) -> Array:
+        return self._surprise(self._cross_fitted[0][:, rows])
 
     def contributions(self, points: Array) -> dict[str, Array]:
         deviations = self._deviations(self.fit(points))
@@ -154,10 +159,34 @@ class CurveOutlyingness(CrossFitted):
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost(self.reference.dimension * 5e-8, 10 * self.reference.dimension)
 
+    @cached_property
+    def _cross_fitted(self) -> tuple[Array, "_Measures"]:
+        """The rows' measures without their folds, and the last of those fits, for new points."""
+        reference, numbers, found = self.reference, [], []
+        singly = reference.size <= _MOST_ROWS_LEFT_OUT_SINGLY
+        for fold, left_out in reference.folds(singly):
+            fit = self._without(left_out)
+            numbers.append(fold)
+            found.append(fit(reference.rows[fold]))
+        measures = np.hstack(found)[:, np.argsort(np.concatenate(numbers))]
+        return measures, self._without(np.arange(0)) if singly else fit
+
+    def _without(self, rows: Array) -> "_Measures":
+        kept = self.order[~np.isin(self.order, rows)]
+        return _Measures(self.reference.rows[kept if len(kept) else self.order], self.reference)
+
+    def _surprise(self, measures: Array) -> Computed:
+        from scipy.special import log_ndtr
+
+        largest, freedom = self._deviations(measures).max(axis=(0, 1)).clip(0, 1e150), self.freedom
+        # Wallace's normal score for a t, which keeps far curves in order.
+        normal = np.sqrt(freedom * np.log1p(largest**2 / freedom)) * (1 - 2 / (8 * freedom + 3))
+        # By the odds of the least of so many p-values, which Bonferroni's rule bounds.
+        return np.logaddexp(0, -log_ndtr(-normal) - np.log(len(measures)))
+
     def _deviations(self, measures: Array) -> Computed:
         """(measures, channels, q). A magnitude may be too low, but the others only too high."""
-        scale = SidedScale(*np.array(self.scales[1:]))
-        parts = scale(measures).reshape(_MEASURES, -1, measures.shape[1])
+        parts = self.scale(measures).reshape(_MEASURES, -1, measures.shape[1])
         parts[0] = np.abs(parts[0])
         return parts
 

@@ -1,0 +1,90 @@
+"""What is wrong in each cell of a row, in the table's own terms."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from .._core.reference import Reference
+from .._core.scorer import Scorer
+from .._input.defaults import OF_CELLS
+from .._input.kind import Kind
+from .._runtime.chunks import blocks
+from .._runtime.types import Array, Computed
+from ..protocols import Expectation, Expectations
+from ..surprise import OUTLIER
+
+
+class CellModel:
+    """Predicts each cell from the rest of its row. `inliers` are the rows to fit it to."""
+
+    def __init__(self, inliers: Kind) -> None:
+        self.kind = inliers
+        scorer = Scorer(OF_CELLS, Reference(inliers), {"novelty": True})
+        self._statistic = cast(Expectations, scorer.statistic)
+
+    def __call__(self, rows: Array) -> Expectation:
+        """A column that was rounded, as counts and levels are, gets values that it can take."""
+        some = rows if len(rows) else self.kind.rows[:1]
+        parts = [self._statistic.expectation(some[block]) for block in blocks(*some.shape)]
+        expected, low, high, surprise = np.concatenate(parts, axis=1)[:, : len(rows)]
+        is_ordered = np.array(self.kind.column_types) == "ordered"
+        steps, origins = np.where(is_ordered, 1, self.kind.steps), self.kind.rows
+        origins = np.nan_to_num(np.fmin.reduce(origins))
+        with np.errstate(all="ignore"):
+            standard = (np.array([expected, low, high]) - origins) / steps
+            rounded = np.where(steps > 0, origins + steps * standard.round(), [expected, low, high])
+        return Expectation(*rounded, surprise)
+
+    def contributions(self, rows: Array) -> Computed:
+        """Return (q, d) fractions that sum to 1, in proportion to the squared surprises."""
+        squares = np.nan_to_num(np.square(self(rows).surprise) + 1e-300)
+        return squares / squares.sum(axis=1, keepdims=True)
+
+    def report(self, X: Any, rows: Array, flagged: Array, labels: Any) -> Any:
+        """Return a frame of the suspect cells in some of the `rows`, which were read from X."""
+        import pandas
+
+        found = self(rows[flagged])
+        places = numbers, columns = suspect_cells(found.surprise)
+        names = pandas.Index(self.names, tupleize_cols=False)
+        table = {"row": labels[flagged[numbers]].to_flat_index(), "column": names[columns]}
+        table["value"] = self.given(X, rows, flagged[numbers], columns)
+        for name in ("expected", "low", "high"):
+            table[name] = self.decoded(getattr(found, name)[places], columns)
+        return pandas.DataFrame(table)
+
+    def given(self, X: Any, rows: Array, numbers: Array, columns: Array) -> Array:
+        """Return some cells of X. A level that the training rows lack has no code to decode."""
+        cells, schema = self.decoded(rows[numbers, columns], columns), self.kind.table.schema
+        is_new = self.kind.is_category[columns] & (rows[numbers, columns] < 0)
+        if schema and is_new.any():
+            given = schema.cells(X, "X")[0]
+            for k in np.flatnonzero(is_new):
+                cells[k] = given[columns[k]].iloc[numbers[k]]
+        return cells
+
+    @property
+    def names(self) -> list[Any]:
+        """Those of the columns: labels, or positions in the array as it came."""
+        schema = self.kind.table.schema
+        return schema.used_names if schema else self.kind.columns or [*range(self.kind._width)]
+
+    def decoded(self, values: Array, columns: Array) -> Array:
+        """Return the numbers, dates or levels of cells in these columns."""
+        schema = self.kind.table.schema
+        if not schema or all(schema.used[column].type == "number" for column in columns):
+            return values
+        cells = np.empty(len(values), dtype=object)
+        for column in np.unique(columns):
+            own = np.flatnonzero(columns == column)
+            for place, cell in zip(own, schema.used[column].decode(values[own]), strict=True):
+                cells[place] = cell
+        return cells
+
+
+def suspect_cells(surprises: Array) -> tuple[Array, Array]:
+    """Return their rows and columns, row by row, with the most surprising first."""
+    order = np.argsort(-surprises, axis=1, kind="stable")
+    is_suspect = np.take_along_axis(surprises, order, axis=1) > OUTLIER
+    is_suspect[:, 0] = True
+    return np.nonzero(is_suspect)[0], order[is_suspect]

@@ -1,0 +1,27 @@
+"""What the statistics of outlyingness share."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import depthkit as dk
+
+
+class Calibrated(dk.Statistic):
+    """A statistic of single points, whose T is a surprise among the reference's own rows."""
+
+    sizes = (1, 1)
+    size_free = is_surprise = True
+
+    def bounds(self, size: int) -> tuple[float, float]:
+        return 0.0, math.inf
+
+
+class OfTables(Calibrated):
+    """It takes categories and missing values, and curves as vectors."""
+
+    takes = "tables"
+
+    @classmethod
+    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
+        return False
