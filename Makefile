@@ -27,7 +27,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize: $(VENV)/installed
 	rm -rf build/sanitize && mkdir -p build/sanitize
 	git ls-files | tar cf - -T - | tar xf - -C build/sanitize
-	$(BIN)/python -m pip install -q 'Cython>=3.1' 'setuptools>=77'
+	$(BIN)/python -m pip install -q 'Cython>=3.3' 'setuptools>=84'
 	cd build/sanitize && DEPTHKIT_BOUNDS_CHECKS=1 CFLAGS='$(SANITIZERS)' LDFLAGS='$(SANITIZERS)' \
 		$(abspath $(BIN))/python setup.py -q build_ext --inplace
 	cd build/sanitize && PYTHONPATH=.:plugins ASAN_OPTIONS=detect_leaks=0 \

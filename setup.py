@@ -27,7 +27,7 @@ extensions = [
         ".".join(source.with_suffix("").parts).removeprefix("plugins."),
         [source.as_posix()],
         extra_compile_args=flags(source),
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        define_macros=[("Py_LIMITED_API", "0x030F0000")],
         py_limited_api=True,
     )
     for package in ("depthkit", "plugins/depthkit_plugins")
@@ -53,7 +53,7 @@ setup(
         },
     ),
     options={
-        "bdist_wheel": {"py_limited_api": "cp311"},
+        "bdist_wheel": {"py_limited_api": "cp315"},
         "build_ext": {"parallel": os.cpu_count()},
     },
 )
