@@ -17,7 +17,7 @@ _MOST_VALUES = 10**8
 
 def make_directions(
     directions: Any,
-    reference: "Reference",
+    reference: Reference,
     *,
     axes: bool = True,
     even: bool = False,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class QuickLeaveOneOut(Protocol):
     """It need not be prepared again for each row that is left out."""
 
-    def leave_one_out(self, rows: Array) -> "Score":
+    def leave_one_out(self, rows: Array) -> Score:
         """Score the reference rows with these numbers, each against all the others."""
 
 
@@ -24,7 +24,7 @@ class QuickLeaveOneOut(Protocol):
 class QuickOwnRows(Protocol):
     """It saves work when the points are all the reference's own rows."""
 
-    def score_own_rows(self) -> "Score":
+    def score_own_rows(self) -> Score:
         """Score every reference row. Spread the work with ``reference.map``."""
 
 
@@ -152,7 +152,7 @@ class QuickCandidates(Protocol):
 
     candidate_option: str
 
-    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> "Score":
+    def score_candidates(self, values: Sequence[Any], points: Array, rows: Array | None) -> Score:
         """Return T less its constant for each value and point, (C, q), or a pair to add keys.
 
         If `rows` is given, the points are those reference rows, and each is left out.
@@ -175,7 +175,7 @@ class KnownDeepest(Protocol):
 class ConvexRegions(Protocol):
     """It has a few levels, and the region at each is a polytope."""
 
-    def levels(self) -> "Score | None":
+    def levels(self) -> Score | None:
         """Return each possible score, from the worst fit up, or None if it cannot do regions."""
 
     def region(self, level: int) -> Array:

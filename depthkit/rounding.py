@@ -30,12 +30,12 @@ class Rounding(NamedTuple):
     floor: Array
 
     @classmethod
-    def of(cls, rows: Array, epsilon: Any = DOUBLE) -> "Rounding":
+    def of(cls, rows: Array, epsilon: Any = DOUBLE) -> Rounding:
         """Measure a sample, by default one of doubles."""
         floor = rough_median(np.abs(thinned(rows)))
         return cls(np.full(len(floor), UNITS_IN_THE_LAST_PLACE) * epsilon, floor)
 
-    def for_rank(self, rows: Array) -> "Rounding":
+    def for_rank(self, rows: Array) -> Rounding:
         """Return the rounding by which to decide whether these rows are flat.
 
         A column that was computed from others in float32 is redundant only to that precision.

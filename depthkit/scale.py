@@ -43,7 +43,7 @@ class Scale(NamedTuple):
     deviation: Array
 
     @classmethod
-    def of(cls, values: Array, step: Array | float = 0.0, slack: Array | float = 0.0) -> "Scale":
+    def of(cls, values: Array, step: Array | float = 0.0, slack: Array | float = 0.0) -> Scale:
         """Measure along the first axis, where NaN does not count.
 
         `step` is what the values were rounded to, as in `Reference.steps`. Values within `slack`
@@ -53,7 +53,7 @@ class Scale(NamedTuple):
         return cls.about(centre, np.abs(values - centre), step, slack)
 
     @classmethod
-    def of_side(cls, values: Array, centre: Array, side: int) -> "Scale":
+    def of_side(cls, values: Array, centre: Array, side: int) -> Scale:
         """Measure only the values below a centre, for a `side` of −1, or above it, for 1."""
         deviations = side * (values - centre)
         return cls.about(centre, np.where(deviations > 0, deviations, np.nan))
@@ -61,7 +61,7 @@ class Scale(NamedTuple):
     @classmethod
     def about(
         cls, centre: Array, deviations: Array, step: Array | float = 0.0, slack: Array | float = 0.0
-    ) -> "Scale":
+    ) -> Scale:
         """Measure absolute deviations from a given centre."""
         untied = np.where(deviations > slack, deviations, np.nan)
         usual = median(untied)

@@ -6,6 +6,7 @@ from types import FunctionType, MappingProxyType
 from typing import Any
 
 import numpy as np
+lazy import pandas
 
 from .._input.containers import labelled
 from .._input.kind import Kind, Queries
@@ -202,8 +203,6 @@ class Depth:
 
         That takes a statistic with parts, such as one from `combined`.
         """
-        import pandas
-
         if not (statistic := self.scorer.fast_path(Contributions)):
             raise ValueError(
                 f"Statistic {self.scorer.name!r} has no parts. Those of dk.combined have. For the "
@@ -320,10 +319,10 @@ class Depth:
             Depth.__init__(self, data, **arguments, **options | state["settled"])
         self._scorer.name = state["name"]
 
-    def __deepcopy__(self, memo: object) -> "Depth":
+    def __deepcopy__(self, memo: object) -> Depth:
         return self
 
-    def _inexact(self) -> "Depth":
+    def _inexact(self) -> Depth:
         """The same depth with ``exact=False``, if its statistic has that option."""
         other = object.__new__(Depth)
         vars(other).update(vars(self), _scorer=self.scorer.inexact(), _etas={})

@@ -43,7 +43,7 @@ class Eta(ABC):
     #: True if it honours ``reference.weights``, as any formula in T alone does.
     takes_weights: bool = False
 
-    def __init__(self, scorer: "Scorer") -> None:
+    def __init__(self, scorer: Scorer) -> None:
         self.scorer = scorer
 
     @abstractmethod
@@ -75,7 +75,7 @@ class FunctionEta(Eta):
         return depths
 
 
-def prepare_eta(name: str, target: Any, scorer: "Scorer", given: Mapping[str, Any]) -> Eta:
+def prepare_eta(name: str, target: Any, scorer: Scorer, given: Mapping[str, Any]) -> Eta:
     """Build an η from its class or its function."""
     check_options(f"eta {name!r}", target, 1, given)
     if isinstance(target, type) and not honours_weights(target):

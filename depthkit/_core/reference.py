@@ -149,7 +149,7 @@ class Reference:
         return self.size if self.copies is None else float(self.copies.sum())
 
     @cached_property
-    def repeated(self) -> "Reference":
+    def repeated(self) -> Reference:
         """The rows without weights, but repeated: for choices such as a bandwidth or a guess.
 
         Weights that are not small whole numbers give a systematic sample instead.
@@ -298,7 +298,7 @@ class Reference:
         """Return points less the `origin`, and less the rounding that came with it."""
         return self._lattice.centred(points) if self._lattice else points
 
-    def about_origin(self) -> "Reference":
+    def about_origin(self) -> Reference:
         """Return the reference of the `centred` rows."""
         if not (self._lattice and self._lattice.is_far):
             return self
@@ -311,22 +311,22 @@ class Reference:
         """
         return self.kind.vectors(rows, self.metric_options)
 
-    def as_vectors(self) -> "Reference":
+    def as_vectors(self) -> Reference:
         """Return the reference of those `vectors`, or this one if they are its rows."""
         if (stretch := self.kind.stretch(self.metric_options)) is None:
             return self
         rows = self.vectors(self.rows)
         return self._derived(rows, kind=Kind.of_rows(rows), stretch=stretch)
 
-    def of_points(self, rows: Array) -> "Reference":
+    def of_points(self, rows: Array) -> Reference:
         """Return a reference of (m, d) coordinates, with the same seed, metric and workers."""
         return self.of_kind(Kind(rows))
 
-    def of_kind(self, kind: Kind) -> "Reference":
+    def of_kind(self, kind: Kind) -> Reference:
         """Return the reference of another sample, with the same seed, metric and workers."""
         return self._derived(kind.rows, kind=kind, _lattice=kind.lattice, stretch=None)
 
-    def without_metric(self) -> "Reference":
+    def without_metric(self) -> Reference:
         """Return the same reference, for a statistic that takes no metric."""
         if not self.metric_options:
             return self
@@ -346,23 +346,23 @@ class Reference:
         """Return a generator that depends only on the user's seed, the purpose and the keys."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode()), *keys])
 
-    def with_rows(self, rows: Array) -> "Reference":
+    def with_rows(self, rows: Array) -> Reference:
         """Return a reference of other rows, with the same seed and metric."""
         other = self._derived(rows)
         if self.measures_rows and not self.metric.fitted:
             other.metric = self.metric
         return other
 
-    def unweighted(self, rows: Array) -> "Reference":
+    def unweighted(self, rows: Array) -> Reference:
         """Return a reference of these rows with no weights, for a caller that has its own."""
         return self._derived(rows, weights=None)
 
-    def of(self, distribution: Any) -> "Reference":
+    def of(self, distribution: Any) -> Reference:
         """Return the reference of another distribution, with the same seed, metric and draws."""
         law = distribution if isinstance(distribution, Law) else Law(distribution)
         return self._derived(None, law=law)
 
-    def among(self, rows: Array) -> "Reference":
+    def among(self, rows: Array) -> Reference:
         """Return the reference of the rows with the given numbers."""
         other = self.with_rows(self.rows.take(rows, axis=0))
         other.scheme = self.scheme.among(rows)
@@ -371,11 +371,11 @@ class Reference:
             other.bulk = self.bulk[rows]
         return other
 
-    def without(self, rows: Array | list[int]) -> "Reference":
+    def without(self, rows: Array | list[int]) -> Reference:
         """Return the reference less the rows with the given numbers."""
         return self.among(np.delete(np.arange(self.size), rows))
 
-    def pooled(self, pattern: Array) -> "Reference":
+    def pooled(self, pattern: Array) -> Reference:
         """Return the reference's rows followed by a pattern's."""
         if not self.measures_rows:
             return self.with_rows(np.concatenate([self.rows, pattern]))
@@ -399,7 +399,7 @@ class Reference:
         incomplete = self.kind.has_missing_values
         return without_nan(rows) if incomplete else self.metric.identities(rows, self.size)
 
-    def _derived(self, rows: Array | None, **changes: Any) -> "Reference":
+    def _derived(self, rows: Array | None, **changes: Any) -> Reference:
         if "weights" not in changes:
             self.refuse_weights("Resampling the rows")
         other = object.__new__(Reference)

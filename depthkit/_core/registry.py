@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, singledispatch
 from types import FunctionType
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pluggy
 
@@ -20,8 +20,8 @@ from .functions import Function, FunctionStatistic
 from .reference import Reference
 from .statistic import Lift, Statistic
 
-StatisticLike: TypeAlias = str | Callable[..., Any] | type[Statistic] | Lift | Sequence[Any]
-EtaLike: TypeAlias = str | Callable[..., Any] | type[Eta] | None
+type StatisticLike = str | Callable[..., Any] | type[Statistic] | Lift | Sequence[Any]
+type EtaLike = str | Callable[..., Any] | type[Eta] | None
 T = TypeVar("T")
 
 

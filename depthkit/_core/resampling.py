@@ -31,7 +31,7 @@ class Exchangeable:
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def among(self, rows: Array) -> "Exchangeable":
+    def among(self, rows: Array) -> Exchangeable:
         """Return the scheme of the rows with these numbers, in that order."""
         return Exchangeable(len(rows))
 

@@ -113,29 +113,29 @@ class Scorer:
             f"with columns=, or use a statistic of distances: {', '.join(able)}."
         )
 
-    def on(self, reference: Reference, settled: Mapping[str, Any] = {}) -> "Scorer":
+    def on(self, reference: Reference, settled: Mapping[str, Any] = {}) -> Scorer:
         """Return the same statistic, prepared afresh on another reference but for `settled`."""
         other = object.__new__(Scorer)
         vars(other).update(vars(self), _options={**self._options, **settled})
         other._prepare(reference)
         return other
 
-    def inexact(self) -> "Scorer":
+    def inexact(self) -> Scorer:
         """Return the same statistic with ``exact=False``, if it has that option."""
         return self.on(self.reference, {"exact": False}) if "exact" in self._options else self
 
-    def pooled(self, pattern: Array) -> "Scorer":
+    def pooled(self, pattern: Array) -> Scorer:
         """Return the same statistic, prepared on the reference's rows and then the pattern's.
 
         Options that come from the data are chosen afresh, so that they favour no split.
         """
         return self.on(self.reference.pooled(pattern))
 
-    def among(self, rows: Array) -> "Scorer":
+    def among(self, rows: Array) -> Scorer:
         """Return the same statistic, prepared on the rows with these numbers."""
         return self.on(self.reference.among(rows), self.statistic.settled)
 
-    def without(self, rows: Array) -> "Scorer":
+    def without(self, rows: Array) -> Scorer:
         """Return the same statistic, prepared on the reference less these row numbers."""
         return self.on(self.reference.without(rows), self.statistic.settled)
 
@@ -239,7 +239,7 @@ class Scorer:
         totals = np.concatenate([pool.score_splits(block.members(0)) for block in every])
         return totals[0], totals[1:]
 
-    def refits(self, evaluate: Callable[["Scorer", Array], Any], sets: Array) -> Array:
+    def refits(self, evaluate: Callable[[Scorer, Array], Any], sets: Array) -> Array:
         """Evaluate each set of rows by the statistic of the others. The last axis has the sets."""
         found = []
         for rows in sets:
@@ -348,10 +348,10 @@ class Scorer:
             return np.array([self.without(row).statistic.constant(1) for row in rows[:, None]])
         return constants
 
-    def _against_rest(self, rest: "Scorer", rows: Array) -> Array:
+    def _against_rest(self, rest: Scorer, rows: Array) -> Array:
         return scored(self.name, rest.statistic, self._seen.rows[None, rows])[:, 0]
 
-    def _split_total(self, rest: "Scorer", rows: Array) -> Any:
+    def _split_total(self, rest: Scorer, rows: Array) -> Any:
         key = self._against_rest(rest, rows)[1]
         # The constants usually cancel, which keeps the precision of the key.
         return key + (rest.statistic.constant(len(rows)) - self.statistic.constant(len(rows)))

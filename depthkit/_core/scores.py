@@ -90,7 +90,7 @@ def scored(name: str, statistic: Statistic, patterns: Array) -> Array:
         # For a point that is far enough off, infinity is the right answer.
         with np.errstate(over="ignore"):
             return checked(name, statistic.score, patterns)
-    except (StatisticError, MemoryError, Cancelled):
+    except StatisticError, MemoryError, Cancelled:
         raise
     except Exception as error:
         for half in np.array_split(patterns, 2) if len(patterns) > 1 else ():

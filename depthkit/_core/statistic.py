@@ -4,14 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 from .._runtime.chunks import Cost
 from .._runtime.types import Array
 from .reference import Reference
 
 #: One number for each pattern, or the pair (numbers, keys). See `Statistic.score`.
-Score: TypeAlias = Array | tuple[Array, Array]
+type Score = Array | tuple[Array, Array]
 
 
 class Statistic(ABC):
@@ -120,12 +120,12 @@ class Statistic(ABC):
     @classmethod
     def over_time(
         cls, reference: Reference, options: dict[str, Any], reduce: str
-    ) -> "Statistic | None":
+    ) -> Statistic | None:
         """Return a quicker `integrated` form of this statistic for these curves, if it has one."""
         return None
 
     @classmethod
-    def prepare(cls, reference: Reference, options: dict[str, Any]) -> "Statistic":
+    def prepare(cls, reference: Reference, options: dict[str, Any]) -> Statistic:
         """Build the statistic from all its options. Override it to hand over to another class."""
         return cls(reference, **options)
 

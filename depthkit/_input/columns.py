@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas
 
 from .._runtime.checks import is_real
 from .._runtime.types import Array
@@ -33,8 +34,6 @@ class Column(NamedTuple):
 
         A level that is not among n known ones gets the code −n.
         """
-        import pandas
-
         if self.type == "number" and cells.dtype.kind in "biuf":
             is_masked = cells.hasnans and not isinstance(cells.dtype, np.dtype)
             return np.asarray(cells.to_numpy(float, na_value=np.nan) if is_masked else cells)
@@ -67,8 +66,6 @@ class Column(NamedTuple):
 
     def decode(self, values: Array) -> Any:
         """Return the cells that have these numbers."""
-        import pandas
-
         if self.levels is not None:
             known = pandas.Series(self.levels, dtype=object)
             return known.reindex(np.nan_to_num(values, nan=-1).astype(int)).reset_index(drop=True)
@@ -90,8 +87,6 @@ class Column(NamedTuple):
 
 def column_of(cells: Any, place: int) -> Column:
     """Return the type of a Series, by the first rule that fits it."""
-    import pandas
-
     if cells.dtype.kind in "biufc":
         return Column(place, "number")
     if cells.dtype.kind == "M":
@@ -145,8 +140,6 @@ def _are_nearly_all(marked: Array, counts: Array, least: int) -> bool:
 
 
 def _are_numbers(cells: list[Any]) -> Array:
-    import pandas
-
     return np.asarray(pandas.notna(pandas.to_numeric([*map(str, cells)], errors="coerce")))
 
 
@@ -156,8 +149,6 @@ def _are_dates(text: list[str]) -> Array:
 
 def _dates(cells: list[Any]) -> Any:
     """NaT for a cell that is no date. With a time zone they are in UTC."""
-    import pandas
-
     text = [str(each.to_timestamp() if hasattr(each, "to_timestamp") else each) for each in cells]
     kept = pandas.Index(text, dtype=object).where(_are_dates(text))
     dates = pandas.to_datetime(kept, errors="coerce", utc=True, format="ISO8601")

@@ -6,6 +6,8 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import narwhals
+lazy import pandas
 
 from .._runtime.adapter import axis_labels, to_pandas
 from .._runtime.adapter import is_frame as is_frame
@@ -112,8 +114,6 @@ def read_labels(data: Any, name: str, rows: Any = None) -> Array:
 
     `rows` are the labels by which the message names a row.
     """
-    import pandas
-
     found = contents(data, name)
     cells = found.cells if found.parts is None else np.transpose(found.parts)
     # NumPy would turn the NaN in a list of text into "nan".
@@ -143,9 +143,6 @@ def labelled_like(data: Any, values: Array, columns: list[Hashable] | None) -> A
     """
     if not is_frame(data):
         return values
-    import narwhals
-    import pandas
-
     table = to_pandas(data, "X")
     names = list(table.columns)
     if columns and columns != names and set(columns) == set(names):
@@ -160,6 +157,4 @@ def labelled(values: Array, labels: Any = None) -> Any:
     """A float, an array, or a Series if the data came from pandas."""
     if labels is None:
         return values if values.ndim else float(values)
-    import pandas
-
     return pandas.Series(values, index=labels)

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+lazy import pandas
 
 from .._runtime.adapter import axis_labels, to_pandas
 from .._runtime.checks import finite_array, label_of, read_only
@@ -98,7 +99,7 @@ class Curves:
         self.channels: list[Hashable] | None = channels
 
     @classmethod
-    def from_long(cls, frame: Any, id: Any, time: Hashable, value: Any) -> "Curves":
+    def from_long(cls, frame: Any, id: Any, time: Hashable, value: Any) -> Curves:
         """Make curves from a frame with one row for each observation.
 
         A time that a curve lacks is missing, if every time is observed in at least a quarter of the
@@ -120,8 +121,6 @@ class Curves:
         array([[75., 86.],
                [71., 83.]])
         """
-        import pandas
-
         channels = value if isinstance(value, list) else [value]
         names = id if isinstance(id, list) else [id]
         if not (channels and names):
@@ -150,7 +149,7 @@ class Curves:
         return curves
 
     @classmethod
-    def of_table(cls, table: Table) -> "Curves":
+    def of_table(cls, table: Table) -> Curves:
         """Return the curves that `table` describes."""
         curves = object.__new__(cls)
         vars(curves).update(
@@ -164,13 +163,13 @@ class Curves:
         times = {key: getattr(self, key) for key in _OF_THE_TIMES}
         return Table(self.values, self.channels, self.labels, times)
 
-    def _as_observed(self) -> "Curves":
+    def _as_observed(self) -> Curves:
         """The same curves, with NaN in place of any values that were interpolated."""
         if self._observed is None:
             return self
         return self.of_table(self.table()._replace(values=self._observed))
 
-    def derivative(self) -> "Curves":
+    def derivative(self) -> Curves:
         """Return the slopes at the observed times, by central differences. Dates count in days.
 
         >>> Curves([[0, 1, 9]], grid=[0, 1, 3]).derivative().values
@@ -209,7 +208,7 @@ class Curves:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: Any) -> "Curves":
+    def __getitem__(self, rows: Any) -> Curves:
         """Select curves. Integers are positions, unless they are a pandas Index of labels.
 
         Anything else is a mask or a label. One number or label gives `Curves` with one curve.
@@ -226,8 +225,6 @@ class Curves:
             rows = column
         by_label = not isinstance(rows, slice) and np.asarray(rows).dtype.kind not in "biu"
         if self.labels is not None and (by_label or is_pandas(rows, "Index")):
-            import pandas
-
             numbers = pandas.Series(numbers, self.labels).loc
         chosen = np.atleast_1d(numbers[rows])
         table = self.table().among(chosen)

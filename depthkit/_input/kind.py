@@ -99,7 +99,7 @@ class Kind:
         self.table = self.read(data, "reference")
 
     @staticmethod
-    def of_rows(rows: Array) -> "Kind":
+    def of_rows(rows: Array) -> Kind:
         """Return the kind of computed (m, d) rows, which need no check and have no lattice."""
         kind = object.__new__(Kind)
         kind.table, kind._encoded_sample = Table(rows), (None, rows)

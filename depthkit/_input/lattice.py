@@ -30,7 +30,7 @@ class Lattice:
         self.is_far = bool(self.centre.any())
 
     @classmethod
-    def recover(cls, rows: Array) -> tuple["Lattice", Array]:
+    def recover(cls, rows: Array) -> tuple[Lattice, Array]:
         """Return the lattice of (m, d) rows, and the rows on it."""
         some = thinned(rows)
         lines = _fit(some)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy import pandas
 
 from .._runtime.adapter import axis_labels
 from .._runtime.chunks import as_worker
@@ -40,8 +41,6 @@ def lazily(evaluate: Callable[[Any], Any], points: Any, several_columns: bool) -
 
 def _with_columns(evaluate: Callable[[Any], Any], columns: Any, block: Any) -> Any:
     """A block of an xarray is a bare array, and gets back the names of its columns."""
-    import pandas
-
     rows = pandas.DataFrame(block.reshape(-1, len(columns)), columns=columns)
     return np.asarray(evaluate(rows)).reshape(block.shape[:-1])
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas
 
 from .._runtime.adapter import to_pandas
 from .._runtime.checks import place_of
@@ -72,16 +73,12 @@ class Schema(NamedTuple):
 
     def decode(self, rows: Array) -> Any:
         """Return the frame of (q, d) encoded rows."""
-        import pandas
-
         parts = {k: column.decode(rows[:, k]) for k, column in enumerate(self.used)}
         # As objects, text is stored without PyArrow.
         names = pandas.Index(self.used_names, dtype=object, tupleize_cols=False)
         return pandas.DataFrame(parts).set_axis(names, axis=1)
 
     def _rows_of(self, data: Any, name: str) -> tuple[Any, tuple[int, ...]]:
-        import pandas
-
         cells = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
         if cells.shape == (0,) or (len(self.used) == 1 and cells.ndim <= 1):
             cells = cells.reshape(*cells.shape, len(self.used))
@@ -176,8 +173,6 @@ def _is_numeric(frame: Any) -> bool:
 
 def _aligned(samples: dict[str, Any], named: list[str]) -> tuple[list[Hashable], list[Any]]:
     """The names of the columns, and each sample as a frame that has them in that order."""
-    import pandas
-
     frames = {}
     for name, held in samples.items():
         if not is_pandas(held, "DataFrame") and np.ndim(held) not in (1, 2):
@@ -195,8 +190,6 @@ def _aligned(samples: dict[str, Any], named: list[str]) -> tuple[list[Hashable],
 
 
 def _pooled(parts: list[Any]) -> Any:
-    import pandas
-
     if len(parts) == 1:
         return parts[0]
     pooled = pandas.concat(parts, ignore_index=True)

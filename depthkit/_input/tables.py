@@ -23,7 +23,7 @@ class Table(NamedTuple):
     #: How the values came from a table that was not all numbers, or not all used.
     schema: Any = None
 
-    def among(self, rows: Array) -> "Table":
+    def among(self, rows: Array) -> Table:
         """Return the table of some rows."""
         labels = None if self.labels is None else self.labels[rows]
         return self._replace(values=self.values[rows], labels=labels)

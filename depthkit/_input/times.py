@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas
 
 from .._runtime.adapter import to_pandas
 from .._runtime.checks import finite_array
@@ -22,8 +23,6 @@ class Times(NamedTuple):
 
 def read_times(given: Any, name: str) -> Times:
     """Read numbers, dates or durations. A CSV file leaves them as text."""
-    import pandas
-
     given = to_pandas(given, name)
     if np.ndim(given) != 1:
         raise ValueError(f"{name} must be 1-D numbers or dates, not of shape {np.shape(given)}.")
@@ -46,8 +45,6 @@ def read_times(given: Any, name: str) -> Times:
 
 def _parsed(text: Any, name: str) -> Any:
     """Numbers or ISO dates, whichever more of the text is."""
-    import pandas
-
     times = pandas.to_numeric(text, errors="coerce")
     if times.hasnans or text.str.fullmatch(r"\d{8}").all():
         dates = pandas.to_datetime(text, errors="coerce", utc=True, format="ISO8601")
@@ -89,7 +86,7 @@ def times_in(columns: Sequence[Hashable]) -> Times | None:
     """The times that a frame's columns are, if they are."""
     try:
         return read_times(columns, "The frame's columns")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 
@@ -110,8 +107,6 @@ def refuse_stray_columns(names: Sequence[Hashable]) -> None:
 
 def with_zone(times: Array, has_zone: bool | None) -> Any:
     """Return times as `read_times` would take them again."""
-    import pandas
-
     return pandas.to_datetime(times, utc=True) if has_zone else times
 
 

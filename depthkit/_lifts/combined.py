@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+lazy from scipy.special import softmax
 
 from .. import options as check
 from .._core.arguments import name_of
 from .._core.calibration.permutation import TermsOf
-from ..surprise import Surprise
 from .._core.reference import Reference
 from .._core.registry import StatisticLike, expanded, options_of, statistics, takes_metric
 from .._core.scorer import Scorer
@@ -22,6 +22,7 @@ from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from ..laws import Fits
 from ..protocols import Term
+from ..surprise import Surprise
 from .terms import fit_terms, group_terms
 
 # The null keys of each part: two hundred in the tail of points, and thirty in that of patterns.
@@ -206,8 +207,6 @@ class CombinedStatistic(Statistic):
         return np.logaddexp.reduce(self._log_evidence(keys, 1)).clip(0)
 
     def contributions(self, points: Array) -> dict[str, Array]:
-        from scipy.special import softmax
-
         logs = self._log_evidence([scorer.score(points[:, None]).key for scorer in self.scorers], 1)
         fractions = softmax(np.nan_to_num(logs), axis=0)
         return {part.name: row for part, row in zip(self.parts, fractions, strict=True)}

@@ -7,6 +7,8 @@ import sys
 from typing import Any
 
 import numpy as np
+lazy import narwhals
+lazy import pandas
 
 _R_INTEGER_NA = -(2**31)
 
@@ -64,8 +66,6 @@ def _is(data: object, module: str, kind: str) -> bool:
 
 
 def _table(columns: list[Any], names: Any, index: Any = None) -> Any:
-    import pandas
-
     # By position at first, as names may repeat.
     table = pandas.DataFrame(dict(enumerate(columns)), copy=False)
     table.columns, table.index = names, table.index if index is None else index
@@ -89,8 +89,6 @@ def _from_pandas(data: Any) -> Any:
 
 def _from_narwhals(data: Any, name: str) -> Any:
     """Polars' own `to_pandas` would need PyArrow."""
-    import narwhals
-
     if _is(data, "pyarrow", "RecordBatch"):
         data = sys.modules["pyarrow"].table(data)
     elif _is(data, "pyarrow", "Array"):
@@ -101,16 +99,11 @@ def _from_narwhals(data: Any, name: str) -> Any:
     if isinstance(opened, narwhals.DataFrame):
         return _table([*map(_narwhals_column, opened.iter_columns())], opened.columns)
     if isinstance(opened, narwhals.Series) and not opened.dtype.is_nested():
-        import pandas
-
         return pandas.Series(_narwhals_column(opened), name=opened.name or None)
     return data
 
 
 def _narwhals_column(column: Any) -> Any:
-    import narwhals
-    import pandas
-
     dtype = column.dtype
     if _is_dictionary(getattr(column.to_native(), "type", None)):
         return _from_dictionary(column.to_native())
@@ -133,8 +126,6 @@ def _is_dictionary(dtype: object) -> bool:
 
 def _from_dictionary(chunks: Any) -> Any:
     """PyArrow's `to_numpy` gives nulls a category, and `to_pandas` refuses a null category."""
-    import pandas
-
     column = chunks.combine_chunks()
     levels = column.dictionary.drop_null().unique().to_pandas()
     return pandas.Categorical(column.dictionary_decode().to_pandas(), levels, column.type.ordered)
@@ -178,7 +169,6 @@ def _table_from_rpy2(frame: Any, name: str) -> Any:
 
 def _from_rpy2(vector: Any) -> Any:
     """R marks a missing integer by a valid one, and holds factors and dates as numbers."""
-    import pandas
     from rpy2.rinterface import NA_Character, baseenv
 
     def doubles(**options: str) -> Any:

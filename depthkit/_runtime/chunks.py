@@ -60,7 +60,7 @@ def blocks(count: int, width: int, floats: int = _CACHE_FLOATS) -> Iterator[slic
         yield slice(start, min(start + step, count))
 
 
-def as_worker(task: Callable[[Any], T], chunk: Any, stop: threading.Event | None = None) -> T:
+def as_worker[T](task: Callable[[Any], T], chunk: Any, stop: threading.Event | None = None) -> T:
     """Run a task that is one of many at once, so that it starts no pool or bar of its own."""
     _worker.stop = stop
     try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
+lazy import joblib
 
 from .blas import one_blas_thread
 from .checks import flag
@@ -63,7 +64,7 @@ class Driver:
 
     def _results(
         self, task: Task, items: Array, cost: Cost | None, threaded: bool
-    ) -> Generator[tuple[int, Array], None, None]:
+    ) -> Generator[tuple[int, Array]]:
         """Yield the length and the result of each chunk."""
         done, size, before = 0, 1, math.inf
         while cost is None and done < len(items):
@@ -103,8 +104,6 @@ class Driver:
         """How many workers to use, and whether they are threads."""
         if self.n_jobs == 1 or in_worker():
             return 1, True
-        import joblib
-
         backend, _ = joblib.parallel.get_active_backend(prefer="threads")
         threads = getattr(backend, "supports_sharedmem", False)
         if threads and not threaded and self.n_jobs is None:

@@ -5,6 +5,8 @@ import threading
 import time
 from typing import Any
 
+lazy from tqdm.auto import tqdm
+
 from .chunks import in_worker
 
 #: Shorter work gets no bar unless the user asks for one.
@@ -27,7 +29,7 @@ class Bar:
         self.started = time.monotonic()
         self.bar: Any = None
 
-    def __enter__(self) -> "Bar":
+    def __enter__(self) -> Bar:
         # A step within a job gets a bar of its own only if it is long.
         if self.progress and (_open.bars or in_worker()):
             self.progress = None
@@ -45,8 +47,6 @@ class Bar:
         if self.bar is not None:
             self.bar.update(count)
         elif self._is_wanted():
-            from tqdm.auto import tqdm
-
             self.bar = tqdm(total=self.total, initial=self.done, desc=self.name, unit="")
 
     def _is_wanted(self) -> bool:

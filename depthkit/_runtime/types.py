@@ -1,10 +1,10 @@
 """Type names that the whole package shares."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 #: What a function returns if NumPy's stubs cannot type it, as after indexing or a sum along an
 #: axis. Callers see an array.
-Computed: TypeAlias = Array | Any
+type Computed = Array | Any

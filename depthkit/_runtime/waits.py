@@ -30,7 +30,7 @@ class _Job(threading.local):
 _job = _Job()
 
 
-def one_job(function: Callable[P, T]) -> Callable[P, T]:
+def one_job[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Count a function's many steps as one wait."""
 
     @wraps(function)
@@ -66,7 +66,7 @@ def keep_pace(started: float, done: int, total: int) -> None:
         expect(elapsed * (total - done) / done)
 
 
-def paced(steps: Collection[T]) -> Iterator[T]:
+def paced[T](steps: Collection[T]) -> Iterator[T]:
     """Loop over steps that each take about as long."""
     started = time.monotonic()
     for done, step in enumerate(steps):

@@ -8,6 +8,8 @@ from collections.abc import Generator
 from typing import Any
 
 import numpy as np
+lazy import cloudpickle
+lazy import joblib
 
 from .blas import one_blas_thread
 from .chunks import Task, as_worker
@@ -16,9 +18,7 @@ from .types import Array
 _received: dict[str, Task] = {}
 
 
-def in_threads(task: Task, chunks: list[Array], workers: int) -> Generator[Array, None, None]:
-    import joblib
-
+def in_threads(task: Task, chunks: list[Array], workers: int) -> Generator[Array]:
     def work(chunk: Array, done: threading.Event) -> Array:
         try:
             return as_worker(task, chunk, stop)
@@ -43,10 +43,7 @@ def in_threads(task: Task, chunks: list[Array], workers: int) -> Generator[Array
             raise
 
 
-def in_processes(task: Task, chunks: list[Array], workers: int) -> Generator[Array, None, None]:
-    import cloudpickle
-    import joblib
-
+def in_processes(task: Task, chunks: list[Array], workers: int) -> Generator[Array]:
     # A large array reaches each local process once, as a memory map.
     parcel: Any = np.frombuffer(cloudpickle.dumps(task), np.uint8)
     backend, _ = joblib.parallel.get_active_backend()
@@ -65,8 +62,6 @@ def in_processes(task: Task, chunks: list[Array], workers: int) -> Generator[Arr
 
 
 def _unpack_and_run(parcel: Array, job: tuple[str, Array]) -> Array:
-    import cloudpickle
-
     label, chunk = job
     task = _received.get(label)
     if task is None:

@@ -52,7 +52,7 @@ class Tuning:
     @classmethod
     def of(
         cls, candidates: list[dict[str, Any]], scores: Any, fixed: Mapping[str, Any], sign: int = 1
-    ) -> "Tuning":
+    ) -> Tuning:
         """Pick the greatest score, or with a `sign` of −1 the least."""
         best = int(np.nanargmax(np.multiply(scores, sign)))
         table = [{**c, "score": float(score)} for c, score in zip(candidates, scores, strict=True)]

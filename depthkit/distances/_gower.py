@@ -36,7 +36,7 @@ class Gower(Metric):
         pairs = zip(columns, categorical, strict=True)
         self._terms = np.array([_term(*pair, len(rows)) for pair in pairs], dtype=float)
 
-    def on(self, rows: Array) -> "Gower":
+    def on(self, rows: Array) -> Gower:
         """Return the same distance, for a reference of other rows."""
         other = copy.copy(self)
         vars(other).pop("unit", None)

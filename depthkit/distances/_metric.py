@@ -51,7 +51,7 @@ class Metric(ABC):
             squares: Array = np.square(self.between(points, rows) / unit)
         return squares
 
-    def targets(self, rows: Array, unit: float) -> "Targets":
+    def targets(self, rows: Array, unit: float) -> Targets:
         """Prepare rows for many calls of `squares`."""
         return Targets(self, rows, unit)
 
@@ -87,7 +87,7 @@ class Metric(ABC):
         """The number of coordinates, or None for objects and precomputed distances."""
         return None if self.rows.dtype == object else self.rows.shape[1]
 
-    def pool(self, rows: Array, pattern: Array) -> tuple[Array, "Metric"]:
+    def pool(self, rows: Array, pattern: Array) -> tuple[Array, Metric]:
         """Return the rows followed by a pattern's, and a metric that covers them all."""
         return np.concatenate([rows, pattern]), self
 

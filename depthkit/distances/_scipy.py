@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.spatial.distance import cdist
 
 from .. import options
 from .._runtime.chunks import blocks
@@ -53,8 +54,6 @@ class SciPyMetric(Metric):
         return np.maximum(distances, 0, out=distances)
 
     def _cdist(self, points: Array, rows: Array) -> Array:
-        from scipy.spatial.distance import cdist
-
         if self.name in _OF_BITS:
             points, rows = points != 0, rows != 0
         distances: Array = cdist(points, rows, self.name, **self.parameters)

@@ -38,12 +38,12 @@ class Groupings:
         self.labels = np.ascontiguousarray(labels, np.min_scalar_type(len(self.sizes) - 1))
 
     @staticmethod
-    def of_splits(splits: Array, total: int, group: int = 0) -> "Groupings":
+    def of_splits(splits: Array, total: int, group: int = 0) -> Groupings:
         """Put each (P, n) choice of row numbers in one of two groups, and the rest in the other."""
         return _Splits(splits, total, group)
 
     @classmethod
-    def random(cls, sizes: Array, count: int, rng: np.random.Generator) -> "Groupings":
+    def random(cls, sizes: Array, count: int, rng: np.random.Generator) -> Groupings:
         """Deal the rows at random, so many times."""
         largest, total = sizes.argmax(), int(sizes.sum())
         labels = np.full((count, total), largest, np.min_scalar_type(len(sizes) - 1))
@@ -64,7 +64,7 @@ class Groupings:
         found = [np.flatnonzero(part) % part.shape[1] for part in parts]
         return np.concatenate(found, dtype=np.int32).reshape(len(self), -1)
 
-    def parts(self, floats_each: int) -> Iterator["Groupings"]:
+    def parts(self, floats_each: int) -> Iterator[Groupings]:
         """Yield a few groupings at a time, if each needs so much memory for each group."""
         for block in blocks(len(self), floats_each * len(self.sizes), _FLOATS_AT_ONCE):
             yield self if block == slice(0, len(self)) else Groupings(self.labels[block])

@@ -188,7 +188,7 @@ class Law:
         return atoms[masses > 0], masses[masses > 0]
 
     @cached_property
-    def _parts(self) -> list["Law"]:
+    def _parts(self) -> list[Law]:
         assert self.mixture is not None
         parts = zip(self.mixture.means, self.mixture.covariances, strict=True)
         return [Law(NormalMixture([1], [mean], [covariance])) for mean, covariance in parts]

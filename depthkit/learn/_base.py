@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
+lazy import pandas
 
 from .._core import storage
 from .._core.arguments import detached
@@ -208,8 +209,6 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             table = read_table(X, "X", missing=missing)
             check_array(table.values, estimator=self, ensure_all_finite=False)
             if not fitting and self._kind.columns is None and _are_names(table.columns):
-                import pandas
-
                 # For scikit-learn's warning that the names cannot be checked.
                 header = pandas.DataFrame(columns=table.columns)
                 validate_data(self, header, reset=False, skip_check_array=True)

@@ -31,7 +31,7 @@ class ClassDepths:
     def __init__(self, models: list[Depth], *maps: Callable[[Array], Array]) -> None:
         self.models, self.maps = models, maps
 
-    def after(self, first: Callable[[Array], Array]) -> "ClassDepths":
+    def after(self, first: Callable[[Array], Array]) -> ClassDepths:
         """Return the same depths, of points that go through another map first."""
         return ClassDepths(self.models, first, *self.maps)
 

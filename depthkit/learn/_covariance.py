@@ -72,7 +72,7 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
             statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
         )
 
-    def fit(self, X: Any, y: Any = None) -> "DepthCovariance":
+    def fit(self, X: Any, y: Any = None) -> DepthCovariance:
         """Estimate the location and the covariance. `y` is ignored."""
         return self._fit(X, None)
 

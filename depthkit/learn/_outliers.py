@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
+lazy import pandas
+lazy from statsmodels.stats.multitest import multipletests, multitest_alias
 
 from .. import options as check
 from .._core.calibration.ranking import Ranking, threshold_at
@@ -121,7 +123,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         self.contamination, self.alpha, self.fdr = contamination, alpha, fdr
         self.max_samples, self.progress = max_samples, progress
 
-    def fit(self, X: Any, y: Any = None) -> "DepthOutlierDetector":
+    def fit(self, X: Any, y: Any = None) -> DepthOutlierDetector:
         """Prepare the depth, and score each row against the others."""
         self._fit(X, None)
         size = len(self.scores_)
@@ -172,8 +174,6 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         pvalues = self.pvalues(X)
         if not self.fdr:
             return np.where(pvalues <= self.alpha, -1, 1)
-        from statsmodels.stats.multitest import multipletests
-
         method = self.fdr if isinstance(self.fdr, str) else "fdr_bh"
         flagged, size = multipletests(pvalues, self.alpha, method)[0], len(self.scores_)
         if len(pvalues) == size and (self._scores.training.find(self._read(X)) >= 0).all():
@@ -206,8 +206,6 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         rows = kind.rows[:1] if nothing else self._read(X)
         if self._is_table:
             return labelled_like(X, self._contributions(rows)[: shape[0]], kind.columns)
-        import pandas
-
         if kind.has_coordinates:
             parts = pandas.DataFrame(self._contributions(rows), columns=kind.columns)
         else:
@@ -238,8 +236,6 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
            row  column   value  expected
         0   20  inches  2400.0     240.0
         """
-        import pandas
-
         flagged, rows = self._flagged_cells(X)
         labels = pandas.RangeIndex(len(rows)) if labels_of(X) is None else labels_of(X)
         return self._cells().report(X, rows, flagged, labels)
@@ -337,8 +333,6 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         elif self.fdr:
             raise ValueError("fdr needs alpha, the rate of false discoveries to allow.")
         if isinstance(self.fdr, str):
-            from statsmodels.stats.multitest import multitest_alias
-
             check.choice("fdr", self.fdr, multitest_alias)
         if self.max_samples is not None:
             check.count("max_samples", self.max_samples, least=10, most=10**9)
@@ -365,5 +359,3 @@ def _subsample(rows: Array, most: int | None, rng: np.random.Generator, is_table
         return np.sort(chosen)
     empty = np.isnan(rows[chosen]).all(axis=0)
     return np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
-
-

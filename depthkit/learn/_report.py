@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 import numpy as np
+lazy import pandas
 
 from .._core.reference import Reference
 from .._core.scorer import Scorer
@@ -42,8 +43,6 @@ class CellModel:
 
     def report(self, X: Any, rows: Array, flagged: Array, labels: Any) -> Any:
         """Return a frame of the suspect cells in some of the `rows`, which were read from X."""
-        import pandas
-
         found = self(rows[flagged])
         places = numbers, columns = suspect_cells(found.surprise)
         names = pandas.Index(self.names, tupleize_cols=False)

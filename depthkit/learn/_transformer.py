@@ -65,7 +65,7 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
         )
         self.cross_fit = cross_fit
 
-    def fit(self, X: Any, y: Any = None) -> "DepthTransformer":
+    def fit(self, X: Any, y: Any = None) -> DepthTransformer:
         """Prepare a depth for each class, or without `y` one for all the rows."""
         return self._fit(X, y)
 

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+lazy import pandas
 
 from .. import options as check
 from .._core.depth import Depth
@@ -158,8 +159,6 @@ def _is_date(value: object) -> bool:
 
 def _axis(labels: Any, ends: Array) -> tuple[Any, Array]:
     """The name and the place of each step."""
-    import pandas
-
     if labels is None:
         return None, np.arange(len(ends))
     every = pandas.Index(labels)

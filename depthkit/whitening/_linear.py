@@ -90,7 +90,7 @@ class Whitening:
         )
 
     @classmethod
-    def of_moments(cls, mean: Array, covariance: Array) -> "Whitening":
+    def of_moments(cls, mean: Array, covariance: Array) -> Whitening:
         """Return the whitening of a distribution, by way of a small sample with its covariance."""
         if not (np.isfinite(covariance).all() and covariance.diagonal().all()):
             raise ValueError(

@@ -43,7 +43,7 @@ class Ranking:
         """Score (q, d) new points."""
         return self._ordered(*(each.scorer.score(points[:, None]).key for each in self._held_out))
 
-    def without(self, rows: Array) -> "Ranking":
+    def without(self, rows: Array) -> Ranking:
         """Return the same ranking, fitted without these rows of the reference."""
         rest = [each.scorer.without(rows) for each in self._held_out]
         return Ranking(rest[0], rest[-1], self.novelty, self.spacing)

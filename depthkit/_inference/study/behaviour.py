@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from ..._core.depth import Depth
 from ..._core.registry import statistics
@@ -27,7 +28,7 @@ class Estimate(NamedTuple):
     error: float
 
     @classmethod
-    def of(cls, values: Any) -> "Estimate":
+    def of(cls, values: Any) -> Estimate:
         """Summarise one value from each sample."""
         return cls(float(np.mean(values)), float(np.std(values, ddof=1) / np.sqrt(len(values))))
 
@@ -115,7 +116,7 @@ def _quick_built_ins(rows: Array) -> Iterator[str]:
     for name in (n for n in statistics().built_in if n != "peeling" or rows.shape[1] <= 5):
         try:
             statistic = Depth(rows, name).scorer.statistic
-        except (TypeError, ValueError):  # It needs an option, or fewer columns.
+        except TypeError, ValueError:  # It needs an option, or fewer columns.
             continue
         cost = statistic.cost(1)
         if statistic.sizes[0] == 1 and not (cost and cost.seconds * len(rows) > 0.05):
@@ -123,8 +124,6 @@ def _quick_built_ins(rows: Array) -> Iterator[str]:
 
 
 def _rank_correlation(first: Array, second: Array) -> float:
-    from scipy.stats import rankdata
-
     a, b = (rankdata(values) - (len(values) + 1) / 2 for values in (first, second))
     return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1))
 

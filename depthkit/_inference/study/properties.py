@@ -81,7 +81,7 @@ class Profiles(NamedTuple):
     depths: Array
 
     @classmethod
-    def of(cls, subject: Subject, name: str) -> "Profiles":
+    def of(cls, subject: Subject, name: str) -> Profiles:
         """Measure "normal data" or "two modes"."""
         rng, draw = subject.rng(name), subject.two_modes if name == "two modes" else subject.normal
         axes = np.eye(subject.dimension)

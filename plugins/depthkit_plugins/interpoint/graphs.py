@@ -5,6 +5,9 @@ from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
+lazy import rustworkx
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import minimum_spanning_tree
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -124,9 +127,6 @@ class SpanningTree(_GraphTest):
         return tree
 
     def _lightest(self, edges: _Edges, size: int) -> _Edges:
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import minimum_spanning_tree
-
         order = np.argsort(edges.low)
         tied = edges.low[order][1:] <= edges.high[order][:-1]
         if tied.any():
@@ -172,8 +172,6 @@ class CrossMatch(_GraphTest):
         self.distances = self.metric.between(reference.rows, reference.rows)
 
     def edges(self, pattern: Array) -> Computed:
-        import rustworkx
-
         distances = self.distances
         if len(pattern):
             across = self.metric.between(pattern, self.reference.rows)

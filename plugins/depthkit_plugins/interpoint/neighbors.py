@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 import depthkit as dk
 from depthkit import Array, Computed, options
@@ -70,8 +71,6 @@ class Neighbors(BuiltIn):
         elif isinstance(self.metric, Euclidean) and reference.dimension == 1:
             self.ordered = np.sort(reference.rows[:, 0])
         elif isinstance(self.metric, Euclidean) and 4 * self._tree_seconds() < self._scan_seconds():
-            from scipy.spatial import KDTree
-
             self.tree = KDTree(reference.rows / self.metric.unit, balanced_tree=False)
 
     def bounds(self, size: int) -> tuple[float, float]:

@@ -77,7 +77,12 @@ class Cells(OfTables):
 
         features = basis(rows)
         values = self._values(rows, features, own=True)
-        self.of_values = Surprise(values, two_sided=is_number, slack=_SLACK, step=E_.get("ms",0)*np.where(is_number,_steps(values),0))
+        self.of_values = Surprise(
+            values,
+            two_sided=is_number,
+            slack=_SLACK,
+            step=E_.get("ms", 0) * np.where(is_number, _steps(values), 0),
+        )
         marginal = self._by_column(self.of_values(values))
         numbers = marginal[:, basis.numbers]
         wild = _log_mean_exp(numbers) > E_.get("trim", OUTLIER - 1)
@@ -86,7 +91,7 @@ class Cells(OfTables):
         self.range = [np.nan_to_num(f.reduce(features[self.kept])) for f in (np.fmin, np.fmax)]
         self.normal = Normal(features[self.kept].clip(*self.range), E_.get("ridge", _RIDGE))
         self.residuals = self._residuals(features, self.kept)
-        steps = np.where(is_number, E_.get("ns",1)*_steps(values), E_.get("cs_",0.5))
+        steps = np.where(is_number, E_.get("ns", 1) * _steps(values), E_.get("cs_", 0.5))
         self.of_residuals = Surprise(self.residuals, two_sided=is_number, step=steps, slack=_SLACK)
         self.left_out = _total(marginal, self._by_column(self.of_residuals(self.residuals)))
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.special import log_ndtr
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -46,7 +47,7 @@ class SidedScale(NamedTuple):
     above: Array
 
     @classmethod
-    def of(cls, measures: Array, least: Array | float = 0) -> "SidedScale":
+    def of(cls, measures: Array, least: Array | float = 0) -> SidedScale:
         """Measure each line of a (measures, q) array."""
         both = Scale.of(measures.T)
         sides = (Scale.of_side(measures.T, both.centre, side).deviation for side in (-1, 1))
@@ -121,7 +122,10 @@ class CurveOutlyingness(Calibrated):
     size_free = False
 
     def __init__(self, reference: dk.Reference, scales: Any = None) -> None:
-        self.reference, self.order = reference, reference.rng("neighbors").permutation(reference.size)
+        self.reference, self.order = (
+            reference,
+            reference.rng("neighbors").permutation(reference.size),
+        )
         if scales:
             self.fit = self._without(np.arange(0))
         else:
@@ -160,7 +164,7 @@ class CurveOutlyingness(Calibrated):
         return dk.Cost(self.reference.dimension * 5e-8, 10 * self.reference.dimension)
 
     @cached_property
-    def _cross_fitted(self) -> tuple[Array, "_Measures"]:
+    def _cross_fitted(self) -> tuple[Array, _Measures]:
         """The rows' measures without their folds, and the last of those fits, for new points."""
         reference, numbers, found = self.reference, [], []
         singly = reference.size <= _MOST_ROWS_LEFT_OUT_SINGLY
@@ -171,13 +175,11 @@ class CurveOutlyingness(Calibrated):
         measures = np.hstack(found)[:, np.argsort(np.concatenate(numbers))]
         return measures, self._without(np.arange(0)) if singly else fit
 
-    def _without(self, rows: Array) -> "_Measures":
+    def _without(self, rows: Array) -> _Measures:
         kept = self.order[~np.isin(self.order, rows)]
         return _Measures(self.reference.rows[kept if len(kept) else self.order], self.reference)
 
     def _surprise(self, measures: Array) -> Computed:
-        from scipy.special import log_ndtr
-
         largest, freedom = self._deviations(measures).max(axis=(0, 1)).clip(0, 1e150), self.freedom
         # Wallace's normal score for a t, which keeps far curves in order.
         normal = np.sqrt(freedom * np.log1p(largest**2 / freedom)) * (1 - 2 / (8 * freedom + 3))

@@ -4,13 +4,14 @@ import math
 from abc import abstractmethod
 
 import numpy as np
+lazy from scipy.special import chdtr, chdtri, fdtri
 
 import depthkit as dk
 from depthkit import Array, Computed, options
 from depthkit.conditional import Basis, Normal, Scales
 from depthkit.distances import make_metric
 from depthkit.rounding import DOUBLE
-from depthkit.surprise import LARGEST_CLUMP, Surprise
+from depthkit.surprise import Surprise
 
 from .calibrated import OfTables
 from .cells import E_
@@ -48,9 +49,11 @@ class Isolation(_Distance):
 
     def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
         self.basis = basis = Basis(reference.rows, reference.kind.is_category, knots=0)
-        self.places = np.append(basis.logarithmic if E_.get("vn") else basis.linear, basis.indicators)
+        self.places = np.append(
+            basis.logarithmic if E_.get("vn") else basis.linear, basis.indicators
+        )
         features = basis(reference.rows)[:, self.places]
-        tame = features.clip(-E_.get("wild",10), E_.get("wild",10))
+        tame = features.clip(-E_.get("wild", 10), E_.get("wild", 10))
         ranges = np.nan_to_num(np.fmax.reduce(tame) - np.fmin.reduce(tame)).clip(1)
         ranges[len(basis.linear) :] = 2**0.5 if novelty else 2
         self.normal, self.ranges = Normal(tame, ridge=1), ranges
@@ -58,7 +61,9 @@ class Isolation(_Distance):
         name = E_.get("metric", "euclidean" if novelty else "cityblock")
         metric = make_metric(rows, np.full(len(ranges), DOUBLE), name)
         self.targets = metric.targets(rows, 1.0)
-        self.rank = 1 if novelty else math.ceil(E_.get("gamma", _NEIGHBORS) * (reference.size - 1)) or 1
+        self.rank = (
+            1 if novelty else math.ceil(E_.get("gamma", _NEIGHBORS) * (reference.size - 1)) or 1
+        )
         # Each row is its own first neighbour.
         self.calibrate(np.sqrt(self.targets.smallest(rows, min(self.rank + 1, len(rows)))))
 
@@ -106,7 +111,7 @@ class Remoteness(_Distance):
         return dk.Cost(len(self.columns) * (len(self.columns) + 200) * 5e-11, 4 * len(self.columns))
 
     def _standardised(self, points: Array) -> Array:
-        return self.scales(points[:, self.columns], self.scales.is_skewed & E_.get("vd",False))
+        return self.scales(points[:, self.columns], self.scales.is_skewed & E_.get("vd", False))
 
     def _lengths(self, leverages: Array, standard: Array) -> Computed:
         """A missing value adds what is usual."""
@@ -120,13 +125,14 @@ def _is_continuous(values: Array) -> bool:
 
 def _concentrated(standard: Array, ridge: float, enough: bool) -> Computed:
     """Mark the rows within reach of the most concentrated ones, from those nearest the median."""
-    from scipy.special import chdtr, chdtri, fdtri
-
     size, width = standard.shape
     tame = standard.clip(-_WILD, _WILD)
     rows = np.where(np.isnan(standard), Normal(tame, ridge).completed(tame), standard)
     rows = rows.clip(-1e4, 1e4)
-    least, squares = min(size,max(math.ceil(E_.get("h",.72) * size),(size+width+1)//2)), np.square(rows).sum(axis=1)
+    least, squares = (
+        min(size, max(math.ceil(E_.get("h", 0.72) * size), (size + width + 1) // 2)),
+        np.square(rows).sum(axis=1),
+    )
     for _ in range(E_.get("cs", 3)):
         kept = squares <= np.partition(squares, least - 1)[least - 1] * (1 + 1e-9)
         squares = Normal(rows[kept], ridge).leverages(rows) * np.count_nonzero(kept)

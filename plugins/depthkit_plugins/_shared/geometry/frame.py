@@ -75,7 +75,7 @@ class Frame:
         # Clusters may also be so thin that their hull passes for flat.
         return clusters if self.rank < clusters.rank and not clusters.is_flat else None
 
-    def part(self, members: Array) -> "Frame":
+    def part(self, members: Array) -> Frame:
         """Return the frame of some of the rows, in the same coordinates."""
         part = copy.copy(self)
         part.clusters = None

@@ -85,7 +85,7 @@ class Cloud:
         inner = self.rows[sizes <= np.median(sizes)]
         return sum(self.about(row) is not None for row in inner[:: len(inner) // 8 + 1]) > 2
 
-    def about(self, point: Array) -> "Cloud | None":
+    def about(self, point: Array) -> Cloud | None:
         """Return the cloud in which a point's neighbours are round, unless they nearly are now.
 
         Whitening flattens each of several tight clusters, and boxes then part its rows slowly.

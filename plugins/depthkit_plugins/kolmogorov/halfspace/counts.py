@@ -112,7 +112,7 @@ class TukeyCounts:
         first, weights = self.distinct
         return self.total - integers.heaviest(vectors[first], weights)
 
-    def _among(self, rows: Array) -> "TukeyCounts":
+    def _among(self, rows: Array) -> TukeyCounts:
         weights = None if self.weights is None else self.weights[rows]
         return TukeyCounts(self.reference, self.rows[rows], weights=weights)
 
@@ -164,7 +164,7 @@ class TukeyCounts:
         sides, columns = np.nonzero((shared >= max(self.size // 20, 3)) & (shared < self.size))
         return columns, ends[sides, columns]
 
-    def _faces(self, points: Array) -> Iterator[tuple["TukeyCounts", Array]]:
+    def _faces(self, points: Array) -> Iterator[tuple[TukeyCounts, Array]]:
         """Group the points that are on walls, and give the counts among the rows on theirs.
 
         Those are their counts in the whole sample, as a halfspace can lie nearly along the walls.

@@ -66,7 +66,7 @@ def _crowded_share(frame: Frame, placed: Array) -> float:
     return float(crowded.mean())
 
 
-def _lines(frame: Frame, rows: Array, copies: Array, points: Array) -> Iterator["_Line"]:
+def _lines(frame: Frame, rows: Array, copies: Array, points: Array) -> Iterator[_Line]:
     """The oblique lines that hold many of the points and many rows, but not all."""
     lines = (_Line(frame, rows, copies, *ends) for ends in _oblique_lines(_sample(points)))
     return (line for line in lines if _LEAST_ON_LINE <= len(line.own) < len(rows))
