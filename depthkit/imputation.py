@@ -84,21 +84,16 @@ def _precision(standard: Array) -> Array | None:
     return np.linalg.inv(ridged(covariance, 0.002 + (width / count) ** 2))
 
 
-def imputed(rows: Array, rng: np.random.Generator | None = None) -> Array:
+def imputed(rows: Array, rng: np.random.Generator) -> Array:
     """Fill each missing cell from a row whose other cells predict about the same value.
 
     This is predictive mean matching. Unlike the means themselves, it keeps the columns' spread,
-    their correlation and their possible values. Without `rng`, the rows' order does not matter.
+    their correlation and their possible values.
 
     >>> imputed(np.array([[1, 4], [2, np.nan], [3, 4]]), np.random.default_rng(0))[1]
     array([2., 4.])
     """
     missing, filled = np.isnan(rows), np.array(rows)
-    if rng is None:
-        if missing.any():
-            order = np.lexsort(rows.T)
-            filled[order] = imputed(rows[order], np.random.default_rng(0))
-        return filled
     columns = np.flatnonzero(missing.any(axis=0))
     for j in columns:
         filled[missing[:, j], j] = rng.choice(rows[~missing[:, j], j], missing[:, j].sum())

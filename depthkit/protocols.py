@@ -103,6 +103,17 @@ class Contributions(Protocol):
         """Return each part's fraction for each of (q, d) points. A point's sum to 1."""
 
 
+@runtime_checkable
+class OwnKeys(Protocol):
+    """It knows about what each of its rows would get among the others, without any folds.
+
+    The detector ranks and flags its training rows by that. P-values still leave rows out.
+    """
+
+    def own_keys(self) -> Array:
+        """Return the key of each reference row."""
+
+
 class Expectation(NamedTuple):
     """What the rest of its row says of each cell: (q, d) arrays, with NaN for a missing cell."""
 

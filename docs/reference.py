@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import depthkit as dk
+from depthkit._runtime.parameters import declared_parameters
 
 PAGE = Path(__file__).with_name("reference.md")
 HEAD = """# Every statistic and η
@@ -22,7 +23,7 @@ Equal points of a pattern spread evenly over the rows, or the probability, that 
 
 
 def heading(name, target):
-    options = [*inspect.signature(target).parameters.values()][1:]
+    options = declared_parameters(target)[1:]
     shown = ", ".join(f"`{option.replace(annotation=option.empty)}`" for option in options)
     return f"### `{name}`\n\n" + (f"Options: {shown}.\n\n" if shown else "")
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._runtime.parameters import declared_parameters
 from ..options import suggest
 
 # What other libraries call depthkit's own arguments.
@@ -86,7 +87,7 @@ def accepted(target: Callable[..., Any], arguments: int, names: Iterable[str]) -
 def _declared(target: Callable[..., Any], arguments: int) -> tuple[dict[str, Any], bool]:
     """The defaults of the parameters past the first few, and whether any keyword is taken."""
     try:
-        parameters = list(inspect.signature(target).parameters.values())
+        parameters = declared_parameters(target)
     except ValueError:  # Compiled functions may have no signature.
         return {}, True
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]

@@ -5,7 +5,6 @@ without knowing their kind.
 """
 
 import copy
-import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
@@ -16,6 +15,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from .._runtime.checks import finite_array, place_of
+from .._runtime.parameters import declared_parameters
 from .._runtime.types import Array
 from ..distances import Metric, make_metric
 from ..grid import Grid
@@ -193,7 +193,7 @@ class Kind:
     @property
     def settings(self) -> dict[str, Any]:
         """The parameters after `data`."""
-        names = [*inspect.signature(type(self)).parameters][1:]
+        names = [each.name for each in declared_parameters(type(self))[1:]]
         for name in (name for name in names if not hasattr(self, name)):
             raise TypeError(f"{type(self).__name__} must keep its parameter as self.{name}.")
         return {name: getattr(self, name) for name in names}

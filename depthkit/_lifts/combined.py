@@ -21,8 +21,8 @@ from .._input.defaults import is_default
 from .._runtime.chunks import Cost
 from .._runtime.types import Array, Computed
 from ..laws import Fits
-from ..protocols import Term
-from ..surprise import Surprise
+from ..protocols import OwnKeys, Term
+from ..surprise import LARGEST_CLUMP, Surprise
 from .terms import fit_terms, group_terms
 
 # The null keys of each part: two hundred in the tail of points, and thirty in that of patterns.
@@ -206,6 +206,14 @@ class CombinedStatistic(Statistic):
         keys = [scorer.leave_one_out(rows).key for scorer in self.scorers]
         return np.logaddexp.reduce(self._log_evidence(keys, 1)).clip(0)
 
+    def own_keys(self) -> Computed:
+        rows = np.arange(self.scorers[0].reference.size)
+        keys = [
+            quick.own_keys() if (quick := each.fast_path(OwnKeys)) else self._left_out(each, rows)
+            for each in self.scorers
+        ]
+        return np.logaddexp.reduce(self._log_evidence(keys, 1)).clip(0)
+
     def contributions(self, points: Array) -> dict[str, Array]:
         logs = self._log_evidence([scorer.score(points[:, None]).key for scorer in self.scorers], 1)
         fractions = softmax(np.nan_to_num(logs), axis=0)
@@ -238,10 +246,9 @@ class CombinedStatistic(Statistic):
 
     def _surprises_of(self, size: int) -> list[Callable[[Array], Array]]:
         if size not in self._surprises:
+            clump = LARGEST_CLUMP if size == 1 and not self.novelty else 0
             self._surprises[size] = [
-                Surprise(null, gaps=size == 1 and scorer.is_unbounded and not self.novelty)
-                if len(null)
-                else np.asarray
+                Surprise(null, clump=clump * scorer.is_unbounded) if len(null) else np.asarray
                 for scorer, null in zip(self.scorers, self._nulls_of(size), strict=True)
             ]
         return self._surprises[size]
@@ -264,5 +271,8 @@ class CombinedStatistic(Statistic):
         if size > 1 or reference.law:
             return np.concatenate([scores.key for scores in scorer.null_scores(size, count)])
         rows = np.sort(reference.rng("rows").permutation(reference.size)[:count])
-        # Every part leaves out the same rows as the whole does.
+        return self._left_out(scorer, rows)
+
+    def _left_out(self, scorer: Scorer, rows: Array) -> Computed:
+        """Every part leaves out the same rows as the whole does."""
         return scorer.leave_out_folds(rows)[1] if self.slow_fit else scorer.leave_one_out(rows).key

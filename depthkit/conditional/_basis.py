@@ -38,6 +38,8 @@ class Scales:
         low, high = np.nan_to_num(quantiles(values.T, [_ENDS, 1 - _ENDS]))
         self.is_positive = (low > 0) & (high > low)
         self._unit = np.where(self.is_positive, low, 1) / _BELOW_THE_LOWER_END
+        # A constant column has no unit, so any departure from it is one step.
+        self._far = np.where(np.fmax.reduce(values) > np.fmin.reduce(values), _FAR, 1)
         self._linear = _centre_and_spread(values)
         self._log = _centre_and_spread(self._logs(values))
         inner = values.clip(low, high)
@@ -53,7 +55,7 @@ class Scales:
         centre, spread = np.where(log, self._log, self._linear)
         with np.errstate(over="ignore"):
             scaled = np.where(log, self._logs(values), values) if np.any(log) else values
-            return ((scaled - centre) / spread).clip(-_FAR, _FAR)
+            return ((scaled - centre) / spread).clip(-self._far, self._far)
 
     def inverse(self, standard: Array, log: Array | bool = False) -> Computed:
         """Return the values that are standardised to these."""
@@ -169,9 +171,8 @@ def _spline_terms(values: Array, own: Array, before_last: Array, last: Array) ->
 
 
 def _centre_and_spread(values: Array) -> Array:
-    """Any departure from a constant column is far."""
     centre, spread, _ = np.nan_to_num(Scale.of(values))
-    return np.array([centre, np.where(spread > 0, spread, 1e-6 * np.abs(centre) + 1e-200)])
+    return np.array([centre, np.where(spread > 0, spread, 1e-12 * np.abs(centre) + 1e-200)])
 
 
 def _mean(values: Array) -> Computed:

@@ -1,7 +1,6 @@
 """What the estimators share: their parameters, their checks of input and their class depths."""
 
 import copy
-import inspect
 import math
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
@@ -26,6 +25,7 @@ from .._input.mixed import MixedTable
 from .._input.reader import is_mixed, is_typed, kind_of, read_kind
 from .._input.schema import schema_of
 from .._input.tables import Table, check_not_empty, read_table
+from .._runtime.parameters import declared_parameters
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
 from ._auto import Automatic, Choice
@@ -100,7 +100,7 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         same_release = storage.is_from_this_release(state, type(self).__name__)
         # A parameter that is newer than the file takes its default.
-        declared = inspect.signature(type(self)).parameters.values()
+        declared = declared_parameters(type(self))
         self.__dict__.update({p.name: p.default for p in declared if p.default is not p.empty})
         self.__dict__.update(state["attributes"])
         if fit := state["fit"]:

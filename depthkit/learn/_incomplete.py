@@ -32,9 +32,7 @@ class IncompleteScores:
     def __init__(self, ranking: Ranking, scores: Array, missing: Array) -> None:
         self.ranking, self.scores, self.missing = ranking, scores, missing
         self.inliers = ranking.inliers
-        # Neither a seed nor the order of the rows has a say.
-        self._order = np.lexsort([*ranking.rows.T, scores.clip(-1e30, 1e30).astype(np.float32)])
-        self.folds = self._order.argsort() % _FOLDS
+        self.folds = np.arange(len(scores)) % _FOLDS
         self._is_native = all(s.takes_tables for s in (ranking.chosen, ranking.tie_breaker))
         self._maps: dict[Hashable, tuple[Array, Array]] = {}
 
@@ -43,11 +41,7 @@ class IncompleteScores:
         raw, missing = self.completed(points, folds)[0], np.isnan(points)
         for key, alike in by_pattern(missing):
             if key not in self._maps:
-                masks = np.empty_like(self.missing)
-                masks[self._order] = masks_of(
-                    key, self.missing[self._order], np.random.default_rng(0)
-                )
-                self._maps[key] = self._map(masks)
+                self._maps[key] = self._map(masks_of(key, self.missing, np.random.default_rng(0)))
             partial, complete = self._maps[key]
             beyond = raw[alike] + min(complete[0] - partial[0], 0)
             raw[alike] = np.where(

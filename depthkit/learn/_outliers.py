@@ -288,7 +288,9 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         # A stated rate holds for incomplete rows only if those are calibrated on their own.
         takes = getattr(statistics().resolve(statistic)[1], "takes", None)
         if imputes := self._is_table and bool(rate or takes != "tables"):
-            sample = kind.like(kind.table._replace(values=imputed(sample.rows)))
+            sample = kind.like(
+                kind.table._replace(values=imputed(sample.rows, np.random.default_rng(0)))
+            )
         about_rows = {"novelty": novelty} | ({"contamination": fraction} if fraction else {})
         self._model, tie_breaker = self._depths_of(statistic, sample, about_rows)
         ranking = Ranking(self._model.scorer, tie_breaker, novelty, choices.get("gap"))
@@ -308,10 +310,14 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     ) -> tuple[Depth, Scorer]:
         """The user's depth, and the statistic that orders its ties."""
 
+        default = sample.defaults["outliers"]
+
         def prepared(statistic: Any, keywords: dict[str, Any]) -> Depth:
             target = statistics().resolve(statistic)[1]
             taken = options_of(target, about_rows) if isinstance(target, type | Lift) else []
             keywords = {name: about_rows[name] for name in taken} | keywords
+            if statistic is default and self._is_table:
+                keywords["rng"] = 0  # It would seed only the folds.
             return Depth(sample, statistic, progress=self.progress, **keywords)
 
         model, metric = prepared(statistic, self._keywords), self._keywords.get("metric")
@@ -320,7 +326,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         if is_enough or (needs_metric and not metric):
             return model, model.scorer
         shared = {k: self._keywords[k] for k in ["rng", "n_jobs", *["metric"] * needs_metric]}
-        return model, prepared(sample.defaults["outliers"], shared).scorer
+        return model, prepared(default, shared).scorer
 
     def _choices(self) -> dict[str, Any]:
         # The stored format calls the spacing "gap".
@@ -352,10 +358,17 @@ def _cell_model(kind: Kind, sample: Array, ranking: Ranking) -> CellModel:
 
 def _subsample(rows: Array, most: int | None, rng: np.random.Generator, is_table: bool) -> Array:
     """The numbers of some rows. In a table, every column has a value among them."""
-    if most is None or len(rows) <= most:
-        return np.arange(len(rows))
-    chosen = rng.choice(len(rows), most, replace=False)
+    chosen = np.arange(len(rows))
+    if most is not None and len(rows) > most:
+        chosen = np.sort(rng.choice(len(rows), most, replace=False))
     if not is_table:
-        return np.sort(chosen)
+        return chosen
     empty = np.isnan(rows[chosen]).all(axis=0)
-    return np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
+    chosen = np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
+    return chosen[_canonical_order(rows[chosen])]
+
+
+def _canonical_order(rows: Array) -> Array:
+    """The same whatever the order of the rows and columns, and the units, so folds are too."""
+    ranks = np.sort([np.sort(column).searchsorted(column) for column in rows.T], axis=0)
+    return np.lexsort([*rows.T, np.sqrt(ranks + np.e).sum(axis=0)])

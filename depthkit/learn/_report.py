@@ -34,7 +34,7 @@ class CellModel:
         with np.errstate(all="ignore"):
             standard = (np.array([expected, low, high]) - origins) / steps
             rounded = np.where(steps > 0, origins + steps * standard.round(), [expected, low, high])
-        return Expectation(*rounded, surprise)
+        return Expectation._make([*rounded, surprise])
 
     def contributions(self, rows: Array) -> Computed:
         """Return (q, d) fractions that sum to 1, in proportion to the squared surprises."""

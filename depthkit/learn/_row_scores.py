@@ -43,14 +43,16 @@ class RowScores:
         self.of_training = self._training_scores() if stored is None else stored
 
     def __call__(self, rows: Array) -> Array:
-        return self._scores(rows, self.training.find(rows), self.ranking)
+        return self._scores(rows, self.training.find(rows), self.of_training, self.ranking)
 
     def pvalues(self, rows: Array) -> Computed:
         """Return the fraction of the other training rows that score as low."""
-        numbers, (of_sample, of_others) = self.training.find(rows), self._nulls
-        count = count_at_least(of_sample, -self._scores(rows, numbers, self.ranking.calibrated))
+        numbers, (held_out, of_sample, of_others) = self.training.find(rows), self._nulls
+        scores = self._scores(rows, numbers, held_out, self.ranking.calibrated)
+        count = count_at_least(of_sample, -scores)
         if len(of_others):
-            count = count + count_at_least(of_others, -self._scores(rows, numbers, self.ranking))
+            scores = self._scores(rows, numbers, held_out, self.ranking)
+            count = count + count_at_least(of_others, -scores)
         own = numbers >= 0
         return (1 + np.maximum(count - own, 0)) / (1 + len(self.of_training) - own)
 
@@ -76,10 +78,15 @@ class RowScores:
         return IncompleteScores(self.ranking, self.of_sample, missing)
 
     @cached_property
-    def _nulls(self) -> tuple[Array, Array]:
-        """Incomplete rows, and those outside the sample, were scored just as new ones are."""
-        own = np.where(self._is_imputed, self.of_training[self.sample], self.ranking.null())
-        return np.sort(-own), np.sort(-np.delete(self.of_training, self.sample))
+    def _nulls(self) -> tuple[Array, Array, Array]:
+        """The training rows' calibrated scores, and the sorted keys in the sample and outside it.
+
+        Incomplete rows, and those outside the sample, were scored just as new ones are.
+        """
+        held_out, own = np.array(self.of_training), self.of_training[self.sample]
+        held_out[self.sample] = np.where(self._is_imputed, own, self.ranking.held_out())
+        null = np.where(self._is_imputed, own, self.ranking.null())
+        return held_out, np.sort(-null), np.sort(-np.delete(held_out, self.sample))
 
     def _training_scores(self) -> Array:
         rows, own, partial = self.training.rows, np.array(self.of_sample), self._is_imputed
@@ -91,8 +98,10 @@ class RowScores:
         duplicates = self.training.among(self.sample).find(rows)
         return np.where(duplicates >= 0, own[duplicates], scores)
 
-    def _scores(self, rows: Array, numbers: Array, score: Callable[[Array], Array]) -> Array:
-        scores: Array = self.of_training[numbers]
+    def _scores(
+        self, rows: Array, numbers: Array, known: Array, score: Callable[[Array], Array]
+    ) -> Array:
+        scores: Array = known[numbers]
         if (new := numbers < 0).any():
             scores[new] = self._new_scores(rows if new.all() else rows[new], score)
         return scores

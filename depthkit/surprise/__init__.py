@@ -33,17 +33,17 @@ class Surprise:
         That of the rounded values which the keys come from. A tail's scale is at least half of it.
     slack : float, default 0
         Keys that differ by no more than this tie.
-    gaps : bool, default False
-        A clump hides in any tail that is fitted to it. So with True, look among the largest 28%
-        of (m,) keys for a gap that is wider than the range of all the keys below it. What lies
-        past that is left out of the fit, and is an outlier.
+    clump : float, default 0
+        A clump hides in any tail that is fitted to it. So look among this fraction of the largest
+        of (m,) keys for a gap that is wider than the range of all the keys below it. What lies past
+        that is left out of the fit, and is an outlier.
 
     Examples
     --------
     >>> null = np.append(np.linspace(0, 1, 90), np.linspace(5, 6, 10))
     >>> Surprise(null)(np.array([0.5, 5.5, 50])).round(1)
     array([ 0.6,  3.5, 11.6])
-    >>> Surprise(null, gaps=True)(np.array([0.5, 5.5])) > OUTLIER
+    >>> Surprise(null, clump=LARGEST_CLUMP)(np.array([0.5, 5.5])) > OUTLIER
     array([False,  True])
     """
 
@@ -54,11 +54,11 @@ class Surprise:
         two_sided: Array | bool = False,
         step: Array | float = 0.0,
         slack: float = 0,
-        gaps: bool = False,
+        clump: float = 0,
     ) -> None:
         self._slack, self._past_a_gap = slack, math.inf
-        if gaps:
-            null, self._past_a_gap = _below_any_gap(np.sort(null))
+        if clump:
+            null, self._past_a_gap = _below_any_gap(np.sort(null), clump)
         lines = null.reshape(len(null), -1).T
         if np.isinf(lines).any():
             finite = np.where(np.isinf(lines), np.nan, lines)
@@ -93,9 +93,9 @@ class Surprise:
         return float(max(min(limit, halfway), usual))
 
 
-def _below_any_gap(ordered: Array) -> tuple[Array, float]:
+def _below_any_gap(ordered: Array, clump: float) -> tuple[Array, float]:
     """The keys below the first gap, and the key past which a point would be beyond one."""
-    places = np.arange(math.ceil((1 - LARGEST_CLUMP) * len(ordered)), len(ordered) + 1)
+    places = np.arange(math.ceil((1 - clump) * len(ordered)), len(ordered) + 1)
     with np.errstate(all="ignore"):
         limits = 2 * ordered[places - 1] - ordered[0]
     # Where most keys tie, as counts do, their range does not say what a wide gap is.

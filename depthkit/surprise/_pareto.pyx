@@ -66,7 +66,7 @@ def fit(double[:, ::1] ordered, const double[::1] least_scales, double slack):
                 keys[i] = keys[i - 1]
         (<Tail*>&tails[line, 0])[0] = tail_of(keys, count, least_scales[line])
         # A null key gets the tail of the others. With its own, it would seem less far out than a
-        # new one, and p-values would be too small.
+        # new one.
         others, first = tail_of(keys, max(count - 1, 1), least_scales[line]), 0
         while first < count:
             last = first + 1

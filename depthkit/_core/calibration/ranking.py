@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from ..._runtime.types import Array, Computed
+from ...protocols import OwnKeys
 from ...scale import median
-from ...surprise import OUTLIER, Surprise
+from ...surprise import LARGEST_CLUMP, OUTLIER, Surprise
 from ..scorer import Scorer
 from .held_out import HeldOutKeys
 
@@ -35,7 +36,7 @@ class Ranking:
         self._numbers = np.arange(len(self.rows))
         scorers = [chosen] if chosen is tie_breaker else [chosen, tie_breaker]
         self._held_out = [HeldOutKeys(scorer, self._numbers) for scorer in scorers]
-        self._decider, self.novelty = self._held_out[0 if chosen.is_unbounded else -1], novelty
+        self.novelty, self._decider = novelty, chosen if chosen.is_unbounded else tie_breaker
         if spacing is not None:
             self.spacing = spacing
 
@@ -50,6 +51,10 @@ class Ranking:
 
     def of_rows(self) -> Computed:
         """Score each reference row against the others. Duplicates get one score."""
+        return self._ordered(*self._own_keys)
+
+    def held_out(self) -> Computed:
+        """Return the `calibrated` scores of the rows."""
         return self._ordered(*(each.of_rows(self._numbers) for each in self._held_out))
 
     def null(self) -> Computed:
@@ -64,7 +69,7 @@ class Ranking:
 
     @cached_property
     def spacing(self) -> float:
-        keys = self._held_out[0].of_rows(self._numbers)
+        keys = self._own_keys[0]
         differences = np.diff(np.unique(keys[np.isfinite(keys)]))
         return float(differences.min()) if len(differences) else 1.0
 
@@ -81,7 +86,7 @@ class Ranking:
         """
         if self.chosen is self.tie_breaker:
             return -self._limit
-        if self._decider.scorer is self.chosen:  # Whatever ties with the limit is within it.
+        if self._decider is self.chosen:  # Whatever ties with the limit is within it.
             edge = self._ordered(np.array(self._limit), np.array(1e300))
         else:
             edge = np.median(self._ordered(self._keys_at_the_limit(), np.array(self._limit)))
@@ -92,7 +97,7 @@ class Ranking:
     def _keys_at_the_limit(self) -> Computed:
         kind, inliers = self.chosen.reference.kind, np.flatnonzero(self.inliers)
         if not (kind.has_vectors and len(inliers)):  # Objects cannot be moved.
-            return self._held_out[0].of_rows(inliers).max(initial=-np.inf)
+            return self._own_keys[0][inliers].max(initial=-np.inf)
         centre = median(kind.completed(self.rows))
         outer = self.rows[inliers[np.argsort(-self._outlyingness[inliers])[:_ROWS_MOVED]]]
         moved = centre + _STEPS_OUTWARD[:, None, None] * (outer - centre)
@@ -102,14 +107,24 @@ class Ranking:
 
     @property
     def _outlyingness(self) -> Array:
-        return self._decider.of_rows(self._numbers)
+        return self._own_keys[0 if self._decider is self.chosen else -1]
+
+    @cached_property
+    def _own_keys(self) -> list[Array]:
+        first_copies = self.chosen.reference.find(self.rows)
+        return [
+            quick.own_keys()[first_copies]
+            if (quick := each.scorer.fast_path(OwnKeys))
+            else each.of_rows(self._numbers)
+            for each in self._held_out
+        ]
 
     @cached_property
     def _limit(self) -> float:
         """The deciding key above which a point is an outlier."""
-        if self._decider.scorer.statistic.is_surprise:
+        if self._decider.statistic.is_surprise:
             return OUTLIER
-        return Surprise(self._outlyingness, gaps=not self.novelty).threshold
+        return Surprise(self._outlyingness, clump=0 if self.novelty else LARGEST_CLUMP).threshold
 
     def _ordered(self, keys: Array, outlyingness: Array | None = None) -> Computed:
         """Move each key by less than the spacing, the more the farther out the point is."""

@@ -6,6 +6,9 @@ from typing import Any
 
 import depthkit as dk
 
+#: Standardised values that differ by less than this tie.
+SLACK = 1e-9
+
 
 class Calibrated(dk.Statistic):
     """A statistic of single points, whose T is a surprise among the reference's own rows."""
@@ -21,7 +24,3 @@ class OfTables(Calibrated):
     """It takes categories and missing values, and curves as vectors."""
 
     takes = "tables"
-
-    @classmethod
-    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
-        return False

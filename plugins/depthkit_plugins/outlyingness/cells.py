@@ -1,7 +1,6 @@
 """How surprising each cell is, on its own and given the rest of its row."""
 
-import os
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,16 +11,13 @@ from depthkit.grid import quantiles
 from depthkit.protocols import Expectation
 from depthkit.surprise import OUTLIER, Surprise
 
-from .calibrated import OfTables
+from .calibrated import SLACK, OfTables
 
 _KNOTS, _RIDGE = 4, 1.0
-# The weight of a cell's own column, beside the rest of its row.
-_MARGINAL_WEIGHT = 0.3
+# A row is left out of the regressions a little before it is an outlier.
+_TRIMMED = OUTLIER - 1
 # The fraction of the values in a usual range.
 _USUAL = 0.95
-# Standardised values that differ by less than this tie.
-_SLACK = 1e-9
-E_ = eval(os.environ.get("X", "dict()"))
 
 
 class Cells(OfTables):
@@ -29,8 +25,8 @@ class Cells(OfTables):
 
     Each column is predicted from all the others, by an additive ridge regression. A cell then has
     two p-values: that of its value among the column's values, and that of its residual among the
-    column's residuals. T is minus the log of the harmonic mean of all the row's p-values, in which
-    the residuals weigh 70%. It takes categories and missing values.
+    column's residuals. T is minus the log of the harmonic mean of all the row's p-values. It
+    takes categories and missing values.
 
     Parameters
     ----------
@@ -45,8 +41,8 @@ class Cells(OfTables):
     Notes
     -----
     A skewed, positive column is scored both as it is and by its logarithm, and the two surprises
-    are averaged. A category's residual is how far the best other level beats its own. A reference
-    row has leave-one-out residuals, so the order of the rows does not matter.
+    are averaged. A category's residual is how much more the rest of the row raises the chance of
+    another level than of its own. A reference row has leave-one-out residuals, so the order of the rows does not matter.
 
     - Invariance: each column's unit.
     - Cost: d².
@@ -65,7 +61,7 @@ class Cells(OfTables):
 
     def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
         self.reference, rows = reference, reference.rows
-        self.basis = basis = Basis(rows, reference.kind.is_category, E_.get("knots", _KNOTS))
+        self.basis = basis = Basis(rows, reference.kind.is_category, _KNOTS)
         self.counts = [_Counts(rows[:, column]) for column in basis.categories]
         self.scaled = np.union1d(basis.linear, basis.logarithmic)
         self.first_levels = basis.columns.searchsorted(basis.categories)
@@ -77,31 +73,28 @@ class Cells(OfTables):
 
         features = basis(rows)
         values = self._values(rows, features, own=True)
-        self.of_values = Surprise(
-            values,
-            two_sided=is_number,
-            slack=_SLACK,
-            step=E_.get("ms", 0) * np.where(is_number, _steps(values), 0),
+        surprise = partial(
+            Surprise, two_sided=is_number, step=_steps(values) * is_number, slack=SLACK
         )
+        self.of_values = surprise(values)
         marginal = self._by_column(self.of_values(values))
         numbers = marginal[:, basis.numbers]
-        wild = _log_mean_exp(numbers) > E_.get("trim", OUTLIER - 1)
+        wild = _log_mean_exp(numbers) > _TRIMMED
         self.kept = ~wild | options.flag("novelty", novelty) | wild.all()
         # A wild cell must not make the rest of its row look wrong.
         self.range = [np.nan_to_num(f.reduce(features[self.kept])) for f in (np.fmin, np.fmax)]
-        self.normal = Normal(features[self.kept].clip(*self.range), E_.get("ridge", _RIDGE))
+        self.normal = Normal(features[self.kept].clip(*self.range), _RIDGE)
         self.residuals = self._residuals(features, self.kept)
-        steps = np.where(is_number, E_.get("ns", 1) * _steps(values), E_.get("cs_", 0.5))
-        self.of_residuals = Surprise(self.residuals, two_sided=is_number, step=steps, slack=_SLACK)
+        self.of_residuals = surprise(self.residuals)
         self.left_out = _total(marginal, self._by_column(self.of_residuals(self.residuals)))
 
     def score(self, patterns: Array) -> Array:
-        points, width = patterns[:, 0], self.basis.starts[-1]
+        points, width = patterns[:, 0], int(self.basis.starts[-1])
         parts = dk.blocks(len(points), min(width, 128))
         return np.concatenate([_total(*self._surprises(points[block])) for block in parts])
 
-    def leave_one_out(self, rows: Array) -> Computed:
-        return self.left_out[rows]
+    def own_keys(self) -> Computed:
+        return self.left_out
 
     def cost(self, size: int) -> dk.Cost:
         width = int(self.basis.starts[-1])
@@ -129,7 +122,9 @@ class Cells(OfTables):
             levels = basis.levels[basis.columns == column]
             chances = predicted[:, basis.starts[column] : basis.starts[column + 1]]
             found[0, :, column] = levels[np.where(np.isnan(levels), -1, chances).argmax(axis=1)]
-        return Expectation(*found, np.fmin(surprises, (marginal + given_rest) / 2))
+        return Expectation(
+            found[0], found[1], found[2], np.fmin(surprises, (marginal + given_rest) / 2)
+        )
 
     @cached_property
     def _usual(self) -> Computed:
@@ -150,7 +145,7 @@ class Cells(OfTables):
         rarities = (counts.rarity(points[:, column], own) for counts, column in columns)
         return np.column_stack([features[:, self.scaled], *rarities])
 
-    def _residuals(self, features: Array, own: Array | bool) -> Array:
+    def _residuals(self, features: Array, own: Array | bool) -> Computed:
         predicted, errors = self.normal.predictions(
             features.clip(*self.range), self.basis.starts, own
         )
@@ -158,7 +153,9 @@ class Cells(OfTables):
         if not len(self.first_levels):
             return residuals
         chances, has = predicted[:, self.basis.indicators], features[:, self.basis.indicators]
-        best_other = np.maximum.reduceat(np.where(has > 0, 0, chances), self.first_levels, axis=1)
+        # That a level is rare counts already, in its own column.
+        chances = chances - self.normal.mean[self.basis.indicators]
+        best_other = np.maximum.reduceat(np.where(has > 0, -1, chances), self.first_levels, axis=1)
         margins = best_other - np.add.reduceat(has * chances, self.first_levels, axis=1)
         return np.hstack([residuals, margins])
 
@@ -183,17 +180,14 @@ class _Counts:
 
 
 def _steps(values: Array) -> Computed:
-    """The least difference between two values of each column, or 0 for a constant."""
+    """The least difference between two values of each column, or 1 for a constant."""
     spacings = np.diff(np.sort(values, axis=0), axis=0)
-    least = np.where(spacings > _SLACK, spacings, np.inf).min(axis=0, initial=np.inf)
-    return np.where(np.isinf(least), 0, least)
+    least = np.where(spacings > SLACK, spacings, np.inf).min(axis=0, initial=np.inf)
+    return np.where(np.isinf(least), 1, least)
 
 
 def _total(marginal: Array, conditional: Array) -> Computed:
-    share = E_.get("wm", _MARGINAL_WEIGHT)
-    return _log_mean_exp(
-        np.hstack([marginal + np.log(2 * share), conditional + np.log(2 - 2 * share)])
-    )
+    return _log_mean_exp(np.hstack([marginal, conditional]))
 
 
 def _log_mean_exp(surprises: Array) -> Computed:

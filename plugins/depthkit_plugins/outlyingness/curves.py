@@ -1,5 +1,6 @@
 """The outlier detector's default statistic for curves."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -119,7 +120,6 @@ class CurveOutlyingness(Calibrated):
     """
 
     takes = "curves"
-    size_free = False
 
     def __init__(self, reference: dk.Reference, scales: Any = None) -> None:
         self.reference, self.order = (
@@ -134,6 +134,10 @@ class CurveOutlyingness(Calibrated):
             scales = [max(_EFFICIENCY * reference.size, 4), *np.nan_to_num(scale).tolist()]
         self.freedom, self.scale = scales[0], SidedScale(*np.array(scales[1:]))
         self.settled = {"scales": scales}
+
+    @classmethod
+    def ignores_origin(cls, options: Mapping[str, Any]) -> bool:
+        return True
 
     def score(self, patterns: Array) -> Array:
         points = patterns[:, 0]

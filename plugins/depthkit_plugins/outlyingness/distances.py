@@ -4,35 +4,36 @@ import math
 from abc import abstractmethod
 
 import numpy as np
-lazy from scipy.special import chdtr, chdtri, fdtri
+lazy from scipy.special import chdtri, fdtri
 
 import depthkit as dk
-from depthkit import Array, Computed, options
+from depthkit import Array, Computed
 from depthkit.conditional import Basis, Normal, Scales
 from depthkit.distances import make_metric
 from depthkit.rounding import DOUBLE
-from depthkit.surprise import Surprise
+from depthkit.surprise import LARGEST_CLUMP, Surprise
 
-from .calibrated import OfTables
-from .cells import E_
+from .calibrated import SLACK, OfTables
 
-# Among rows that may have outliers, the neighbour is at this fraction of them.
+# A neighbourhood holds this fraction of the rows.
 _NEIGHBORS = 0.1
-# In standard deviations. A wild value must not flatten the rest of its column.
-_WILD = 10
 # A column in which one value takes more of the rows than this is too far from normal.
 _MOST_TIED = 0.25
 # The fraction of normal rows that keep their weight.
 _KEPT = 0.99
-_MOST_STEPS = 30
+# A cluster ends where the distance from its centre jumps by this factor.
+_JUMP = 1.5
+_STEPS = 3
+# In standard deviations. A wild cell must not fill in a missing one, nor swamp a sum of squares.
+_WILD, _FAR = 10, 1e6
 
 
 class _Distance(OfTables):
     """The surprise of a distance, among those of the reference's rows from the others."""
 
-    def calibrate(self, distances: Array, gaps: bool = False) -> None:
-        self.surprise = Surprise(distances, slack=1e-9, gaps=gaps)
-        self.left_out = self.surprise(distances)
+    surprise: Surprise
+    #: The distances of those rows.
+    null: Array
 
     @abstractmethod
     def distances(self, points: Array) -> Array: ...
@@ -40,8 +41,8 @@ class _Distance(OfTables):
     def score(self, patterns: Array) -> Array:
         return self.surprise(self.distances(patterns[:, 0]))
 
-    def leave_one_out(self, rows: Array) -> Computed:
-        return self.left_out[rows]
+    def own_keys(self) -> Computed:
+        return self.surprise(self.null)
 
 
 class Isolation(_Distance):
@@ -49,23 +50,17 @@ class Isolation(_Distance):
 
     def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
         self.basis = basis = Basis(reference.rows, reference.kind.is_category, knots=0)
-        self.places = np.append(
-            basis.logarithmic if E_.get("vn") else basis.linear, basis.indicators
-        )
-        features = basis(reference.rows)[:, self.places]
-        tame = features.clip(-E_.get("wild", 10), E_.get("wild", 10))
-        ranges = np.nan_to_num(np.fmax.reduce(tame) - np.fmin.reduce(tame)).clip(1)
-        ranges[len(basis.linear) :] = 2**0.5 if novelty else 2
-        self.normal, self.ranges = Normal(tame, ridge=1), ranges
-        rows = self._placed(reference.rows)
-        name = E_.get("metric", "euclidean" if novelty else "cityblock")
-        metric = make_metric(rows, np.full(len(ranges), DOUBLE), name)
-        self.targets = metric.targets(rows, 1.0)
-        self.rank = (
-            1 if novelty else math.ceil(E_.get("gamma", _NEIGHBORS) * (reference.size - 1)) or 1
-        )
+        self.places = np.append(basis.linear, basis.indicators)
+        features = basis(reference.rows)[:, self.places].clip(-_FAR, _FAR)
+        self.ranges = np.nan_to_num(np.fmax.reduce(features) - np.fmin.reduce(features)).clip(1)
+        self.ranges[len(basis.linear) :] = 2**0.5 if novelty else 2
+        self.normal = Normal(features.clip(-_WILD, _WILD), ridge=1)
+        rows, name = self._placed(reference.rows), "euclidean" if novelty else "cityblock"
+        self.targets = make_metric(rows, np.full(rows.shape[1], DOUBLE), name).targets(rows, 1.0)
+        self.rank = 1 if novelty else max(math.ceil(_NEIGHBORS * (reference.size - 1)), 1)
         # Each row is its own first neighbour.
-        self.calibrate(np.sqrt(self.targets.smallest(rows, min(self.rank + 1, len(rows)))))
+        self.null = np.sqrt(self.targets.smallest(rows, min(self.rank + 1, len(rows))))
+        self.surprise = Surprise(self.null, slack=SLACK)
 
     def distances(self, points: Array) -> Computed:
         return np.sqrt(self.targets.smallest(self._placed(points), self.rank))
@@ -74,48 +69,49 @@ class Isolation(_Distance):
         return self.targets.cost(1)
 
     def _placed(self, points: Array) -> Computed:
-        features = self.basis(points)[:, self.places]
-        if (missing := np.isnan(features)).any():
-            features[missing] = self.normal.completed(features.clip(-_WILD, _WILD))[missing]
-        # One absurd cell must not make all the distances tie.
-        return features.clip(-1e6, 1e6) / self.ranges
+        features = _completed(self.basis(points)[:, self.places], self.normal)
+        return features / self.ranges
 
 
 class Remoteness(_Distance):
     """The Mahalanobis distance from the most concentrated rows, in the continuous columns."""
 
-    def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
+    def __init__(self, reference: dk.Reference) -> None:
         rows = reference.rows
-        is_continuous = ~reference.kind.is_category & [*map(_is_continuous, rows.T)]
-        self.columns = np.flatnonzero(is_continuous)
+        self.columns = np.flatnonzero(~reference.kind.is_category & [*map(_is_continuous, rows.T)])
         self.scales = Scales(rows[:, self.columns])
-        standard = self._standardised(rows)
+        standard = self.scales(rows[:, self.columns])
         size, width = standard.shape
         # Few rows say little of the correlations, and a large ridge leaves only the variances.
-        enough = size >= 2 * (width + 2)
-        ridge = size * (1e-4 if enough else 1)
-        kept = np.ones(size, bool)
-        if width and not options.flag("novelty", novelty):
-            kept = _concentrated(standard, ridge, enough)
-        self.normal = Normal(standard[kept], ridge)
+        ridge = size * (1e-4 if size >= 2 * (width + 2) else 1)
+        filled = _completed(standard, Normal(standard.clip(-_WILD, _WILD), ridge))
+        kept = _concentrated(filled, ridge) if width else np.ones(size, bool)
+        self.normal = Normal(standard[kept].clip(-_FAR, _FAR), ridge)
         leverages, count = self.normal.leverages(standard), np.count_nonzero(kept)
         factor = count / max(count - 1, 1)
-        left_out = factor**2 * leverages / (1 - factor * leverages).clip(1e-9)
-        self.calibrate(self._lengths(np.where(kept, left_out, leverages), standard), not novelty)
+        left_out = factor**2 * leverages / (1 - factor * leverages).clip(SLACK)
+        self.null = self._lengths(np.where(kept, left_out, leverages), standard)
+        # A clump is under half of the central cluster, so none of a few equal clusters is one.
+        cluster = _cluster_about(filled[self.null.argmin()], filled)
+        clump = min(LARGEST_CLUMP, (cluster - 1) / 2 / size)
+        self.surprise = Surprise(self.null, slack=SLACK, clump=clump)
 
     def distances(self, points: Array) -> Computed:
-        standard = self._standardised(points)
+        standard = self.scales(points[:, self.columns])
         return self._lengths(self.normal.leverages(standard), standard)
 
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost(len(self.columns) * (len(self.columns) + 200) * 5e-11, 4 * len(self.columns))
 
-    def _standardised(self, points: Array) -> Array:
-        return self.scales(points[:, self.columns], self.scales.is_skewed & E_.get("vd", False))
-
     def _lengths(self, leverages: Array, standard: Array) -> Computed:
         """A missing value adds what is usual."""
         return np.sqrt(self.normal.size * leverages + np.isnan(standard).sum(axis=1))
+
+
+def _completed(standard: Array, normal: Normal) -> Computed:
+    if (missing := np.isnan(standard)).any():
+        standard = np.where(missing, normal.completed(standard.clip(-_WILD, _WILD)), standard)
+    return standard.clip(-_FAR, _FAR)
 
 
 def _is_continuous(values: Array) -> bool:
@@ -123,26 +119,33 @@ def _is_continuous(values: Array) -> bool:
     return bool(len(counts) > 1 and counts.max() <= max(_MOST_TIED * counts.sum(), 1))
 
 
-def _concentrated(standard: Array, ridge: float, enough: bool) -> Computed:
-    """Mark the rows within reach of the most concentrated ones, from those nearest the median."""
-    size, width = standard.shape
-    tame = standard.clip(-_WILD, _WILD)
-    rows = np.where(np.isnan(standard), Normal(tame, ridge).completed(tame), standard)
-    rows = rows.clip(-1e4, 1e4)
-    least, squares = (
-        min(size, max(math.ceil(E_.get("h", 0.72) * size), (size + width + 1) // 2)),
-        np.square(rows).sum(axis=1),
-    )
-    for _ in range(E_.get("cs", 3)):
-        kept = squares <= np.partition(squares, least - 1)[least - 1] * (1 + 1e-9)
-        squares = Normal(rows[kept], ridge).leverages(rows) * np.count_nonzero(kept)
-    factor = np.median(squares) / chdtri(width, 0.5)
-    for _ in range(E_.get("steps", _MOST_STEPS)):
-        count = np.count_nonzero(kept)
-        spare = max(count - width, 2)
-        near = squares <= factor * width * count / spare * fdtri(width, spare, _KEPT)
-        if np.array_equal(near, kept) or not near.any():
-            break
-        kept, factor = near, _KEPT / chdtr(width + 2, chdtri(width, 1 - _KEPT))
-        squares = Normal(rows[kept], ridge).leverages(rows) * np.count_nonzero(kept)
-    return kept
+def _nearest(squares: Array, count: int) -> Computed:
+    """Mark the least of them. Those that tie go together, so their order does not matter."""
+    count = min(count, len(squares))
+    return squares <= np.partition(squares, count - 1)[count - 1] * (1 + SLACK)
+
+
+def _concentrated(rows: Array, ridge: float) -> Computed:
+    """Mark the rows within reach of the most concentrated half, as the reweighted MCD does."""
+    (size, width), squares = rows.shape, np.square(rows).sum(axis=1)
+    for _ in range(_STEPS):
+        kept = _nearest(squares, (size + width + 1) // 2)
+        squares = Normal(rows[kept], ridge).leverages(rows)
+    count = np.count_nonzero(kept)
+    spare = max(count - width, 2)
+    reach = width * count / spare * fdtri(width, spare, _KEPT) / chdtri(width, 0.5)
+    return squares <= reach * np.median(squares)
+
+
+def _cluster_about(centre: Array, rows: Array) -> int:
+    """The number of rows in the cluster that a few steps of mean shift lead to."""
+    least, spread = max(math.ceil(_NEIGHBORS * len(rows)), 10), rows.std(axis=0) + SLACK
+    for _ in range(_STEPS):
+        squares = np.square((rows - centre) / spread).sum(axis=1)
+        near = rows[_nearest(squares, least)]
+        # Rounded values may all tie in a neighbourhood.
+        centre, spread = near.mean(axis=0), np.where(np.ptp(near, axis=0), near.std(axis=0), spread)
+    distances, counts = np.sqrt(np.sort(squares)), np.arange(least, len(rows))
+    inner = distances[counts - 1]
+    is_end = (inner > SLACK) & (distances[counts] > _JUMP * inner * (1 + SLACK))
+    return int(counts[is_end].min(initial=len(rows)))

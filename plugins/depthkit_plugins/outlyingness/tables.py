@@ -1,19 +1,47 @@
 """The outlier detector's default statistic for tables."""
 
+from typing import cast
+
 import depthkit as dk
 from depthkit import Array, options
+from depthkit.protocols import Contributions, OwnKeys
 
 from .calibrated import OfTables
-from .cells import E_, Cells
+from .cells import Cells
 from .distances import Isolation, Remoteness
 
-_PARTS = {"cells": Cells, "neighbors": Isolation, "distance": Remoteness}
-_WEIGHTS = E_.get("w", (2, 2, 1))
-_WEIGHTS_OF_NOVELTY = E_.get("wn", (1, 100, 1))
+_WITH_OUTLIERS = dk.combined({"cells": Cells, "neighbors": Isolation, "distance": Remoteness})
+_CLEAN = dk.combined({"cells": Cells, "neighbors": Isolation}, weights=[1, 4])
 
 
 class Outlyingness(OfTables):
-    """Combines a row's `cells`, the distance to a neighbour, and a robust Mahalanobis distance.
+    """The surprise of a row: by its cells, its neighbours, and its distance from the centre.
+
+    This is the outlier detector's default, and T is above 5 for an outlier. It takes categories and
+    missing values. It is `combined` of three parts with equal weights.
+
+    - "cells": the statistic of that name.
+    - "neighbors": the city-block distance within which a tenth of the rows lie. Each number is
+      scaled by its range, and a different level adds 1.
+    - "distance": the Mahalanobis distance from the most concentrated rows, in the columns in which
+      no value takes over a quarter of the rows. A clump past a wide gap in it is flagged whole.
+
+    Parameters
+    ----------
+    novelty : bool, default False
+        Whether the reference is clean. The neighbour is then the nearest, by Euclidean distance,
+        "cells" weighs a fifth, and there is no "distance".
+
+    Notes
+    -----
+    - Invariance: each column's unit.
+    - Cost: md + d².
+    - Blind to: a clump of over 28% of the rows.
+
+    References
+    ----------
+    Rousseeuw and Van Driessen (1999), "A fast algorithm for the minimum covariance determinant
+    estimator", Technometrics 41.
 
     Examples
     --------
@@ -23,19 +51,17 @@ class Outlyingness(OfTables):
     """
 
     def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
-        self.reference = reference
-        weights = _WEIGHTS_OF_NOVELTY if options.flag("novelty", novelty) else _WEIGHTS
-        self.scorer = dk.Scorer(dk.combined(_PARTS, weights), reference, {"novelty": novelty})
-        self.combined = self.scorer.statistic
+        parts = _CLEAN if options.flag("novelty", novelty) else _WITH_OUTLIERS
+        self.reference, self.scorer = reference, dk.Scorer(parts, reference, {"novelty": novelty})
 
     def score(self, patterns: Array) -> dk.Score:
-        return self.combined.score(patterns)
+        return self.scorer.statistic.score(patterns)
 
-    def leave_one_out(self, rows: Array) -> Array:
-        return self.scorer.leave_one_out(rows).key
+    def own_keys(self) -> Array:
+        return cast(OwnKeys, self.scorer.statistic).own_keys()
 
     def contributions(self, points: Array) -> dict[str, Array]:
-        return self.combined.contributions(points)
+        return cast(Contributions, self.scorer.statistic).contributions(points)
 
     def cost(self, size: int) -> dk.Cost | None:
-        return self.combined.cost(size)
+        return self.scorer.statistic.cost(size)
