@@ -123,3 +123,14 @@ def lowered(values: Array, tolerance: float = TIE_TOLERANCE) -> Array:
     True
     """
     return values * np.where(values > 0, 1 - tolerance, 1 + tolerance)
+
+
+def canonical_order(rows: Array) -> Array:
+    """Order (m, d) rows in a way that the order of the rows and columns, and units, do not change.
+
+    >>> canonical_order(np.array([[5, 50], [1, 20], [2, 10], [2, 20]]))
+    array([2, 1, 3, 0])
+    """
+    ranks = np.sort([np.sort(column).searchsorted(column) for column in rows.T], axis=0)
+    # Sums of roots hardly ever tie.
+    return np.lexsort([*rows.T, np.sqrt(ranks + np.e).sum(axis=0)])

@@ -198,9 +198,17 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         """Return new rows as the fitted depths take them."""
         check_is_fitted(self)
         kind = self._kind
-        if self._is_table and not isinstance(X, Kind):
+        if self._is_table and not (isinstance(X, Kind) or self._is_plain(X)):
             X = _dense(X) if kind.table.schema else self._table(_dense(X), fitting=False)
         return kind.points(X).patterns[:, 0]
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether scikit-learn's checks, which take longer than one row's score, would pass."""
+        is_array = type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and len(X) > 0
+        unnamed = not hasattr(self, "feature_names_in_")
+        return bool(
+            is_array and unnamed and X.shape[1] == self.n_features_in_ and np.isfinite(X).all()
+        )
 
     def _table(self, X: Any, fitting: bool) -> Table:
         """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""

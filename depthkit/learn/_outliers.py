@@ -28,6 +28,7 @@ from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
 from ..imputation import Completion, imputed
 from ..protocols import Contributions
+from ..rounding import canonical_order
 from ._base import DepthEstimator
 from ._contributions import contributions
 from ._report import CellModel
@@ -365,10 +366,4 @@ def _subsample(rows: Array, most: int | None, rng: np.random.Generator, is_table
         return chosen
     empty = np.isnan(rows[chosen]).all(axis=0)
     chosen = np.union1d(chosen, np.isnan(rows[:, empty]).argmin(axis=0))
-    return chosen[_canonical_order(rows[chosen])]
-
-
-def _canonical_order(rows: Array) -> Array:
-    """The same whatever the order of the rows and columns, and the units, so folds are too."""
-    ranks = np.sort([np.sort(column).searchsorted(column) for column in rows.T], axis=0)
-    return np.lexsort([*rows.T, np.sqrt(ranks + np.e).sum(axis=0)])
+    return chosen[canonical_order(rows[chosen])]

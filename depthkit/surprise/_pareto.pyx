@@ -11,6 +11,9 @@ cdef Py_ssize_t LEAST_IN_THE_TAIL = 10
 # A key that is computed in two ways differs by less than this fraction.
 cdef double SAME_KEY = 1e-9
 
+cdef enum:
+    GROUP = 16  # Searches that go in step, so that none waits for memory.
+
 
 cdef packed struct Tail:
     double start
@@ -83,16 +86,13 @@ def fit(double[:, ::1] ordered, const double[::1] least_scales, double slack):
 
 
 cdef inline double surprise(
-    double key, double slack, const double* ordered, const double* heights, const Tail* tail
+    double key, double slack, const double* ordered, Py_ssize_t place, const double* heights,
+    const Tail* tail,
 ) noexcept nogil:
-    cdef Py_ssize_t half, place = 0, left = <Py_ssize_t>tail.count
+    """`place` is that of the last null key which is not above this one."""
     if key + slack < ordered[0]:
         # It falls towards 0, so that the most typical points stay in order too.
         return heights[0] / (1 + (ordered[0] - key) / tail.scale)
-    while left > 1:
-        half = left // 2
-        place += half if ordered[place + half] <= key + slack else 0
-        left -= half
     if key - slack <= ordered[place]:
         return heights[place]
     if key > tail.start:
@@ -106,26 +106,44 @@ def surprises(
     const double[:, ::1] tails, const Py_ssize_t[::1] mirrors, double slack,
 ):
     """Score each column on its line. Below the median a two-sided one has a mirrored line."""
-    found = np.empty((keys.shape[0], keys.shape[1]))
+    found = np.full((keys.shape[0], keys.shape[1]), NAN)
     cdef double[:, ::1] out = found
-    cdef Py_ssize_t column, row, line, count, mirror
-    cdef double key, tolerance, median, value
+    cdef Py_ssize_t column, group, first, size, i, count, mirror, left, half
+    cdef Py_ssize_t width = ordered.shape[1]
+    cdef Py_ssize_t lines[GROUP]
+    cdef Py_ssize_t places[GROUP]
+    cdef double turned[GROUP]
+    cdef double tolerances[GROUP]
+    cdef const double* cells = &ordered[0, 0]
+    cdef double key, median, value
     cdef bint is_low
     with nogil:
         for column in range(keys.shape[1]):
             count, mirror = <Py_ssize_t>tails[column, 3], mirrors[column]
+            if not count:
+                continue
             median = ordered[column, count // 2] / 2 + ordered[column, (count - 1) // 2] / 2
-            for row in range(keys.shape[0]):
-                key = keys[row, column]
-                if key != key or not count:
-                    out[row, column] = NAN
-                    continue
-                tolerance = slack + SAME_KEY * min(fabs(key), 1e300)
-                is_low = (mirror >= 0) & (key + tolerance < median)
-                line = mirror if is_low else column
-                value = surprise(
-                    -key if is_low else key, tolerance, &ordered[line, 0], &heights[line, 0],
-                    <const Tail*>&tails[line, 0],
-                )
-                out[row, column] = max(value - M_LN2, 0.0) if mirror >= 0 else value
+            for group in range((keys.shape[0] + GROUP - 1) // GROUP):
+                first = group * GROUP
+                size = min(GROUP, keys.shape[0] - first)
+                for i in range(size):
+                    key = keys[first + i, column]
+                    tolerances[i] = slack + SAME_KEY * min(fabs(key), 1e300)
+                    is_low = (mirror >= 0) & (key + tolerances[i] < median)
+                    lines[i] = column + is_low * (mirror - column)
+                    turned[i], places[i] = key * (1 - 2 * is_low), lines[i] * width
+                left = count
+                while left > 1:
+                    half = left // 2
+                    for i in range(size):
+                        places[i] += half * (cells[places[i] + half] <= turned[i] + tolerances[i])
+                    left -= half
+                for i in range(size):
+                    if turned[i] == turned[i]:
+                        value = surprise(
+                            turned[i], tolerances[i], &ordered[lines[i], 0],
+                            places[i] - lines[i] * width, &heights[lines[i], 0],
+                            <const Tail*>&tails[lines[i], 0],
+                        )
+                        out[first + i, column] = max(value - M_LN2, 0.0) if mirror >= 0 else value
     return found

@@ -14,7 +14,7 @@ class Calibrated(dk.Statistic):
     """A statistic of single points, whose T is a surprise among the reference's own rows."""
 
     sizes = (1, 1)
-    size_free = is_surprise = True
+    is_surprise = True
 
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf

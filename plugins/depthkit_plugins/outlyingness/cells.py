@@ -14,6 +14,8 @@ from depthkit.surprise import OUTLIER, Surprise
 from .calibrated import SLACK, OfTables
 
 _KNOTS, _RIDGE = 4, 1.0
+# With more columns, splines would take much time and add little.
+_MOST_CURVED_COLUMNS = 12
 # A row is left out of the regressions a little before it is an outlier.
 _TRIMMED = OUTLIER - 1
 # The fraction of the values in a usual range.
@@ -61,7 +63,8 @@ class Cells(OfTables):
 
     def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
         self.reference, rows = reference, reference.rows
-        self.basis = basis = Basis(rows, reference.kind.is_category, _KNOTS)
+        knots = _KNOTS if rows.shape[1] <= _MOST_CURVED_COLUMNS else 0
+        self.basis = basis = Basis(rows, reference.kind.is_category, knots)
         self.counts = [_Counts(rows[:, column]) for column in basis.categories]
         self.scaled = np.union1d(basis.linear, basis.logarithmic)
         self.first_levels = basis.columns.searchsorted(basis.categories)
@@ -194,6 +197,7 @@ def _log_mean_exp(surprises: Array) -> Computed:
     """Of each row, where NaN does not count. A row with nothing else gets 0."""
     largest = np.fmax.reduce(surprises, axis=1, initial=0)
     evidence = np.exp(surprises - largest[:, None])
-    count = np.count_nonzero(evidence == evidence, axis=1)
-    mean = np.where(count, np.nansum(evidence, axis=1), 1) / count.clip(1)
-    return (largest + np.log(mean)).clip(0)
+    total, count = evidence.sum(axis=1), surprises.shape[1]
+    if not count or np.isnan(total).any():
+        total, count = np.nansum(evidence, axis=1), np.count_nonzero(evidence == evidence, axis=1)
+    return np.maximum(largest + np.log(np.maximum(total, 1e-300) / np.maximum(count, 1)), 0)

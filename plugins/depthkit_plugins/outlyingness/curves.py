@@ -120,6 +120,7 @@ class CurveOutlyingness(Calibrated):
     """
 
     takes = "curves"
+    size_free = True
 
     def __init__(self, reference: dk.Reference, scales: Any = None) -> None:
         self.reference, self.order = (

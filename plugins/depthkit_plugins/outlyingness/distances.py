@@ -2,6 +2,8 @@
 
 import math
 from abc import abstractmethod
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 lazy from scipy.special import chdtri, fdtri
@@ -10,13 +12,13 @@ import depthkit as dk
 from depthkit import Array, Computed
 from depthkit.conditional import Basis, Normal, Scales
 from depthkit.distances import make_metric
-from depthkit.rounding import DOUBLE
+from depthkit.rounding import DOUBLE, canonical_order
 from depthkit.surprise import LARGEST_CLUMP, Surprise
 
 from .calibrated import SLACK, OfTables
 
-# A neighbourhood holds this fraction of the rows.
-_NEIGHBORS = 0.1
+# A neighbourhood holds this fraction of the rows. So many of them show its radius well enough.
+_NEIGHBORS, _MOST_TARGETS = 0.1, 400
 # A column in which one value takes more of the rows than this is too far from normal.
 _MOST_TIED = 0.25
 # The fraction of normal rows that keep their weight.
@@ -46,21 +48,41 @@ class _Distance(OfTables):
 
 
 class Isolation(_Distance):
-    """The distance to a neighbour, with each number scaled by its range and a mismatch of 1."""
+    """The distance to a neighbour, with each number scaled by its range and a mismatch of 1.
 
-    def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
+    `scale` is that of an earlier fit. Distances that tie then get one surprise in every fold.
+    """
+
+    def __init__(self, reference: dk.Reference, novelty: bool = False, scale: Any = None) -> None:
         self.basis = basis = Basis(reference.rows, reference.kind.is_category, knots=0)
         self.places = np.append(basis.linear, basis.indicators)
         features = basis(reference.rows)[:, self.places].clip(-_FAR, _FAR)
         self.ranges = np.nan_to_num(np.fmax.reduce(features) - np.fmin.reduce(features)).clip(1)
         self.ranges[len(basis.linear) :] = 2**0.5 if novelty else 2
         self.normal = Normal(features.clip(-_WILD, _WILD), ridge=1)
-        rows, name = self._placed(reference.rows), "euclidean" if novelty else "cityblock"
-        self.targets = make_metric(rows, np.full(rows.shape[1], DOUBLE), name).targets(rows, 1.0)
-        self.rank = 1 if novelty else max(math.ceil(_NEIGHBORS * (reference.size - 1)), 1)
-        # Each row is its own first neighbour.
-        self.null = np.sqrt(self.targets.smallest(rows, min(self.rank + 1, len(rows))))
-        self.surprise = Surprise(self.null, slack=SLACK)
+        self.rows = rows = self._placed(reference.rows)
+        self.is_target = np.full(len(rows), novelty or len(rows) <= _MOST_TARGETS)
+        if not self.is_target.any():
+            spread = np.linspace(0, len(rows), _MOST_TARGETS, endpoint=False, dtype=int)
+            self.is_target[canonical_order(reference.rows)[spread]] = True
+        name = "euclidean" if novelty else "cityblock"
+        metric = make_metric(rows, np.full(rows.shape[1], DOUBLE), name)
+        self.targets = metric.targets(rows[self.is_target], 1.0)
+        self.rank = 1 if novelty else max(math.ceil(_NEIGHBORS * (self.is_target.sum() - 1)), 1)
+        self.surprise = Surprise(self.null if scale is None else np.array(scale), slack=SLACK)
+
+    @cached_property
+    def settled(self) -> dict[str, Any]:  # type: ignore[override]
+        # In single precision no row of a fold finds its own distance there.
+        return {"scale": self.null.astype(np.float32).tolist()}
+
+    @cached_property
+    def null(self) -> Array:  # type: ignore[override]
+        """A target is its own first neighbour."""
+        squares, own = np.empty(len(self.rows)), self.is_target
+        squares[own] = self.targets.smallest(self.rows[own], min(self.rank + 1, len(self.rows)))
+        squares[~own] = self.targets.smallest(self.rows[~own], self.rank)
+        return np.sqrt(squares)
 
     def distances(self, points: Array) -> Computed:
         return np.sqrt(self.targets.smallest(self._placed(points), self.rank))

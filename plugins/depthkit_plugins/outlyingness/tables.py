@@ -1,6 +1,6 @@
 """The outlier detector's default statistic for tables."""
 
-from typing import cast
+from typing import Any, cast
 
 import depthkit as dk
 from depthkit import Array, options
@@ -21,8 +21,8 @@ class Outlyingness(OfTables):
     missing values. It is `combined` of three parts with equal weights.
 
     - "cells": the statistic of that name.
-    - "neighbors": the city-block distance within which a tenth of the rows lie. Each number is
-      scaled by its range, and a different level adds 1.
+    - "neighbors": the city-block distance within which a tenth of the rows lie, of at most 400.
+      Each number is scaled by its range, and a different level adds 1.
     - "distance": the Mahalanobis distance from the most concentrated rows, in the columns in which
       no value takes over a quarter of the rows. A clump past a wide gap in it is flagged whole.
 
@@ -31,6 +31,8 @@ class Outlyingness(OfTables):
     novelty : bool, default False
         Whether the reference is clean. The neighbour is then the nearest, by Euclidean distance,
         "cells" weighs a fifth, and there is no "distance".
+    fitted : list, optional
+        The scales of an earlier fit, from `Depth.settled`.
 
     Notes
     -----
@@ -50,9 +52,11 @@ class Outlyingness(OfTables):
     array([False,  True])
     """
 
-    def __init__(self, reference: dk.Reference, novelty: bool = False) -> None:
+    def __init__(self, reference: dk.Reference, novelty: bool = False, fitted: Any = None) -> None:
         parts = _CLEAN if options.flag("novelty", novelty) else _WITH_OUTLIERS
-        self.reference, self.scorer = reference, dk.Scorer(parts, reference, {"novelty": novelty})
+        self.reference = reference
+        self.scorer = dk.Scorer(parts, reference, {"novelty": novelty, "fitted": fitted})
+        self.settled = {"fitted": fitted} if fitted else self.scorer.statistic.settled
 
     def score(self, patterns: Array) -> dk.Score:
         return self.scorer.statistic.score(patterns)
