@@ -34,13 +34,14 @@ class Column(NamedTuple):
 
         A level that is not among n known ones gets the code −n.
         """
+        values: Any
         if self.type == "number" and cells.dtype.kind in "biuf":
-            is_masked = cells.hasnans and not isinstance(cells.dtype, np.dtype)
-            return np.asarray(cells.to_numpy(float, na_value=np.nan) if is_masked else cells)
+            is_masked = not isinstance(cells.dtype, np.dtype) and cells.hasnans
+            values = cells.to_numpy(float, na_value=np.nan) if is_masked else cells.to_numpy()
+            return np.asarray(values)
         if self.type == "date" and cells.dtype.kind == "M" and not cells.isna().all():
             return self._days(pandas.DatetimeIndex(cells), refuse)
         codes, distinct = distinct_values(cells)
-        values: Any
         if self.levels is not None:
             known = {level: code for code, level in enumerate(self.levels)}
             unknown = np.nan if self.type == "ordered" else -len(known)

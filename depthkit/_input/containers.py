@@ -100,7 +100,7 @@ def contents(data: Any, name: str) -> Contents:
         return Contents(held.to_numpy(), labels=labels)
     if is_pandas(held, "DataFrame"):
         columns = list(held.columns) if is_frame(data) else None
-        if held.dtypes.nunique() > 1:
+        if len(set(held.dtypes.to_numpy())) > 1:
             parts = [column.to_numpy() for _, column in held.items()]
             return Contents(None, parts, columns, labels)
         return Contents(held.to_numpy(), None, columns, labels)

@@ -126,7 +126,8 @@ def _equal_columns(frame: Any, labels: Array) -> list[bool]:
         return []
     firsts = enumerate(frame[:1].to_numpy(object)[0])
     return [
-        _are_equal(first, labels[0]) and all(map(_are_equal, frame.iloc[:, place].array, labels))
+        _are_equal(first, labels[0])
+        and all(map(_are_equal, frame.iloc[:, place].array, labels, strict=False))
         for place, first in firsts
     ]
 

@@ -55,7 +55,8 @@ class Schema(NamedTuple):
         elif not is_pandas(data, "DataFrame"):
             data, shape = self._rows_of(data, name)
         places = self._places([*data], name) if by_name else self._positions(data, name)
-        return [data.iloc[:, place] for place in places], labels, shape
+        every = [cells for _, cells in data.items()]
+        return [every[place] for place in places], labels, shape
 
     def read(self, data: Any, name: str, missing: bool = True) -> Table:
         """Encode a table, one row, or an array of patterns."""

@@ -52,10 +52,11 @@ class Scales:
 
     def __call__(self, values: Array, log: Array | bool = False) -> Computed:
         """Standardise (..., d) values. `log` marks the columns to take the logarithm of first."""
-        centre, spread = np.where(log, self._log, self._linear)
+        centre, spread = self._linear if log is False else np.where(log, self._log, self._linear)
         with np.errstate(over="ignore"):
-            scaled = np.where(log, self._logs(values), values) if np.any(log) else values
-            return ((scaled - centre) / spread).clip(-self._far, self._far)
+            scaled = values if log is False else np.where(log, self._logs(values), values)
+            standard = (scaled - centre) / spread
+        return np.maximum(np.minimum(standard, self._far, out=standard), -self._far, out=standard)
 
     def inverse(self, standard: Array, log: Array | bool = False) -> Computed:
         """Return the values that are standardised to these."""
@@ -124,7 +125,7 @@ class Basis:
 
     def __call__(self, points: Array) -> Computed:
         """Return the (q, p) features of (q, d) points."""
-        numbers = points[:, self.numbers]
+        numbers = points.take(self.numbers, axis=1)
         parts = [standard := self.scales(numbers)]
         if len(self._skewed):
             standard = self.scales(numbers, self.scales.is_skewed)
@@ -133,7 +134,7 @@ class Basis:
             parts.append(_spline_terms(standard[:, self._curved], *self._knots))
         if len(self.columns):
             parts.append(self._indicators(points[:, self.columns]))
-        return np.concatenate(parts, axis=1).take(self._order, axis=1)
+        return np.hstack(parts).take(self._order, axis=1) if len(parts) > 1 else standard
 
     def _indicators(self, codes: Array) -> Computed:
         matches = codes == self.levels

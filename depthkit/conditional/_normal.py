@@ -71,7 +71,7 @@ class Normal:
         own : bool or (q,) array
             Marks the points that are rows of the fit. Each is predicted from the other rows.
         """
-        centred = points - self.mean
+        centred = np.subtract(points, self.mean, order="C")
         pulls = np.where(np.isnan(centred), 0, centred) @ self.precision
         residuals, leverages, variances = _sweep.residuals(self.precision, starts, centred, pulls)
         leverages = leverages.clip(0) + 1 / self.size

@@ -24,7 +24,7 @@ from .._input.kind import IncompleteTable, Kind
 from .._input.mixed import MixedTable
 from .._input.reader import is_mixed, is_typed, kind_of, read_kind
 from .._input.schema import schema_of
-from .._input.tables import Table, check_not_empty, read_table
+from .._input.tables import Table, check_not_empty, read_contents, read_table
 from .._runtime.parameters import declared_parameters
 from .._runtime.types import Array
 from .._runtime.waits import one_job, paced
@@ -213,19 +213,22 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     def _table(self, X: Any, fitting: bool) -> Table:
         """Read X as `Depth` does. Arrays first get scikit-learn's checks, with its messages."""
         missing = get_tags(self).input_tags.allow_nan if fitting else self._kind.has_missing_values
-        if isinstance(X, Table) or (found := contents(X, "X")).columns is not None:
+        if isinstance(X, Table):
             table = read_table(X, "X", missing=missing)
-            check_array(table.values, estimator=self, ensure_all_finite=False)
-            if not fitting and self._kind.columns is None and _are_names(table.columns):
-                # For scikit-learn's warning that the names cannot be checked.
-                header = pandas.DataFrame(columns=table.columns)
-                validate_data(self, header, reset=False, skip_check_array=True)
+        elif (found := contents(X, "X")).columns is not None:
+            table = read_contents(found, "X", missing=missing)
         else:
             cells = found.cells
             checked = validate_data(self, cells, reset=fitting, ensure_all_finite=False)
             table = read_table(
                 cells if np.ma.isMaskedArray(cells) else checked, "X", missing=missing
             )
+        if table.values.ndim != 2 or not table.values.size:
+            check_array(table.values, estimator=self, ensure_all_finite=False)
+        if not fitting and self._kind.columns is None and _are_names(table.columns):
+            # For scikit-learn's warning that the names cannot be checked.
+            header = pandas.DataFrame(columns=table.columns)
+            validate_data(self, header, reset=False, skip_check_array=True)
         if missing and not self._takes_classes:
             check_not_empty(table, "X", columns_too=fitting)
         return table._replace(labels=None)

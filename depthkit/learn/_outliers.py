@@ -22,7 +22,6 @@ from .._core.storage import stored_in
 from .._input.containers import labelled_like
 from .._input.defaults import is_default
 from .._input.kind import Kind
-from .._input.reader import labels_of
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
@@ -238,8 +237,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         0   20  inches  2400.0     240.0
         """
         flagged, rows = self._flagged_cells(X)
-        labels = pandas.RangeIndex(len(rows)) if labels_of(X) is None else labels_of(X)
-        return self._cells().report(X, rows, flagged, labels)
+        return self._cells().report(X, rows, flagged)
 
     def _flagged_cells(self, X: Any) -> tuple[Array, Array]:
         """The numbers of the flagged rows, the most outlying first, and all the rows."""

@@ -9,6 +9,7 @@ from .._core.reference import Reference
 from .._core.scorer import Scorer
 from .._input.defaults import OF_CELLS
 from .._input.kind import Kind
+from .._input.reader import labels_of
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
 from ..protocols import Expectation, Expectations
@@ -28,7 +29,7 @@ class CellModel:
         some = rows if len(rows) else self.kind.rows[:1]
         parts = [self._statistic.expectation(some[block]) for block in blocks(*some.shape)]
         expected, low, high, surprise = np.concatenate(parts, axis=1)[:, : len(rows)]
-        is_ordered = np.array(self.kind.column_types) == "ordered"
+        is_ordered = np.resize(self.kind.column_types, rows.shape[1]) == "ordered"
         steps, origins = np.where(is_ordered, 1, self.kind.steps), self.kind.rows
         origins = np.nan_to_num(np.fmin.reduce(origins))
         with np.errstate(all="ignore"):
@@ -41,16 +42,29 @@ class CellModel:
         squares = np.nan_to_num(np.square(self(rows).surprise) + 1e-300)
         return squares / squares.sum(axis=1, keepdims=True)
 
-    def report(self, X: Any, rows: Array, flagged: Array, labels: Any) -> Any:
+    def suspects(self, rows: Array) -> tuple[tuple[Array, Array], dict[str, Array]]:
+        """Return the places of each row's most surprising cell, and of any other outlier.
+
+        With them come what was "expected" there, and its "low" and "high" ends.
+        """
+        found = self(rows)
+        order = np.argsort(-found.surprise, axis=1, kind="stable")
+        is_suspect = np.take_along_axis(found.surprise, order, axis=1) > OUTLIER
+        is_suspect[:, 0] = True
+        places = np.nonzero(is_suspect)[0], order[is_suspect]
+        ends = zip(found._fields[:3], found, strict=False)
+        return places, {name: self.decoded(values[places], places[1]) for name, values in ends}
+
+    def report(self, X: Any, rows: Array, flagged: Array) -> Any:
         """Return a frame of the suspect cells in some of the `rows`, which were read from X."""
-        found = self(rows[flagged])
-        places = numbers, columns = suspect_cells(found.surprise)
-        names = pandas.Index(self.names, tupleize_cols=False)
-        table = {"row": labels[flagged[numbers]].to_flat_index(), "column": names[columns]}
-        table["value"] = self.given(X, rows, flagged[numbers], columns)
-        for name in ("expected", "low", "high"):
-            table[name] = self.decoded(getattr(found, name)[places], columns)
-        return pandas.DataFrame(table)
+        (numbers, columns), found = self.suspects(rows[flagged])
+        numbers, labels = flagged[numbers], labels_of(X)
+        table = {
+            "row": numbers if labels is None else labels[numbers].to_flat_index(),
+            "column": pandas.Index(self.names, tupleize_cols=False)[columns],
+            "value": self.given(X, rows, numbers, columns),
+        }
+        return pandas.DataFrame(table | found)
 
     def given(self, X: Any, rows: Array, numbers: Array, columns: Array) -> Array:
         """Return some cells of X. A level that the training rows lack has no code to decode."""
@@ -65,8 +79,12 @@ class CellModel:
     @property
     def names(self) -> list[Any]:
         """Those of the columns: labels, or positions in the array as it came."""
-        schema = self.kind.table.schema
-        return schema.used_names if schema else self.kind.columns or [*range(self.kind._width)]
+        schema, width = self.kind.table.schema, self.kind.rows.shape[1]
+        return schema.used_names if schema else self.kind.columns or [*range(width)]
+
+    @property
+    def has_names(self) -> bool:
+        return self.kind.columns is not None
 
     def decoded(self, values: Array, columns: Array) -> Array:
         """Return the numbers, dates or levels of cells in these columns."""
@@ -79,11 +97,3 @@ class CellModel:
             for place, cell in zip(own, schema.used[column].decode(values[own]), strict=True):
                 cells[place] = cell
         return cells
-
-
-def suspect_cells(surprises: Array) -> tuple[Array, Array]:
-    """Return their rows and columns, row by row, with the most surprising first."""
-    order = np.argsort(-surprises, axis=1, kind="stable")
-    is_suspect = np.take_along_axis(surprises, order, axis=1) > OUTLIER
-    is_suspect[:, 0] = True
-    return np.nonzero(is_suspect)[0], order[is_suspect]

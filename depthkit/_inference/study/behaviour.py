@@ -107,7 +107,7 @@ def resemblance(subject: Subject) -> dict[str, Estimate]:
     for name in _quick_built_ins(samples[0]):
         models = (Depth(rows, name, n_jobs=1) for rows in samples)
         theirs = (model.scorer.depths(model.reference.rows, own=True) for model in models)
-        found[name] = Estimate.of([*map(_rank_correlation, own, theirs)])
+        found[name] = Estimate.of([*map(_rank_correlation, own, theirs, strict=True)])
     return dict(sorted(found.items(), key=lambda item: -item[1].value))
 
 

@@ -1,8 +1,6 @@
 """What the statistics of outlyingness share."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import depthkit as dk
 

@@ -44,7 +44,8 @@ class Cells(OfTables):
     -----
     A skewed, positive column is scored both as it is and by its logarithm, and the two surprises
     are averaged. A category's residual is how much more the rest of the row raises the chance of
-    another level than of its own. A reference row has leave-one-out residuals, so the order of the rows does not matter.
+    another level than of its own. The tails come from leave-one-out residuals, so the order of the
+    rows does not matter.
 
     - Invariance: each column's unit.
     - Cost: d².

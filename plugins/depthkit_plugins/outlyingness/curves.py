@@ -90,9 +90,9 @@ class CurveOutlyingness(Calibrated):
 
     They are the mean and the variance over time of the standardised curve, which are Dai and
     Genton's magnitude and shape; how far out it is for a tenth of the time; the mean square of its
-    changes, over one step and over an eighth of the grid; and its largest step. Each is referred to a
-    t distribution, by its robust centre and spread. T is above 5 for an outlier, and its parts are
-    "magnitude", "shape" and "spike". This is the outlier detector's default for curves. A plain
+    changes, over one step and over an eighth of the grid; and its largest step. Each is referred to
+    a t distribution, by its robust centre and spread. T is above 5 for an outlier, and its parts
+    are "magnitude", "shape" and "spike". This is the outlier detector's default for curves. A plain
     table counts as curves on an even grid.
 
     Parameters

@@ -18,7 +18,7 @@ from depthkit.surprise import LARGEST_CLUMP, Surprise
 from .calibrated import SLACK, OfTables
 
 # A neighbourhood holds this fraction of the rows. So many of them show its radius well enough.
-_NEIGHBORS, _MOST_TARGETS = 0.1, 400
+_NEIGHBORS, _MOST_TARGETS = 0.1, 256
 # A column in which one value takes more of the rows than this is too far from normal.
 _MOST_TIED = 0.25
 # The fraction of normal rows that keep their weight.
@@ -41,7 +41,9 @@ class _Distance(OfTables):
     def distances(self, points: Array) -> Array: ...
 
     def score(self, patterns: Array) -> Array:
-        return self.surprise(self.distances(patterns[:, 0]))
+        points = patterns[:, 0]
+        parts = dk.blocks(len(points), min(points.shape[1], 128))
+        return self.surprise(np.concatenate([self.distances(points[part]) for part in parts]))
 
     def own_keys(self) -> Computed:
         return self.surprise(self.null)

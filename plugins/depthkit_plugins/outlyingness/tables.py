@@ -21,7 +21,7 @@ class Outlyingness(OfTables):
     missing values. It is `combined` of three parts with equal weights.
 
     - "cells": the statistic of that name.
-    - "neighbors": the city-block distance within which a tenth of the rows lie, of at most 400.
+    - "neighbors": the city-block distance within which a tenth of the rows lie, of at most 256.
       Each number is scaled by its range, and a different level adds 1.
     - "distance": the Mahalanobis distance from the most concentrated rows, in the columns in which
       no value takes over a quarter of the rows. A clump past a wide gap in it is flagged whole.

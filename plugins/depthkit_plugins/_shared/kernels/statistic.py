@@ -145,7 +145,7 @@ class KernelStatistic(BuiltIn):
                 sums = np.maximum(kernel.sums(squares, NOTHING, unit), 1)
                 line[block] = np.log(sums) - least * (unit / kernel.unit) ** 2
         logs -= np.log(len(sample) - (rows is not None))
-        return tuple(np.stack([*map(self._of_logs, logs, kernels)], axis=1))
+        return tuple(np.stack([*map(self._of_logs, logs, kernels, strict=True)], axis=1))
 
     def cost(self, size: int) -> dk.Cost:
         cost = self.means.cost(size)
