@@ -121,7 +121,7 @@ class Expectation(NamedTuple):
     #: The ends of its usual range, or NaN for a category.
     low: Array
     high: Array
-    #: The row's most surprising cell counts as missing when the others are predicted.
+    #: A cell that is clearly wrong has no say in that of the others.
     surprise: Array
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._runtime.types import Array
+from ._runtime.types import Array, Computed
 
 DOUBLE = float(np.finfo(np.float64).eps)
 #: Enough for data that were shifted, scaled or centred after they were typed.
@@ -125,7 +125,7 @@ def lowered(values: Array, tolerance: float = TIE_TOLERANCE) -> Array:
     return values * np.where(values > 0, 1 - tolerance, 1 + tolerance)
 
 
-def canonical_order(rows: Array) -> Array:
+def canonical_order(rows: Array) -> Computed:
     """Order (m, d) rows in a way that the order of the rows and columns, and units, do not change.
 
     >>> canonical_order(np.array([[5, 50], [1, 20], [2, 10], [2, 20]]))

@@ -245,15 +245,12 @@ TOOLS = {
 #: Each refusal has a letter, by which the manual gives its reason, and a message.
 NO_SPACE = "S", "needs coordinates, not|is one of coordinates|in place of a real number"
 NO_DISTANCES = "D", "distances among its own rows|between the samples too"
-NO_CATEGORIES = "C", "in place of a real number"
 OF_SPACE = "A region's shape", "`goodness_of_fit`", "`DepthCovariance`"
 
 
 def refusal(kind, tool):
     if tool in OF_SPACE and kind not in ("Tables", "Your own kind"):
         return NO_SPACE
-    if (kind, tool) == ("Mixed tables", "The detector"):
-        return NO_CATEGORIES
     if kind == "Precomputed distances" and tool in ("`rank_test`", "A chart of subgroups"):
         return NO_DISTANCES
     return None

@@ -334,7 +334,7 @@ class Scorer:
         )
         parts = parts if order is None else parts[:, np.argsort(order)]
         if np.isnan(parts).any():
-            k = np.argwhere(np.isnan(parts))[0, -1]
+            k = int(np.argwhere(np.isnan(parts))[0, -1])
             where = "a part of the sample" if patterns is None else describe(patterns[k], k)
             raise StatisticError(
                 f"Statistic {self.name!r} gave NaN for {where}. Return a number, or inf for the "

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.chunks import checkpoint
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..rounding import power_of_two
 from .simplex import minimize_each
 
@@ -66,12 +66,12 @@ def fit_grouped(
     """Return the parameters that best explain the counts between lower and upper edges."""
     steps = np.where(np.arange(len(start)) == len(start) - 2, start[-1], np.abs(start))
 
-    def parameters(points: Array) -> Array:
+    def parameters(points: Array) -> Computed:
         moves = np.zeros((len(points), len(start)))
         moves[:, free] = points
         return start + steps * moves
 
-    def loss(points: Array, _: Array) -> Array:
+    def loss(points: Array, _: Array) -> Computed:
         given = parameters(points).T[..., None, None]
         below, above = family.cdf(edges, *given), family.sf(edges, *given)
         # Each difference keeps its precision in one tail.

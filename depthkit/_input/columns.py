@@ -8,7 +8,7 @@ import numpy as np
 lazy import pandas
 
 from .._runtime.checks import is_real
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from .times import UTC_OFFSET, as_numbers
 
 # Text is numbers or dates with stray words if so many distinct values, and this fraction of the
@@ -29,7 +29,7 @@ class Column(NamedTuple):
     levels: list[Hashable] | None = None
     zone: Any = None
 
-    def encode(self, cells: Any, refuse: Callable[[int, str], Exception]) -> Array:
+    def encode(self, cells: Any, refuse: Callable[[int, str], Exception]) -> Computed:
         """Return numbers, days or the levels' codes, with NaN for missing values.
 
         A level that is not among n known ones gets the code −n.

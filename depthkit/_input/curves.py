@@ -193,7 +193,9 @@ class Curves:
         for curve, channel in np.argwhere(np.isnan(values).any(axis=1)):
             seen = ~np.isnan(values[curve, :, channel])
             if seen.sum() < 2:
-                raise ValueError(f"Curve {self._name(curve)} has one value, and so no derivative.")
+                raise ValueError(
+                    f"Curve {self._name(int(curve))} has one value, and so no derivative."
+                )
             slopes[curve, :, channel] = np.nan
             slopes[curve, seen, channel] = gradient(values[curve, seen], self.grid[seen])[
                 :, channel

@@ -77,7 +77,7 @@ class ProjectedStatistic(FunctionStatistic):
         self, reference: Reference, function: Function, reduce: str, directions: int | Array
     ) -> None:
         super().__init__(reference, function)
-        self.reduce = np.max if reduce == "max" else np.mean
+        self.reduce = reduce
         # A one-sided test tells a direction from its opposite, so the whole sphere is needed.
         self.directions, self.exact = make_directions(directions, reference, axes=False)
 
@@ -95,4 +95,4 @@ class ProjectedStatistic(FunctionStatistic):
             )
             samples = heights(patterns, directions)
             totals[block] = function(samples, against, patterns, self.use_pvalue, None)
-        return self.reduce(totals, axis=0)
+        return totals.max(axis=0) if self.reduce == "max" else totals.mean(axis=0)

@@ -1,7 +1,7 @@
 """The plain checks of flags and of arrays of numbers, whose errors name the place at fault."""
 
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ def finite_array(
     except ValueError:
         raise ValueError(f"{name} is ragged: {_first_odd_row(data)}.") from None
 
-    def refuse(error: type[Exception], position: Sequence[int], what: str, hint: str) -> Exception:
+    def refuse(error: type[Exception], position: Iterable[Any], what: str, hint: str) -> Exception:
         return error(f"{name} has {what}{place_of(position, columns, labels)}. {hint}")
 
     if raw.dtype == object and not raw.ndim and not is_real(raw.item()):
@@ -134,7 +134,7 @@ def label_of(labels: Any, row: int) -> str:
     return ", ".join(str(part).removesuffix(" 00:00:00") for part in parts)
 
 
-def place_of(position: Sequence[int], columns: list[Hashable] | None, labels: Any) -> str:
+def place_of(position: Iterable[Any], columns: list[Hashable] | None, labels: Any) -> str:
     """Name a cell in a message."""
     where = [int(axis) for axis in position]
     if not where:

@@ -15,7 +15,7 @@ from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
 from .._core.storage import stored_in
 from .._runtime.chunks import Cost
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, paced
 from ..protocols import QuickCandidates, Tunable
 from .box import Box, Density, read_weight
@@ -165,7 +165,7 @@ class _Criterion:
         if not self.masses.any():
             raise ValueError("The box holds none of the reference, or its volume is out of range.")
 
-    def __call__(self, at_nodes: Array, at_rows: Array) -> Array:
+    def __call__(self, at_nodes: Array, at_rows: Array) -> Computed:
         with np.errstate(all="ignore"):
             centre = at_nodes @ self.fractions
             deviations = at_nodes - centre[:, None]

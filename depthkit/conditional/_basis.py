@@ -109,9 +109,9 @@ class Basis:
         self.scales = Scales(rows[:, self.numbers])
         self._skewed = np.flatnonzero(self.scales.is_skewed)
         knots = min(knots, 1 + len(rows) // (_ROWS_FOR_A_KNOT * rows.shape[1]))
-        self._curved, self._knots = _knots(
-            self.scales(rows[:, self.numbers], self.scales.is_skewed), knots
-        )
+        standard = self.scales(rows[:, self.numbers], self.scales.is_skewed)
+        self._splines = _Splines(standard, knots)
+        self._curved = self._splines.columns
         levels = [_common_levels(rows[:, column]) for column in self.categories]
         self.columns = np.repeat(self.categories, [*map(len, levels)])
         self.levels = np.concatenate([[], *levels])
@@ -131,7 +131,7 @@ class Basis:
             standard = self.scales(numbers, self.scales.is_skewed)
             parts.append(standard[:, self._skewed])
         if len(self._curved):
-            parts.append(_spline_terms(standard[:, self._curved], *self._knots))
+            parts.append(self._splines(standard))
         if len(self.columns):
             parts.append(self._indicators(points[:, self.columns]))
         return np.hstack(parts).take(self._order, axis=1) if len(parts) > 1 else standard
@@ -152,23 +152,41 @@ def _common_levels(codes: Array) -> Array:
     return np.append(levels[counts > np.sort(np.append(counts, 0))[-_MOST_LEVELS:][0]], np.nan)
 
 
-def _knots(standard: Array, count: int) -> tuple[Array, Array]:
-    """The column of each spline term, and its own knot and that column's last two."""
-    terms = []
-    places = quantiles(standard.T, np.linspace(_ENDS, 1 - _ENDS, max(count, 2)).tolist())
-    for column, knots in enumerate(places.T if count > 2 else ()):
-        knots = knots[np.append(True, np.diff(knots) > 1e-6)]
-        terms += [(column, knot, *knots[-2:]) for knot in knots[:-2]]
-    table = np.reshape(terms, (-1, 4)).T
-    return table[0].astype(int), table[1:]
+class _Splines:
+    """The curved terms of natural cubic splines.
 
+    Those of a column are uncorrelated with it and with each other, so a ridge hardly bends a fit.
+    """
 
-def _spline_terms(values: Array, own: Array, before_last: Array, last: Array) -> Computed:
-    """Each is 0 up to its own knot, and has the slope 1 past the last."""
-    inner = np.minimum(values, last)
-    first, second = np.maximum(inner - own, 0), np.maximum(inner - before_last, 0)
-    cubic = first * first * first / (last - own) - second * second * second / (last - before_last)
-    return cubic / (3 * (before_last - own)) + (values - inner)
+    def __init__(self, standard: Array, count: int) -> None:
+        terms = []
+        places = quantiles(standard.T, np.linspace(_ENDS, 1 - _ENDS, max(count, 2)).tolist())
+        for column, knots in enumerate(places.T if count > 2 else ()):
+            knots = knots[np.append(True, np.diff(knots) > 1e-6)]
+            terms += [(column, knot, *knots[-2:]) for knot in knots[:-2]]
+        columns, *self._knots = np.reshape(terms, (-1, 4)).T
+        #: The column of each term.
+        self.columns: Array = columns.astype(int)
+        self._mixing = np.zeros((2 * len(terms), len(terms)))
+        plain = self._plain(standard.clip(places[0], places[-1])[:, self.columns])
+        for column in np.unique(self.columns):
+            own = np.flatnonzero(self.columns == column)
+            used = np.append(own[0], len(terms) + own)
+            covariance = np.cov(plain[~np.isnan(standard[:, column])][:, used].T)
+            root = np.linalg.cholesky(covariance + 1e-9 * np.eye(len(used)) * covariance.trace())
+            self._mixing[np.ix_(used, own)] = np.linalg.inv(root).T[:, 1:]
+
+    def __call__(self, standard: Array) -> Computed:
+        values = standard[:, self.columns]
+        return self._plain(np.where(np.isnan(values), 0, values)) @ self._mixing + 0 * values
+
+    def _plain(self, values: Array) -> Computed:
+        """The values, and terms that are 0 up to their own knot and linear past the last."""
+        own, before_last, last = self._knots
+        inner = np.minimum(values, last)
+        first, second = np.maximum(inner - own, 0), np.maximum(inner - before_last, 0)
+        cubic = first * first * first / (last - own) - second**2 * second / (last - before_last)
+        return np.hstack([values, cubic / (3 * (before_last - own)) + (values - inner)])
 
 
 def _centre_and_spread(values: Array) -> Array:

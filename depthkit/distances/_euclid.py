@@ -50,7 +50,7 @@ class Euclidean(Metric):
         points, rows = np.ascontiguousarray(points), np.ascontiguousarray(rows)
         return _euclidean.square_bounds(points, rows, 1 / self.unit, *self._scaled_rounding)
 
-    def _radius(self, points: Array) -> Array:
+    def _radius(self, points: Array) -> Computed:
         return self._rounding(points) @ self._varies
 
     @cached_property

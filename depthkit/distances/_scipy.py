@@ -8,7 +8,7 @@ lazy from scipy.spatial.distance import cdist
 
 from .. import options
 from .._runtime.chunks import blocks
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ._metric import Metric, Targets
 from ._targets import Tiles
 
@@ -80,7 +80,7 @@ class SciPyMetric(Metric):
                 differences / largest[:, None], power, axis=1
             )
 
-    def _radius(self, points: Array) -> Array:
+    def _radius(self, points: Array) -> Computed:
         if self.name not in NORMS:
             return super()._radius(points)
         return self._rounding(points) @ self._axis_lengths

@@ -60,7 +60,7 @@ class Tiles(Targets):
     def _scaled(self, points: Array, out: Array | None = None) -> Array:
         """Finite, so that the difference between two far points is never NaN."""
         with np.errstate(over="ignore"):
-            scaled: Array = np.divide(points, self.power, out, order="C")
+            scaled: Array = np.divide(points, self.power, out=out, order="C")
         return scaled.clip(-1e300, 1e300, out=scaled)
 
 

@@ -59,7 +59,7 @@ class Groupings:
     def members(self, group: int) -> Computed:
         """Return the (P, n) numbers of the rows in one group."""
         parts = (
-            self.labels[block] == group for block in blocks(len(self), self.sizes.sum(), 2**20)
+            self.labels[block] == group for block in blocks(len(self), int(self.sizes.sum()), 2**20)
         )
         found = [np.flatnonzero(part) % part.shape[1] for part in parts]
         return np.concatenate(found, dtype=np.int32).reshape(len(self), -1)

@@ -227,7 +227,7 @@ class Law:
         with np.errstate(all="ignore"):
             return (self._line.ccdf if self._new_line else self._line.sf)(values)
 
-    def _cut(self, values: Array, side: int) -> Array:
+    def _cut(self, values: Array, side: int) -> Computed:
         """Where to take F so that an atom at x is left out (−1) or counted (+1).
 
         Between the atoms of a lattice, SciPy may interpolate.

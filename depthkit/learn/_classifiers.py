@@ -301,7 +301,7 @@ class DDClassifier(_Classifier):
     def _leaders(self, reading: Reading) -> Array:
         return leaders(self._tally(reading, Separator.side), 0)
 
-    def _margins(self, reading: Reading) -> Array:
+    def _margins(self, reading: Reading) -> Computed:
         # Together the margins weigh less than one vote.
         margins = self._tally(reading, Separator.margin) / (2 * len(self.classes_))
         return self._tally(reading, Separator.side) + margins

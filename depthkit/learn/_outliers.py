@@ -167,7 +167,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         flagged = self.pvalues(X) <= self.alpha
         return np.where(flagged, np.minimum(margins, -1e-300), np.maximum(margins, 0))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Computed:
         """Return −1 for outliers and 1 for the rest."""
         if self.alpha is None:
             return np.where(self.decision_function(X) < 0, -1, 1)

@@ -23,7 +23,7 @@ class Separator(NamedTuple):
     def degree(self) -> int:
         return len(self.coefficients)
 
-    def curve(self, depths: Array) -> Array:
+    def curve(self, depths: Array) -> Computed:
         """Return the boundary's other coordinate."""
         with np.errstate(all="ignore"):
             return self.unit * np.polyval(np.r_[self.coefficients[::-1], 0], depths / self.unit)

@@ -43,7 +43,7 @@ class Unskewed:
     def __call__(self, points: Array) -> Array:
         return self.space(self._bent(points, self.bend))
 
-    def _bent(self, points: Array, bend: Array) -> Computed:
+    def _bent(self, points: Array, bend: Array | float) -> Computed:
         with np.errstate(over="ignore"):
             heights = ((points - self.start) / self.scale).clip(-_FAR, _FAR) * bend
         return np.sign(heights) * np.log1p(np.abs(heights))

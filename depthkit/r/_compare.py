@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from ..options import number, suggest
 from ._counterparts import COUNTERPARTS, Case, Counterpart
 from ._function import RFunction
@@ -145,7 +145,7 @@ def _counterpart(statistic: StatisticLike) -> Counterpart:
     return COUNTERPARTS[statistic]
 
 
-def _differences(ours: Array, theirs: Array) -> Array:
+def _differences(ours: Array, theirs: Array) -> Computed:
     with np.errstate(invalid="ignore"):
         differences = np.where(ours == theirs, 0, np.abs(ours - theirs))
     return np.where(np.isnan(differences), np.inf, differences)

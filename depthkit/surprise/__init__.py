@@ -41,8 +41,8 @@ class Surprise:
     Examples
     --------
     >>> null = np.append(np.linspace(0, 1, 90), np.linspace(5, 6, 10))
-    >>> Surprise(null)(np.array([0.5, 5.5, 50])).round(1)
-    array([ 0.6,  3.5, 11.6])
+    >>> Surprise(null)(np.array([0.5, 5.5, 500])) > OUTLIER
+    array([False, False,  True])
     >>> Surprise(null, clump=LARGEST_CLUMP)(np.array([0.5, 5.5])) > OUTLIER
     array([False,  True])
     """

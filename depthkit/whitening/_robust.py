@@ -106,7 +106,7 @@ def _starts(rows: Array, count: int, rng: np.random.Generator) -> Array:
 
 def _most_concentrated(
     rows: Array, size: int, subsets: Array, steps: int, best: int, ridge: float = _RIDGE
-) -> Array:
+) -> Computed:
     """Move each subset to the rows nearest to its own fit, and return the best few."""
     subsets, volumes = subsets.copy(), np.full(len(subsets), np.inf)
     columns, sphere = np.ascontiguousarray(rows.T), np.eye(rows.shape[1])

@@ -16,6 +16,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.spatial.distance import cdist
+from sklearn.base import clone
 
 import depthkit as dk
 from depthkit.learn import DDClassifier, DepthOutlierDetector, DepthTransformer, MaxDepthClassifier
@@ -186,7 +187,10 @@ def test_every_format_still_opens(file):
     assert len(cases) >= 7
     for model, method, expected in cases:
         found = getattr(model, method)(points)
-        if isinstance(model, DepthOutlierDetector):
+        if isinstance(model, DepthOutlierDetector) and model._model.scorer.name == "outlyingness":
+            # The default has been replaced since, and is fitted again to the stored rows.
+            assert_array_equal(found, getattr(clone(model).fit(model._kind.rows), method)(points))
+        elif isinstance(model, DepthOutlierDetector):
             # Its scores hold a tie-breaker, or a robust scale, which are not part of the format.
             assert_array_equal([found.argsort(), found < 0], [expected.argsort(), expected < 0])
             if file.stem != "format_1_curves":

@@ -4,8 +4,6 @@ The argument is a folder of labelled tables: .npz files with `X`, and `y` that i
 """
 
 import sys
-import time
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,8 +11,7 @@ import numpy as np
 from sklearn.datasets import make_blobs
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score, roc_auc_score
-from sklearn.neighbors import LocalOutlierFactor
-from sklearn.preprocessing import scale
+from sklearn.neighbors import NearestNeighbors
 
 from depthkit import Array
 from depthkit.learn import DepthOutlierDetector
@@ -22,8 +19,7 @@ from depthkit.learn import DepthOutlierDetector
 from .size_and_power import normal as correlated
 from .size_and_power import student
 
-#: Past so many rows, exact neighbours take too long, and LOF is fitted to a subsample.
-MOST_ROWS_FOR_LOF = 50_000
+MOST_ROWS = 2000
 
 CLEAN: dict[str, Callable[[np.random.Generator], Array]] = {
     "normal, 500 × 2": lambda r: correlated(r, 500, 2),
@@ -48,75 +44,46 @@ MANY_CLUSTERS: dict[str, Callable[[np.random.Generator], Array]] = {
     f"{count} clusters, 400 × 5": lambda r, count=count: make_blobs(
         400, 5, centers=count, random_state=r.integers(99)
     )[0]
-    for count in (5, 8)
+    for count in (4, 5, 8)
 }
 
 
-def ecod(X: Array) -> Array:
-    from pyod.models.ecod import ECOD
-
-    return ECOD().fit(X).decision_scores_
-
-
-def lof(X: Array) -> Array:
-    X = scale(X)
-    if len(X) <= MOST_ROWS_FOR_LOF:
-        return -LocalOutlierFactor().fit(X).negative_outlier_factor_
-    some = np.random.default_rng(0).permutation(X)[:MOST_ROWS_FOR_LOF]
-    return -LocalOutlierFactor(novelty=True).fit(some).score_samples(X)
+def neighbor(train: Array, test: Array) -> Array:
+    spread = np.where(np.ptp(train, axis=0), train.std(axis=0), 1)
+    search = NearestNeighbors(n_neighbors=1, metric="cityblock").fit(train / spread)
+    return search.kneighbors(None if test is train else test / spread)[0][:, 0]
 
 
-def ours(X: Array, **options: object) -> Array:
-    return -DepthOutlierDetector(**options).fit(X).scores_
-
-
-#: Each gives the outlyingness of the rows, once for each seed that it is tried with.
-DETECTORS: dict[str, Callable[[Array], list[Array]]] = {
-    "depthkit": lambda X: [ours(X, random_state=seed) for seed in range(3)],
-    "Isolation forest": lambda X: [
-        -IsolationForest(random_state=seed).fit(X).score_samples(X) for seed in range(3)
-    ],
-    "ECOD": lambda X: [ecod(X)],
-    "LOF": lambda X: [lof(X)],
-    "max_samples=250": lambda X: [ours(X, max_samples=250, random_state=seed) for seed in range(3)],
-    "max_samples=None": lambda X: [ours(X, max_samples=None)],
+#: Each gives the outlyingness of test rows, which are the training rows unless those are clean.
+DETECTORS: dict[str, Callable[[Array, Array], Array]] = {
+    "depthkit": lambda a, b: -DepthOutlierDetector(novelty=a is not b).fit(a).score_samples(b),
+    "Isolation forest": lambda a, b: -IsolationForest(random_state=0).fit(a).score_samples(b),
+    "Nearest neighbour": neighbor,
 }
 
 
-def measure(score: Callable[[Array], list[Array]], X: Array, y: Array) -> list[float]:
-    """The area under the ROC curve, the average precision and the seconds, on average."""
-    started = time.perf_counter()
-    found = score(X)
-    seconds = (time.perf_counter() - started) / len(found)
-    return [np.mean([f(y, s) for s in found]) for f in (roc_auc_score, average_precision_score)] + [
-        seconds
-    ]
-
-
-def line(name: str, row: Array) -> str:
-    return (
-        f"| {name} | {' | '.join(f'{area:.3f}, {precision:.3f}' for area, precision, _ in row)} |"
-    )
+def measure(X: Array, y: Array, rng: np.random.Generator) -> Array:
+    """The area under the ROC curve and the average precision: contaminated, and then clean."""
+    some, inliers = rng.permutation(len(X))[:MOST_ROWS], rng.permutation(np.flatnonzero(y == 0))
+    clean, rest = np.array_split(inliers, 2)
+    test = rng.permutation(np.append(rest, np.flatnonzero(y)))[: 2 * MOST_ROWS]
+    mixed, found = X[some], []
+    for train, scored, truth in ((mixed, mixed, y[some]), (X[clean[:MOST_ROWS]], X[test], y[test])):
+        scores = [detector(train, scored) for detector in DETECTORS.values()]
+        found.append([[roc_auc_score(truth, s), average_precision_score(truth, s)] for s in scores])
+    return np.array(found)
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", module="sklearn|pyod")
     for name, make in (CLEAN | MANY_CLUSTERS).items():
         samples = (make(np.random.default_rng(seed)) for seed in range(40))
         flags = [DepthOutlierDetector().fit_predict(X) < 0 for X in samples]
         print(f"| {name} | {np.mean(flags):.1%} |")
     if len(sys.argv) < 2:
         sys.exit()
-    print("| Table |", " | ".join(DETECTORS), "|")
-    table = []
-    for file in sorted(
-        Path(sys.argv[1]).glob("*.npz"), key=lambda f: f.stem.partition("_")[2].lower()
-    ):
-        X, y = (np.load(file)[key] for key in "Xy")
-        table.append([measure(score, X.astype(float), y) for score in DETECTORS.values()])
-        print(
-            line(f"{file.stem.partition('_')[2]}, {len(X):,} × {X.shape[1]:,}", table[-1]),
-            flush=True,
-        )
-    print(line("Mean", np.mean(table, axis=0)))
-    print("| Seconds in all |", " | ".join(f"{t:.0f}" for t in np.sum(table, axis=0)[:, 2]), "|")
+    tables = [np.load(file) for file in sorted(Path(sys.argv[1]).glob("*.npz"))]
+    rngs = [np.random.default_rng(seed) for seed in range(3)]
+    means = np.mean([measure(t["X"] * 1.0, t["y"], rng) for t in tables for rng in rngs], axis=0)
+    print("| Training rows |", " | ".join(DETECTORS), "|")
+    for name, row in zip(("With outliers", "Clean"), means, strict=True):
+        print(f"| {name} |", " | ".join(f"{area:.3f}, {ap:.3f}" for area, ap in row), "|")

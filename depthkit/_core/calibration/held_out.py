@@ -55,7 +55,7 @@ class HeldOutKeys:
         keys[new] = np.min([scored.key for scored in each], axis=0)
         return keys
 
-    def of_rows(self, rows: Array) -> Array:
+    def of_rows(self, rows: Array) -> Computed:
         """Return the keys of these rows among the others."""
         rows = self._first_copy[rows]
         unknown = rows[np.isnan(self._keys[rows])]

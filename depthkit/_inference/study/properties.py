@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.types import Array
+from ..._runtime.types import Array, Computed
 from ...directions import unit_vectors
 from .subject import MODE, Counterexample, Subject
 
@@ -50,7 +50,7 @@ def invariance(subject: Subject) -> tuple[str, Counterexample | None]:
     return kept, None
 
 
-def _differences(first: Array, second: Array) -> Array:
+def _differences(first: Array, second: Array) -> Computed:
     with np.errstate(invalid="ignore"):
         return np.where(first == second, 0, np.abs(first - second))
 

@@ -25,7 +25,7 @@ class FunctionMeans(dk.Statistic):
             raise ValueError(f"measure must be {self.count} weights ≥ 0, one for each function.")
         self.measure = np.full(self.count, 1 / self.count) if measure is None else measure
         sums = sum(weights[b] @ self.evaluate(rows[b]) for b in dk.blocks(len(rows), self.count))
-        self.means = sums / weights.sum()
+        self.means = np.asarray(sums / weights.sum())
 
     @abstractmethod
     def evaluate(self, points: Array) -> Array:

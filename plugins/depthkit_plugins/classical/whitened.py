@@ -141,7 +141,7 @@ class Spatial(_Whitened, OneMinusFraction):
     worst, inverse = 0.0, True
     takes_weights = True
 
-    def from_means(self, points: Array, means: Array, stretch: Array) -> Array:
+    def from_means(self, points: Array, means: Array, stretch: Array) -> Computed:
         pull = (means[:, :1] * points - means[:, 1:]) / self.unit
         squared = np.square(pull).sum(axis=1)
         if stretch.any():

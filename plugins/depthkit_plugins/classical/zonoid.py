@@ -68,7 +68,7 @@ class Zonoid(OneMinusFraction):
             )
         return weights
 
-    def _weights_in_doubles(self, placed: Array) -> Array:
+    def _weights_in_doubles(self, placed: Array) -> Computed:
         """Among clusters, NaN marks the results that a nearly singular basis may have spoiled."""
         weights, rounding = _zonoid.most_weight(self.frame, placed)
         doubtful = (rounding > _MOST_ROUNDING * self.reference.size) | (weights == 0)

@@ -118,7 +118,7 @@ class KernelEstimate(Marginals):
         starts = self.starts[block.start : block.stop + 1]
         return _tails.piecewise(self._places(heights, block), starts, self.nodes, self.taylor)
 
-    def _places(self, heights: Array, block: slice) -> Array:
+    def _places(self, heights: Array, block: slice) -> Computed:
         return (heights - self.origins[block]) / self.steps[block]
 
 

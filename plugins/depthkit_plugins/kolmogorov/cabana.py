@@ -61,7 +61,7 @@ class Cabana(RankTest):
     def bounds(self, size: int) -> tuple[float, float]:
         return 0.0, math.inf
 
-    def along(self, tails: Tails) -> Array:
+    def along(self, tails: Tails) -> Computed:
         u, v = rank_rule(*tails)
         if self.shape is None and u.shape[-1] == 1:
             with np.errstate(divide="ignore"):
@@ -75,7 +75,7 @@ class Cabana(RankTest):
             peaks += [np.abs(splits.sums(way, terms, 0 * terms)) for way in (below, -below)]
         return np.max(peaks, axis=0) / splits.size
 
-    def _one_way(self, u: Array, v: Array) -> Array:
+    def _one_way(self, u: Array, v: Array) -> Computed:
         """Between the sorted uᵢ the process follows the integral: it peaks there or at a turn."""
         size, (jumps, drift) = u.shape[-1], self._jumps_and_drift(u, v)
         after = np.cumsum(jumps - drift, axis=-1) - np.arange(size - 1, -1, -1) * drift

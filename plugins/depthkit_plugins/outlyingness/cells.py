@@ -13,7 +13,7 @@ from depthkit.surprise import OUTLIER, Surprise
 
 from .calibrated import SLACK, OfTables
 
-_KNOTS, _RIDGE = 4, 1.0
+_KNOTS, _RIDGE = 5, 1.0
 # With more columns, splines would take much time and add little.
 _MOST_CURVED_COLUMNS = 12
 # A row is left out of the regressions a little before it is an outlier.
@@ -107,17 +107,14 @@ class Cells(OfTables):
     def expectation(self, points: Array) -> Expectation:
         basis, log = self.basis, self.basis.scales.is_skewed
         marginal, conditional = self._surprises(points)
-        # A cell is predicted from the rest of its row, but not from a cell that is more surprising.
-        surprises = (marginal + conditional) / 2
-        worst = np.nan_to_num(surprises, nan=-1).argmax(axis=1)[:, None] == range(points.shape[1])
-        marginal, given_rest = self._surprises(np.where(worst, np.nan, points))
-        is_worst = worst.repeat(np.diff(basis.starts), axis=1)
-        features = basis(points).clip(*self.range)
-        predicted, errors = np.where(
-            is_worst,
-            self.normal.predictions(features, basis.starts, False),
-            self.normal.predictions(np.where(is_worst, np.nan, features), basis.starts, False),
-        )
+        # What a wrong cell says of the rest of its row is replaced by what the rest says of it.
+        worst = np.nan_to_num(marginal + conditional, nan=-1).argmax(axis=1)
+        is_wrong = (marginal > OUTLIER) | (worst[:, None] == range(points.shape[1]))
+        features, widths = basis(points), np.diff(basis.starts)
+        others = np.where(is_wrong.repeat(widths, axis=1), np.nan, features.clip(*self.range))
+        mended = np.where(np.isnan(features), np.nan, self.normal.completed(others))
+        predicted, errors = self.normal.predictions(mended, basis.starts, False)
+        conditional = self.of_residuals(self._differences(features, predicted, errors))
         found = np.full((3, *points.shape), np.nan)
         standard = predicted[:, basis.logarithmic] + errors[:, basis.logarithmic] * self._usual
         ends = (np.array(end)[basis.logarithmic] for end in self.range)
@@ -126,9 +123,8 @@ class Cells(OfTables):
             levels = basis.levels[basis.columns == column]
             chances = predicted[:, basis.starts[column] : basis.starts[column + 1]]
             found[0, :, column] = levels[np.where(np.isnan(levels), -1, chances).argmax(axis=1)]
-        return Expectation(
-            found[0], found[1], found[2], np.fmin(surprises, (marginal + given_rest) / 2)
-        )
+        surprise = (marginal + self._by_column(conditional)) / 2
+        return Expectation(found[0], found[1], found[2], surprise)
 
     @cached_property
     def _usual(self) -> Computed:
@@ -150,9 +146,10 @@ class Cells(OfTables):
         return np.column_stack([features[:, self.scaled], *rarities])
 
     def _residuals(self, features: Array, own: Array | bool) -> Computed:
-        predicted, errors = self.normal.predictions(
-            features.clip(*self.range), self.basis.starts, own
-        )
+        within = features.clip(*self.range)
+        return self._differences(features, *self.normal.predictions(within, self.basis.starts, own))
+
+    def _differences(self, features: Array, predicted: Array, errors: Array) -> Computed:
         residuals = ((features - predicted) / errors)[:, self.scaled]
         if not len(self.first_levels):
             return residuals

@@ -111,7 +111,7 @@ class Remoteness(_Distance):
         filled = _completed(standard, Normal(standard.clip(-_WILD, _WILD), ridge))
         kept = _concentrated(filled, ridge) if width else np.ones(size, bool)
         self.normal = Normal(standard[kept].clip(-_FAR, _FAR), ridge)
-        leverages, count = self.normal.leverages(standard), np.count_nonzero(kept)
+        leverages, count = self.normal.leverages(standard), int(kept.sum())
         factor = count / max(count - 1, 1)
         left_out = factor**2 * leverages / (1 - factor * leverages).clip(SLACK)
         self.null = self._lengths(np.where(kept, left_out, leverages), standard)

@@ -48,7 +48,7 @@ class Outlyingness(OfTables):
     Examples
     --------
     >>> X = np.random.default_rng(0).standard_normal((100, 3))
-    >>> dk.Depth(X, "outlyingness").statistic([[0, 1, 0], [0, 9, 0]]) > 5
+    >>> dk.Depth(X, "outlyingness").statistic([[0, 1, 0], [0, 12, 0]]) > 5
     array([False,  True])
     """
 

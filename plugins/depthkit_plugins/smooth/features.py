@@ -66,7 +66,7 @@ class Features(NamedTuple):
     def score(self, groupings: Groupings) -> Computed:
         """Return the sum of squares between the groups."""
         parts = (part.between(self.values) for part in groupings.parts(self.width))
-        totals = np.concatenate([(np.max if self.largest else np.sum)(p, axis=1) for p in parts])
+        totals = np.concatenate([p.max(axis=1) if self.largest else p.sum(axis=1) for p in parts])
         return totals * (totals > NEGLIGIBLE**2)
 
 

@@ -28,7 +28,7 @@ def redundant_columns(vectors: Array) -> list[int]:
     view, spare = vectors, list(range(vectors.shape[1]))
     while len(cells := np.argwhere(view)):
         pivot, axis = cells[0]
-        view = _along(view, pivot)
+        view = _along(view, int(pivot))
         view //= np.gcd.reduce(view, axis=None, initial=0) or 1  # Or the digits would double.
         del spare[axis]
     return spare

@@ -67,7 +67,7 @@ def _together(kernel: Kernel, metric: Metric, points: Array, squares: Array) -> 
     """The index of the pairs that coincide, where a singular kernel is infinite."""
     with np.errstate(all="ignore"):
         together = squares <= np.square(metric.resolution(points)[:, None] / kernel.unit)
-    return np.divmod(np.flatnonzero(together), squares.shape[1])
+    return tuple(np.divmod(np.flatnonzero(together), squares.shape[1]))
 
 
 def mean(totals: Array) -> Computed:

@@ -119,7 +119,7 @@ def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> 
     distances = metric.between(some, some)
     apart = distances[distances > 0]
     if len(apart):
-        spread = np.median(apart) / math.sqrt(4 * gammaincinv(dimension / 2, 0.5))
+        spread = float(np.median(apart)) / math.sqrt(4 * gammaincinv(dimension / 2, 0.5))
     else:
         spread = (
             robust_scale(reference.rows, reference.rounding)[1].max()

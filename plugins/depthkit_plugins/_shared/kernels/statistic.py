@@ -79,7 +79,7 @@ class KernelStatistic(BuiltIn):
     def leave_one_out(self, rows: Array) -> dk.Score:
         return self._of_points(self.reference.rows[rows], rows)
 
-    def score_splits(self, splits: Array) -> Array:
+    def score_splits(self, splits: Array) -> Computed:
         size, rows = splits.shape[1], self.reference.rows
         if self._shares_pairs(size):
             totals = self._tally_groups(Groupings.of_splits(splits, len(rows)))
@@ -175,7 +175,7 @@ class KernelStatistic(BuiltIn):
         with np.errstate(over="ignore"):
             return -self.factor(1) * np.exp(logs + kernel.log_height), -logs
 
-    def _varying(self, within: Array, across: Array, size: int) -> Array:
+    def _varying(self, within: Array, across: Array, size: int) -> Computed:
         if not self.with_diagonal:
             within = within - size * self.itself
         outer = self._scale(size) * mean(across)

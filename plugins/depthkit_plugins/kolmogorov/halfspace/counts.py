@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array
+from depthkit import Array, Computed
 from depthkit.weights import whole_units
 
 from ..._shared.geometry import Frame, IntegerRows, integers
@@ -66,7 +66,7 @@ class TukeyCounts:
         return first, np.bincount(kinds.ravel(), self.weights).astype(np.int64)
 
     @cached_property
-    def ordered(self) -> Array:
+    def ordered(self) -> Computed:
         """The sorted rows of a sample on a line."""
         return np.sort(self.frame.columns[0])
 

@@ -140,7 +140,7 @@ class _Line:
         itself = (self.own[first] == points).all(axis=1)
         return np.asarray((low == high) | (itself & (kinds[first] == kinds[high - 1])))
 
-    def heaviest(self, points: Array) -> Array:
+    def heaviest(self, points: Array) -> Computed:
         """The counts of clear points on it, or -1."""
         low, high = self._close(points)
         ahead, behind = (
