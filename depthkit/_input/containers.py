@@ -139,16 +139,19 @@ def time_labels(data: Any) -> list[Hashable] | None:
 def labelled_like(data: Any, values: Array, columns: list[Hashable] | None) -> Any:
     """Give (q, d) values the rows and columns of the user's frame, if that is what the data were.
 
-    `columns` name those of the values. The data's own may be in another order.
+    `columns` name those of the values. The data's own may be in another order, or more.
     """
     if not is_frame(data):
         return values
     table = to_pandas(data, "X")
     names = list(table.columns)
-    if columns and columns != names and set(columns) == set(names):
+    if not columns and values.shape[1] != len(names):
+        return pandas.DataFrame(values, table.index)
+    if columns and columns != names and set(columns) <= set(names):
+        names = [name for name in names if name in columns]
         values = values[:, [columns.index(name) for name in names]]
     if is_pandas(data, "DataFrame") or not narwhals.dependencies.is_into_dataframe(data):
-        return pandas.DataFrame(values, table.index, table.columns)
+        return pandas.DataFrame(values, table.index, table.columns[table.columns.isin(names)])
     backend = narwhals.get_native_namespace(data)
     return narwhals.from_numpy(values, [*map(str, names)], backend=backend).to_native()
 

@@ -88,7 +88,7 @@ class Curves:
             raise ValueError(
                 f"The grid has the time {repeat} twice. Average or drop those columns."
             )
-        check_not_empty(table, "values", columns_too=False)
+        check_not_empty(table, "values", "row")
         self._reordered = bool((np.diff(order) < 0).any())
         if grid is not None and columns and columns != [*range(len(times))]:
             # Repeated names cannot say which column is which time.

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -81,15 +81,14 @@ def _first_merged(column: Array) -> int | None:
     return int(rows[1:][merged][0]) if merged.any() else None
 
 
-def check_not_empty(table: Table, name: str, columns_too: bool) -> None:
-    """Refuse a row, or perhaps a column, that has no values."""
+def check_not_empty(table: Table, name: str, line: Literal["row", "column"]) -> None:
+    """Refuse a row, or a column, that has no values."""
     cells = table.values.reshape(len(table.values), -1)
-    for row in _empty_lines(cells)[:1]:
-        raise ValueError(
-            f"{name} has no values{place_of([row], None, table.labels)}. Drop that row."
-        )
-    for column in _empty_lines(cells.T)[:1] if columns_too else ():
-        shown = table.columns[column] if table.columns else int(column)
+    for k in _empty_lines(cells if line == "row" else cells.T)[:1]:
+        if line == "row":
+            where = place_of([k], None, table.labels)
+            raise ValueError(f"{name} has no values{where}. Drop that row.")
+        shown = table.columns[k] if table.columns else int(k)
         raise ValueError(f"{name} has no values in column {shown!r}. Drop it.")
 
 

@@ -229,8 +229,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
             # For scikit-learn's warning that the names cannot be checked.
             header = pandas.DataFrame(columns=table.columns)
             validate_data(self, header, reset=False, skip_check_array=True)
-        if missing and not self._takes_classes:
-            check_not_empty(table, "X", columns_too=fitting)
+        if missing and fitting and not self._takes_classes:
+            check_not_empty(table, "X", "column")
         return table._replace(labels=None)
 
 

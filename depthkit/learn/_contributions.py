@@ -36,4 +36,4 @@ def contributions(
         distances = np.abs(points[block] - usual) / typical.scale + 1e-300
         parts = parts.clip(0) * known[block]
         found[block] = np.where(parts.any(axis=1, keepdims=True), parts, distances * known[block])
-    return found / found.sum(axis=1, keepdims=True)
+    return found / found.sum(axis=1, keepdims=True).clip(1e-300)

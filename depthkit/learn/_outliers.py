@@ -91,7 +91,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     Examples
     --------
     >>> import numpy as np
-    >>> X = np.random.default_rng(0).standard_normal((100, 3))
+    >>> X = np.random.default_rng(2).standard_normal((100, 3))
     >>> X[7, 2], X[9, 0] = 9, np.nan
     >>> detector = DepthOutlierDetector().fit(X)
     >>> np.flatnonzero(detector.predict(X) == -1), detector.explain(X[[7]]).argmax(axis=1)

@@ -40,7 +40,7 @@ class CellModel:
     def contributions(self, rows: Array) -> Computed:
         """Return (q, d) fractions that sum to 1, in proportion to the squared surprises."""
         squares = np.nan_to_num(np.square(self(rows).surprise) + 1e-300)
-        return squares / squares.sum(axis=1, keepdims=True)
+        return squares / squares.sum(axis=1, keepdims=True).clip(1e-300)
 
     def suspects(self, rows: Array) -> tuple[tuple[Array, Array], dict[str, Array]]:
         """Return the places of each row's most surprising cell, and of any other outlier.

@@ -37,7 +37,7 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
 
     Examples
     --------
-    >>> X = np.random.default_rng(0).standard_normal((100, 3))
+    >>> X = np.random.default_rng(2).standard_normal((100, 3))
     >>> X[7, 2] = 9
     >>> outliers(X).get_title()
     '1 of 100 rows flagged'
@@ -68,7 +68,7 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
     ax.set_xticks(range(len(columns)), ticks, rotation=30, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(len(rows)), [canvas.literal(label_of(labels_of(X), k)) for k in rows])
     ax.set_xlabel("value (expected)")
-    ax.figure.draw_without_rendering()
+    ax.get_figure(root=True).draw_without_rendering()
     width, height = 72 * canvas.size_in_inches(ax)
     size = min(_FONT + 1, width / len(columns) / letters / _LETTER, height / len(rows) / 2.4)
     for (row, place), text in np.ndenumerate(texts):

@@ -5,7 +5,7 @@ from statsmodels.datasets import statecrime
 import depthkit as dk
 
 X = statecrime.load_pandas().data
-detector = dk.learn.DepthOutlierDetector(contamination=0.1).fit(X)
+X.loc["Ohio", "poverty"] = 152.0  # for 15.2
+detector = dk.learn.DepthOutlierDetector().fit(X)
 ax = dk.plot.outliers(X, detector)
-ax.figure.set_size_inches(8, 3.3)
 ax.figure.savefig("blame.png", dpi=90)

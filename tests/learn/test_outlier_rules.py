@@ -166,6 +166,7 @@ def test_columns_and_row_numbers(rng):
     frame.loc["p5", "weight"] = 900
     assert 5 in flagged(frame)
     assert 5 not in flagged(frame, columns=["height", "income"])
+    assert [*Detector(columns=["income", "sex"]).fit(frame).explain(frame)] == ["sex", "income"]
     with pytest.warns(UserWarning, match="row numbers"):
         detector = Detector(novelty=True).fit(frame)
     assert np.mean(detector.predict(people(rng).assign(number=9999)) < 0) < 0.03

@@ -226,14 +226,15 @@ def test_every_kind_of_missing_value(rng):
         dk.depth(rows)
 
 
-def test_a_row_or_column_without_values_is_refused(rng):
+def test_an_empty_column_is_refused_and_an_empty_row_is_no_outlier(rng):
     frame = pd.DataFrame(rng.standard_normal((20, 2)), [*"abcdefghijklmnopqrst"], ["x", "y"])
     with pytest.raises(ValueError, match="no values in column 'y'"):
         DepthOutlierDetector().fit(frame.assign(y=np.nan))
     detector = DepthOutlierDetector().fit(frame)
     frame.loc["c"] = np.nan
-    with pytest.raises(ValueError, match=r"no values at row 2 \(label 'c'\)"):
-        detector.predict(frame)
+    for each in (detector, *(DepthOutlierDetector(s, alpha=0.1).fit(frame) for s in STATISTICS)):
+        assert each.predict(frame)[2] == 1
+        assert not each.explain(frame).loc["c"].any()
 
 
 @pytest.mark.parametrize("statistic", ["auto", "halfspace", "projection"])

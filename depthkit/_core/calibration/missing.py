@@ -43,7 +43,7 @@ def masks_of(key: Hashable, missing: Array, rng: np.random.Generator) -> Compute
     seen = missing[_band(missing.sum(axis=1), width) == key]
     if len(seen) >= _LEAST_SEEN:
         return rng.choice(seen, size)
-    counts = rng.choice(np.flatnonzero(_band(np.arange(width), width) == key), (size, 1))
+    counts = rng.choice(np.flatnonzero(_band(np.arange(width + 1), width) == key), (size, 1))
     return rng.random((size, width)).argsort(axis=1) < counts
 
 

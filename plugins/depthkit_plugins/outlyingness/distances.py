@@ -19,8 +19,6 @@ from .calibrated import SLACK, OfTables
 
 # A neighbourhood holds this fraction of the rows. So many of them show its radius well enough.
 _NEIGHBORS, _MOST_TARGETS = 0.1, 256
-# A column in which one value takes more of the rows than this is too far from normal.
-_MOST_TIED = 0.25
 # The fraction of normal rows that keep their weight.
 _KEPT = 0.99
 # A cluster ends where the distance from its centre jumps by this factor.
@@ -139,8 +137,9 @@ def _completed(standard: Array, normal: Normal) -> Computed:
 
 
 def _is_continuous(values: Array) -> bool:
+    """Whether no value takes more of the rows than a clump may."""
     counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
-    return bool(len(counts) > 1 and counts.max() <= max(_MOST_TIED * counts.sum(), 1))
+    return bool(len(counts) > 1 and counts.max() <= max(LARGEST_CLUMP * counts.sum(), 1))
 
 
 def _nearest(squares: Array, count: int) -> Computed:

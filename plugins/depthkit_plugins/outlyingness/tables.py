@@ -24,7 +24,7 @@ class Outlyingness(OfTables):
     - "neighbors": the city-block distance within which a tenth of the rows lie, of at most 256.
       Each number is scaled by its range, and a different level adds 1.
     - "distance": the Mahalanobis distance from the most concentrated rows, in the columns in which
-      no value takes over a quarter of the rows. A clump past a wide gap in it is flagged whole.
+      no value takes over 28% of the rows. A clump past a wide gap in it is flagged whole.
 
     Parameters
     ----------
@@ -47,8 +47,9 @@ class Outlyingness(OfTables):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((100, 3))
-    >>> dk.Depth(X, "outlyingness").statistic([[0, 1, 0], [0, 12, 0]]) > 5
+    >>> dk.Depth(X, "outlyingness").statistic([[0, 1, 0], [0, 9, 0]]) > 5
     array([False,  True])
     """
 
