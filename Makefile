@@ -57,6 +57,7 @@ accuracy: $(VENV)/rpy2
 	$(BIN)/python -m validation.accuracy.size_and_power
 	$(BIN)/python -m validation.accuracy.observation
 	$(BIN)/python -m validation.accuracy.coverage
+	$(BIN)/python -m validation.accuracy.covariates
 	$(BIN)/python -m validation.accuracy.covariance
 	$(BIN)/python -m validation.accuracy.choosing
 

@@ -1,17 +1,19 @@
 """The two entry points: `depth` for one call, and `Depth` for a prepared reference."""
 
+import copy
 from collections.abc import Mapping
 from functools import partial
 from types import FunctionType, MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 lazy import pandas
 
+from .._input.conditional import Conditional
 from .._input.containers import labelled
 from .._input.kind import Kind, Queries
 from .._input.lazy import is_lazy, lazily
-from .._input.reader import read_kind
+from .._input.reader import read_conditional, read_kind
 from .._runtime.errors import StatisticError
 from .._runtime.types import Array
 from .._runtime.waits import one_job, warn
@@ -44,6 +46,8 @@ def depth(
     statistic: StatisticLike | None = None,
     *,
     columns: Any = None,
+    given: Any = None,
+    regressor: Any = None,
     sample_weight: Any = None,
     eta: EtaLike = None,
     eta_options: Mapping[str, Any] | None = None,
@@ -60,7 +64,7 @@ def depth(
         When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
     reference : array or frame, (m, d), or a distribution; optional
         By default the points themselves.
-    statistic, columns, sample_weight, eta, eta_options, rng, n_jobs, progress, **options
+    statistic, columns, given, regressor, sample_weight, eta, eta_options, rng, n_jobs, progress, **options
         As for `Depth`.
 
     Returns
@@ -86,6 +90,8 @@ def depth(
         points if reference is None else reference,
         statistic,
         columns=columns,
+        given=given,
+        regressor=regressor,
         sample_weight=sample_weight,
         eta=eta,
         eta_options=eta_options,
@@ -116,6 +122,12 @@ class Depth:
         "halfspace"; for curves "modified_band"; and with a `metric` "energy".
     columns : list, optional
         The columns to use, by name, or by position in an array. By default all but labels.
+    given : list, optional
+        Columns that are covariates: numbers, categories or dates, which may be missing. The depth
+        is then that of the other columns' standardised residuals, by a robust additive model.
+    regressor : scikit-learn regressor, optional
+        It predicts the centres from the `given` columns. It is cloned and cross-fitted. A
+        ``FrozenEstimator`` is used as it is, and so must not have been fitted to these rows.
     sample_weight : (m,) array or Series, optional
         How many rows each stands for, which need not be a whole number. A statistic or η that
         cannot honour weights refuses them.
@@ -148,6 +160,8 @@ class Depth:
         statistic: StatisticLike | None = None,
         *,
         columns: Any = None,
+        given: Any = None,
+        regressor: Any = None,
         sample_weight: Any = None,
         eta: EtaLike = None,
         eta_options: Mapping[str, Any] | None = None,
@@ -159,10 +173,11 @@ class Depth:
         if not isinstance(eta_options, Mapping | None):
             raise TypeError(f"eta_options must be a dict, not {eta_options!r}.")
         eta_options, options = (
-            {key: detached(value) for key, value in given.items()}
-            for given in (eta_options or {}, options)
+            {key: detached(value) for key, value in each.items()}
+            for each in (eta_options or {}, options)
         )
-        reference, statistic, options = read_for("depth", reference, statistic, options, columns)
+        reading = {"columns": columns, "given": given, "regressor": regressor}
+        reference, statistic, options = read_for("depth", reference, statistic, options | reading)
         own, shared = split_options(statistic, options, is_distribution(reference))
         sample = Reference(
             reference,
@@ -305,6 +320,7 @@ class Depth:
             distribution=law and law.source,
             name=self.scorer.name,
             settled=self.settled,
+            case=getattr(self.reference.kind, "case", None),
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -318,9 +334,19 @@ class Depth:
         if not same_release and self.settled != state["settled"]:
             Depth.__init__(self, data, **arguments, **options | state["settled"])
         self._scorer.name = state["name"]
+        if state.get("case") is not None:
+            vars(self).update(vars(self._for_case(state["case"])))
 
     def __deepcopy__(self, memo: object) -> Depth:
         return self
+
+    def _for_case(self, case: Array) -> Depth:
+        """The same depth, of points that are only responses, for one encoded row of covariates."""
+        other, scorer = object.__new__(Depth), copy.copy(self.scorer)
+        scorer.reference = copy.copy(self.reference)
+        scorer.reference.kind = cast(Conditional, self.reference.kind).at(case)
+        vars(other).update(vars(self), _scorer=scorer)
+        return other
 
     def _inexact(self) -> Depth:
         """The same depth with ``exact=False``, if its statistic has that option."""
@@ -395,20 +421,30 @@ def _prepared(parts: dict[str, Any], raw: bool, points: Any) -> Any:
 
 
 def read_for(
-    tool: str, data: Any, statistic: Any, options: Mapping[str, Any], columns: Any = None
+    tool: str, data: Any, statistic: Any, options: Mapping[str, Any]
 ) -> tuple[Any, Any, dict[str, Any]]:
     """Read a sample, and put the tool's default for its kind in place of "auto".
 
-    `columns` may be among the options, where they stay only if the statistic has such an option.
+    `columns`, `given` and `regressor` stay among the options only if the statistic has such options.
     """
-    options, metric = dict(options), options.get("metric")
-    columns, likely = options.pop("columns", columns), Kind.chosen(statistic, tool, metric)
-    if columns is not None and options_of(statistics().resolve(likely)[1], ["columns"]):
-        options["columns"], columns = columns, None
+    metric, names = options.get("metric"), ("columns", "given", "regressor")
+    likely = Kind.chosen(statistic, tool, metric)
+    reading = {name: options[name] for name in names if options.get(name) is not None}
+    own = options_of(statistics().resolve(likely)[1], [*reading, ""]) if reading else []
+    # A function of any keywords must not swallow the covariates.
+    own = [name for name in own if name == "columns" or "" not in own]
+    options = {k: v for k, v in options.items() if k not in names or k in own}
+    columns, given, regressor = (None if name in own else reading.get(name) for name in names)
+    is_conditional = given is not None or regressor is not None
     if is_distribution(data) or is_lazy(data):
-        if columns is not None:
-            raise ValueError("columns= chooses among those of a sample that is in memory.")
+        for name in set(reading) - set(own):
+            raise ValueError(f"{name}= is for the columns of a sample that is in memory.")
         return data, likely, options
     measure, objects = metric if takes_metric(likely) else None, takes_objects(likely)
-    kind = read_kind(data, measure, objects, "reference", columns, row_numbers=tool != "chart")
+    if is_conditional:
+        kind: Kind = read_conditional(
+            data, given, regressor, measure, "reference", columns, row_numbers=tool != "chart"
+        )
+    else:
+        kind = read_kind(data, measure, objects, "reference", columns, row_numbers=tool != "chart")
     return kind, kind.chosen(statistic, tool, metric), options

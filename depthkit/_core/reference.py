@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import options
+from .._input.conditional import Conditional
 from .._input.kind import Kind
 from .._input.lattice import Lattice
 from .._input.lazy import is_lazy
@@ -114,6 +115,8 @@ class Reference:
 
     def _weigh(self, sample_weight: Any) -> None:
         kind = self.kind
+        if isinstance(kind, Conditional):
+            raise ValueError("The model of the given covariates cannot honour sample_weight.")
         if self.law or kind.has_missing_values:
             these = "a distribution" if self.law else kind.noun
             raise ValueError(

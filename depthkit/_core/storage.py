@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._input.columns import Column
+from .._input.conditional import Conditional
 from .._input.kind import Kind
 from .._input.reader import BUILT_IN
 from .._input.schema import Schema
@@ -61,17 +62,23 @@ def packed(kind: Kind) -> dict[str, Any]:
             break
     labels = _with_each_level(table.labels, _without_pyarrow)
     own = {} if type(kind) in BUILT_IN else {"kind": (type(kind), kind.settings)}
+    if isinstance(kind, Conditional):
+        own = {"conditional": kind.settings}
     schema = table.schema and (*table.schema[:2], [*map(tuple, table.schema.used)], table.schema[3])
     return table._replace(values=values, labels=labels, schema=schema)._asdict() | own
 
 
 def unpacked(sample: dict[str, Any]) -> Table | Kind:
     """Return the sample that was packed. Text labels get the dtype that pandas prefers here."""
-    table = Table(**{key: value for key, value in sample.items() if key != "kind"})
+    table = Table(**{key: value for key, value in sample.items() if key in Table._fields})
     table = table._replace(labels=_with_each_level(table.labels, lambda x: x.infer_objects()))
     if table.schema:
         schema = Schema(*table.schema)
         table = table._replace(schema=schema._replace(used=[Column(*c) for c in schema.used]))
+    if "conditional" in sample:
+        return Conditional(
+            table._replace(values=table.values.astype(float)), **sample["conditional"]
+        )
     kind, settings = sample.get("kind", (None, {}))
     return kind(table, **settings) if kind else table
 

@@ -232,6 +232,10 @@ class Kind:
         other._members = rows if self._members is None else self._members[rows]
         return other
 
+    def fitted_to(self, rows: Array) -> Self:
+        """Return the same sample, with an encoding that has learnt only from these rows."""
+        return self
+
     def data(self, rows: Array) -> Any:
         """Return some of the table's rows as plain data, which `points` reads."""
         return self.table.values[rows]

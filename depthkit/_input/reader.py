@@ -8,6 +8,7 @@ import numpy as np
 
 from .._runtime.adapter import to_pandas
 from .._runtime.checks import is_missing
+from .conditional import Conditional
 from .containers import is_frame, opened, row_labels
 from .curve_kind import CurveKind
 from .curves import Curves
@@ -45,6 +46,15 @@ def read_kind(
     if columns is not None:
         raise ValueError(f"columns= chooses among those of a table, not of {kind.__name__}.")
     return data if isinstance(data, Kind) else object.__new__(kind).like(data, name)
+
+
+def read_conditional(
+    data: Any, given: Any, regressor: Any, metric: Any, name: str, columns: Any, **reading: bool
+) -> Conditional:
+    """Read a table of which some columns are covariates."""
+    if isinstance(data, Kind) or kind_of(data, metric) is not Kind:
+        raise ValueError("given= is for a plain table: not curves, objects, distances or a Kind.")
+    return Conditional.of(data, given, regressor, columns, name, **reading)
 
 
 def _table_of(data: Any, metric: Any, name: str) -> Kind:

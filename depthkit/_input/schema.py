@@ -60,17 +60,27 @@ class Schema(NamedTuple):
 
     def read(self, data: Any, name: str, missing: bool = True) -> Table:
         """Encode a table, one row, or an array of patterns."""
-        (given, labels, shape), parts = self.cells(data, name), []
-        for column, cells, label in zip(self.used, given, self.used_names, strict=True):
+        given, labels, shape = self.cells(data, name)
+        table = self.encode(given, name, labels, missing)
+        return (
+            table
+            if shape is None
+            else table._replace(values=table.values.reshape(*shape, len(given)))
+        )
+
+    def encode(
+        self, given: list[Any], name: str, labels: Any = None, missing: bool = True
+    ) -> Table:
+        """Return the table of a Series for each used column."""
+        names, parts = self.used_names, []
+        for column, cells, label in zip(self.used, given, names, strict=True):
 
             def refuse(row: int, what: str, label: Hashable = label) -> Exception:
                 return TypeError(f"{name} has {what}{place_of((row, 0), [label], labels)}. {_HINT}")
 
             parts.append(column.encode(cells, refuse))
-        names = self.used_names
         table = read_contents(Contents(None, parts, names, labels), name, missing=missing)
-        values = table.values if shape is None else table.values.reshape(*shape, len(names))
-        return Table(values, names if self.is_frame else None, labels, schema=self)
+        return Table(table.values, names if self.is_frame else None, labels, schema=self)
 
     def decode(self, rows: Array) -> Any:
         """Return the frame of (q, d) encoded rows."""
@@ -109,12 +119,12 @@ class Schema(NamedTuple):
 
 
 def schema_of(
-    samples: dict[str, Any], columns: Any = None, row_numbers: bool = True
+    samples: dict[str, Any], columns: Any = None, row_numbers: bool = True, given: Any = None
 ) -> Schema | None:
     """Return the schema of some named samples together, or None for plain numbers.
 
     `columns` are those to use. Otherwise labels are left out of a frame, and so are row numbers
-    unless `row_numbers` keeps them.
+    unless `row_numbers` keeps them. The `given` columns are used in any case.
     """
     if any(isinstance(data, Table) for data in samples.values()):
         return None
@@ -122,19 +132,22 @@ def schema_of(
     named = [name for name, data in samples.items() if is_frame(data)]
     is_named = bool(named)
     wanted = columns is not None or (is_named and not row_numbers)
-    if not (wanted or any(map(_has_more_than_numbers, held.values()))):
+    if given is None and not (wanted or any(map(_has_more_than_numbers, held.values()))):
         return None
     names, frames = _aligned(held, named)
     if not all(frame.size for frame in frames):
         return None
     suspects = _rising(frames) if wanted and columns is None else []
-    if columns is None and not suspects and all(map(_is_numeric, frames)):
+    if given is None and columns is None and not suspects and all(map(_is_numeric, frames)):
         return None
     used, reasons = [], {}
-    for place in range(len(names)) if columns is None else _chosen(columns, names):
+    kept = [] if given is None else places_of(given, names, "given")
+    chosen = range(len(names)) if columns is None else places_of(columns, names, "columns")
+    for place in sorted({*chosen, *kept}):
         cells = _pooled([frame.iloc[:, place] for frame in frames])
         used.append(column := column_of(cells, place))
-        if is_named and columns is None and (why := _reason(column, cells, place in suspects)):
+        is_optional = is_named and columns is None and place not in kept
+        if is_optional and (why := _reason(column, cells, place in suspects)):
             reasons[place] = why
     if len(reasons) == len(used):
         reasons = {place: why for place, why in reasons.items() if why in ("labels", "no values")}
@@ -199,15 +212,20 @@ def _pooled(parts: list[Any]) -> Any:
     return pooled.astype("category") if is_declared else pooled
 
 
-def _chosen(columns: Any, names: list[Hashable]) -> list[int]:
+def places_of(columns: Any, names: list[Hashable], argument: str) -> list[int]:
+    """Return the places of the columns that an argument names, in its order."""
     chosen = [columns] if np.isscalar(columns) else list(columns)
     for each in chosen:
+        if np.ndim(each) and not isinstance(each, tuple):
+            raise TypeError(f"{argument} takes the names of columns, not their values.")
         if names.count(each) != 1 or isinstance(each, bool | np.bool_):
             hint = suggest(str(each), [*map(str, names[:1000])])
-            raise ValueError(f"columns has {each!r}, which is not one column of the data. {hint}")
+            raise ValueError(
+                f"{argument} has {each!r}, which is not one column of the data. {hint}"
+            )
     if not chosen or len(set(chosen)) < len(chosen):
-        raise ValueError(f"columns must name at least one column, and each once, not {chosen}.")
-    return sorted(names.index(each) for each in chosen)
+        raise ValueError(f"{argument} must name at least one column, and each once, not {chosen}.")
+    return [names.index(each) for each in chosen]
 
 
 def _rising(frames: list[Any]) -> list[int]:

@@ -2,10 +2,15 @@
 
 from typing import Any
 
+from .. import options as check
 from .._core.calibration.coverage import Coverage
 from .._core.depth import Depth, read_for
+from .._core.reference import Reference
 from .._core.registry import StatisticLike
+from .._input.conditional import Conditional
 from .._input.defaults import is_default
+from .._input.kind import Kind
+from .._runtime.types import Array
 from .._runtime.waits import one_job, warn
 from ..protocols import Bands
 from .band import band_of
@@ -26,6 +31,9 @@ def region(
     *,
     coverage: float | None = None,
     confidence: float | None = None,
+    side: str | None = None,
+    given: Any = None,
+    regressor: Any = None,
     **options: Any,
 ) -> Any:
     """Return the set that holds a fraction of new points, or where the depth reaches a level.
@@ -46,6 +54,11 @@ def region(
         Instead of `level`: the fraction of new points that it holds, on average over samples.
     confidence : float, optional
         Makes it a tolerance region, which holds at least that fraction with this probability.
+    side : "upper" or "lower", optional
+        With `coverage` and one response, it has only that limit, which is an order statistic.
+    given, regressor : optional
+        As for `Depth`. The region then depends on those columns, and ``.at(case)`` gives it for one
+        case. With `confidence`, their model is fitted to only half of the rows.
 
     Returns
     -------
@@ -71,24 +84,30 @@ def region(
             "Give either a level of depth, or coverage=, a fraction of new points, which may come "
             "with confidence=."
         )
+    options |= {"given": given, "regressor": regressor}
+    if side is not None:
+        check.choice("side", side, ["upper", "lower"])
+        if level is not None or not is_default(statistic):
+            raise TypeError("side= gives an order statistic, and so takes no level or statistic.")
     if level is not None:
         return _at_level(Depth(X, statistic, **options), level)
     wanted = Coverage.of(coverage, confidence)
     if options.get("sample_weight") is not None:
         raise ValueError("coverage counts rows, so it cannot honour sample_weight. Give a level.")
     model = with_pvalues(X, statistic, "region", 1 - wanted.fraction, options)
-    if model.scorer.fast_path(Bands):
+    if model.reference.law and confidence is not None:
+        raise ValueError("A distribution is known, so its region needs no confidence.")
+    if side:
+        found = _one_sided(model, wanted, side)
+    elif model.scorer.fast_path(Bands):
         if "eta_options" in options:
             raise TypeError("A band has no option 'eta_options'.")
         return band_of(model.scorer, wanted)
-    if confidence is None:
+    elif confidence is None:
         wanted.need_rows(model.reference, to_fit=0)
         found = Region(model, (1 - wanted.fraction) * (1 + 1e-9))
-    elif (each_end := _wilks_rank(model, wanted)) and is_default(statistic):
-        ranks = Depth(model.reference.kind, **options | {"columns": None})
-        found = Region(ranks, each_end / model.reference.size)
     else:
-        found = _tolerance_region(model, wanted)
+        found = _tolerance_region(model, wanted, by_ranks=is_default(statistic))
     found.coverage, found.confidence = wanted
     return found
 
@@ -121,18 +140,51 @@ def _at_level(model: Depth, level: float) -> Region:
     return found
 
 
-def _wilks_rank(model: Depth, wanted: Coverage) -> int:
-    """The order statistic at each end of an interval, or 0. With no fit, all rows count."""
-    reference = model.reference
-    if reference.law:
-        raise ValueError("A distribution is known, so its region needs no confidence.")
-    on_line = reference.has_coordinates and reference.dimension == 1 and not reference.has_metric
-    return wanted.rank(reference.size) // 2 if on_line else 0
+def _is_on_line(reference: Reference) -> bool:
+    return reference.has_coordinates and reference.dimension == 1 and not reference.has_metric
 
 
-def _tolerance_region(model: Depth, wanted: Coverage) -> Region:
-    """Fit the depth to some of the rows, and cut it at an order statistic of the others."""
-    reference, kind = model.reference, model.reference.kind
+def _ranks(model: Depth, sample: Kind) -> Depth:
+    """The default depth, which on a line counts the rows beyond a point."""
+    arguments = model._arguments
+    return Depth(sample, rng=arguments.rng, n_jobs=arguments.n_jobs, progress=arguments.progress)
+
+
+def _split(reference: Reference, wanted: Coverage) -> tuple[Kind, Array, Array]:
+    """The sample, as encoded by some of its rows; those rows; and the others."""
+    kind = reference.kind
     to_fit = _LEAST_ROWS_TO_FIT + 2 * (reference.dimension if kind.has_coordinates else 1)
     fitted, held = wanted.split(reference, to_fit)
+    return kind.fitted_to(fitted), fitted, held
+
+
+def _unfitted(reference: Reference, wanted: Coverage) -> Kind:
+    """The rows that are exchangeable with new ones: all, unless a model must be fitted first."""
+    if not (isinstance(reference.kind, Conditional) and wanted.confidence):
+        return reference.kind
+    kind, _, held = _split(reference, wanted)
+    return kind.among(held)
+
+
+def _one_sided(model: Depth, wanted: Coverage, side: str) -> Region:
+    reference = model.reference
+    if not _is_on_line(reference):
+        raise ValueError("side= is for one response of complete numbers. Choose it with columns=.")
+    wanted.need_rows(reference, to_fit=0)
+    if reference.law:
+        found = Region(Depth(reference.law.source), 1 - wanted.fraction)
+    else:
+        size = len((sample := _unfitted(reference, wanted)).rows)
+        found = Region(_ranks(model, sample), wanted.rank(size) / size)
+    found.side = side
+    return found
+
+
+def _tolerance_region(model: Depth, wanted: Coverage, by_ranks: bool) -> Region:
+    """Fit the depth to some of the rows, and cut it at an order statistic of the others."""
+    if by_ranks and _is_on_line(model.reference):  # No depth need be fitted.
+        size = len((sample := _unfitted(model.reference, wanted)).rows)
+        if each_end := wanted.rank(size) // 2:
+            return Region(_ranks(model, sample), each_end / size)
+    kind, fitted, held = _split(model.reference, wanted)
     return Region(*split_conformal(model, kind.among(fitted), kind.data(held), wanted))

@@ -1,9 +1,11 @@
 """The set where the depth is at least some level."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.stats import qmc
 
 from .. import options as check
 from .._core.calibration.coverage import Coverage
@@ -11,6 +13,8 @@ from .._core.depth import Depth
 from .._core.scores import Scores
 from .._core.statistic import Score
 from .._core.storage import stored_in
+from .._input.conditional import Conditional
+from .._input.containers import labelled
 from .._input.kind import Kind
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, warn
@@ -22,7 +26,9 @@ from ..search import least_root
 from .level_set import Shape, trace
 from .median import deepest
 
-_STORED = ("coverage", "confidence")
+_STORED = ("coverage", "confidence", "side")
+# So many points are tried for a curved volume, and so many stand for a straight edge that bends.
+_POINTS_OF_A_VOLUME, _POINTS_OF_AN_EDGE = 2**14, 16
 
 
 @stored_in("depthkit")
@@ -35,6 +41,8 @@ class Region:
     level : float
     coverage, confidence : float or None
         What was asked for, if not a level.
+    side : "upper", "lower" or None
+        For a one-sided limit, `level` is the fraction of the rows that are at it or beyond.
     exact : bool
         Whether it is an exact polytope. If not, `vertices` and `volume` come from a grid.
 
@@ -48,6 +56,9 @@ class Region:
 
     coverage: float | None = None
     confidence: float | None = None
+    side: str | None = None
+    # The region that this is a case of, whose shape it shares.
+    _whole: Region | None = None
 
     def __init__(self, depth: Depth, level: float) -> None:
         self.depth, self.level = depth, check.number("level", level)
@@ -60,16 +71,47 @@ class Region:
 
     @property
     def exact(self) -> bool:
-        return self._reached is not None
+        return self._is_polytope and not (self._is_bent and self.depth.reference.dimension > 1)
 
     def contains(self, points: Any) -> Any:
         """Return whether the depth of each point reaches the level."""
-        return self._reaches(self.depth(points))
+        if not self.side:
+            return self._reaches(self.depth(points))
+        patterns, shape, labels = self.depth.reference.kind.points(points)
+        inside = self._holds(patterns[:, 0]).reshape(shape)
+        return labelled(inside, labels) if shape else bool(inside)
+
+    def at(self, case: Any) -> Region:
+        """Return the region of the responses for one case, in their own units.
+
+        Parameters
+        ----------
+        case : dict, Series or a frame of one row
+            A value for each `given` column. A number outside the sample's range gives a warning.
+
+        Examples
+        --------
+        >>> import pandas as pd, depthkit as dk
+        >>> age = np.linspace(20, 80, 2000)
+        >>> y = age + np.random.default_rng(0).uniform(-10, 10, 2000)
+        >>> found = dk.region(pd.DataFrame({"age": age, "y": y}), given=["age"], coverage=0.8)
+        >>> case = found.at({"age": 50})
+        >>> round(case.lower["y"]), round(case.upper["y"])
+        (42, 58)
+        """
+        kind = self.depth.reference.kind
+        if not isinstance(kind, Conditional) or kind.case is not None:
+            raise ValueError("at is for a region that depends on covariates, from given=.")
+        other = object.__new__(Region)
+        vars(other).update(
+            vars(self), depth=self.depth._for_case(kind.read_case(case)), _whole=self
+        )
+        return other
 
     @property
     def empty(self) -> bool:
         """Whether no point is in it."""
-        return not self._holds_a_central_row() and not self._holds_a_deepest_point()
+        return not (self.side or self._holds_a_central_row() or self._holds_a_deepest_point())
 
     @property
     def lower(self) -> Any:
@@ -85,7 +127,8 @@ class Region:
     def description(self) -> str:
         """What defines it, in words."""
         if self.coverage:
-            return f"region of {Coverage(self.coverage, self.confidence)}"
+            what = f"{self.side} limit" if self.side else "region"
+            return f"{what} of {Coverage(self.coverage, self.confidence)}"
         known_empty = self._known is not None and not (self._known.parts or self._known.volume)
         return (
             f"{'empty ' * known_empty}region where {self.depth.scorer.name} depth ≥ {self.level:g}"
@@ -94,17 +137,26 @@ class Region:
     @property
     def vertices(self) -> Array:
         """The (V, d) corners, or boundary points if not exact; anticlockwise in the plane."""
-        return self._decoded([np.empty((0, self.depth.reference.dimension)), *self._shape().parts])
+        return self._decoded([np.empty((0, self.depth.reference.dimension)), *self._outlines()])
 
     @property
     def parts(self) -> list[Array]:
         """The vertices of each connected part. Above three dimensions they are not told apart."""
-        return [self._decoded([part]) for part in self._shape().parts]
+        return [self._decoded([part]) for part in self._outlines()]
 
     @property
     def volume(self) -> float:
         """The length, area or volume: 0 if it is flat or empty, and infinite if it is unbounded."""
-        return self._shape().volume
+        kind, (parts, volume) = self.depth.reference.kind, self._shape()
+        if not isinstance(kind, Conditional):
+            return volume
+        kind.need_case()
+        if not 0 < volume < math.inf:
+            return volume
+        if self.depth.reference.dimension == 1:
+            return float(sum(np.ptp(kind.decode(part)) for part in parts))
+        inside = (self._whole or self)._inside if self._is_bent else parts[0][:1]
+        return volume * float(kind.jacobians(inside).mean())
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = {key: vars(self)[key] for key in _STORED if key in vars(self)}
@@ -112,30 +164,80 @@ class Region:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if (held_out := state.get("_held_out")) is not None:  # A tolerance region of format 1.
-            kind, wanted = self.depth.reference.kind, Coverage(*(state[key] for key in _STORED))
+            kind, wanted = (
+                self.depth.reference.kind,
+                Coverage(state["coverage"], state["confidence"]),
+            )
             Region.__init__(self, *split_conformal(self.depth, kind, kind.decode(held_out), wanted))
-        vars(self).update({key: state[key] for key in _STORED})
+        vars(self).update({key: state[key] for key in _STORED if key in state})
 
     def __repr__(self) -> str:
         columns = self.depth.reference.kind.columns_shown
         return f"<{self.description[0].upper()}{self.description[1:]}{columns}>"
+
+    @property
+    def _is_polytope(self) -> bool:
+        return bool(self.side) or self._reached is not None
+
+    @property
+    def _is_bent(self) -> bool:
+        """Whether straight lines among the residuals are curves among the responses."""
+        kind = self.depth.reference.kind
+        return isinstance(kind, Conditional) and any(p.exponent != 1 for p in kind.model.powers)
+
+    @cached_property
+    def _limit(self) -> float:
+        """That of one side, as it is encoded."""
+        reference, is_upper = self.depth.reference, self.side == "upper"
+        if reference.law:
+            return float(
+                reference.law.quantile(np.array([1 - self.level if is_upper else self.level]))[0]
+            )
+        rank = round(self.level * reference.size)
+        return float(np.sort(reference.rows[:, 0])[-rank if is_upper else rank - 1])
+
+    @cached_property
+    def _inside(self) -> Array:
+        """Evenly spread points of the region. In many dimensions only its rows are found."""
+        ends = np.concatenate(self._shape().parts)
+        cube = qmc.Sobol(ends.shape[1], rng=0).random(_POINTS_OF_A_VOLUME)
+        points = ends.min(axis=0) + cube * np.ptp(ends, axis=0)
+        if len(inside := points[self._holds(points)]) < _POINTS_OF_AN_EDGE:
+            points = thinned(self.depth.reference.rows)
+            inside = np.vstack([points[self._holds(points)], ends[:1]])
+        return inside
+
+    def _outlines(self) -> list[Array]:
+        """The encoded parts, with more points on any edge that decoding bends."""
+        parts = self._shape().parts
+        if not (self._is_polytope and self._is_bent and self.depth.reference.dimension == 2):
+            return parts
+        each = (np.linspace(x, np.roll(x, -1, 0), _POINTS_OF_AN_EDGE, False, axis=1) for x in parts)
+        return [edges.reshape(-1, 2) for edges in each]
 
     def _decoded(self, parts: list[Array]) -> Array:
         return np.asarray(self.depth.reference.kind.decode(np.concatenate(parts)))
 
     def _holds(self, rows: Array) -> Any:
         """As `contains`, for rows that are encoded already."""
+        if self.side:
+            return (
+                rows[..., 0] <= self._limit if self.side == "upper" else rows[..., 0] >= self._limit
+            )
         return self._reaches(self.depth._at(rows))
 
     def _bound(self, sign: int) -> Any:
         kind, rows = self.depth.reference.kind, self.depth.reference.rows
-        if self.volume == math.inf:
+        is_limit = self.side == ("upper" if sign > 0 else "lower")
+        if is_limit:
+            ends = sign * self.vertices[0]
+        elif self._shape().volume == math.inf:
             ends = np.full(self._decoded([rows[:1]]).shape[1], math.inf)
         elif not self.parts:
             raise ValueError("The region is empty, and so has no bounds.")
         else:
             ends = (sign * self.vertices).max(axis=0)
-            if not self.exact:  # The search may stop just short of a row that is in it.
+            if not self._is_polytope:  # The search may stop just short of a row that is in it.
                 rows = np.unique(rows[(sign * self._decoded([rows]) > ends).any(axis=1)], axis=0)
                 ends = np.vstack([ends, sign * self._decoded([rows[self._holds(rows)]])]).max(
                     axis=0
@@ -154,7 +256,7 @@ class Region:
 
     def _holds_a_deepest_point(self) -> bool:
         model = self.depth
-        if self.exact:
+        if self._is_polytope:
             return bool(self._shape().parts)
         points = thinned(model.reference.rows)
         if model.reference.has_coordinates:
@@ -168,14 +270,20 @@ class Region:
     @one_job
     def _shape(self) -> Shape:
         self.depth.reference.need_coordinates("The shape of a region")
+        if self.side:
+            return Shape([np.array([[self._limit]])], math.inf)
+        if self._whole:
+            return self._whole._shape()
         if self._known is None:
-            self._known = self._polytope() if self.exact else self._traced()
+            self._known = self._polytope() if self._is_polytope else self._traced()
         return self._known
 
     def _rough_volume(self) -> float:
         """The volume to within about 1%, for far fewer depths."""
         self.depth.reference.need_coordinates("The shape of a region")
-        return (self._polytope(rough=True) if self.exact else self._traced(volume_only=True)).volume
+        return (
+            self._polytope(rough=True) if self._is_polytope else self._traced(volume_only=True)
+        ).volume
 
     def _traced(self, volume_only: bool = False) -> Shape:
         scorer, region = self.depth.scorer, self

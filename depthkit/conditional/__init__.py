@@ -1,6 +1,7 @@
 """The conditional model: what to expect of a column, given other columns."""
 
 from ._basis import Basis, Scales
+from ._model import ConditionalModel
 from ._normal import Normal
 
-__all__ = ["Basis", "Normal", "Scales"]
+__all__ = ["Basis", "ConditionalModel", "Normal", "Scales"]

@@ -10,8 +10,6 @@ from ..scale import Scale
 _ENDS = 0.03
 # The logarithm turns linear so far below a column's lower end, where only stray values lie.
 _BELOW_THE_LOWER_END = 30
-# The commonest levels have an indicator each, and the rest share one.
-_MOST_LEVELS = 40
 _ROWS_FOR_A_KNOT = 10
 # Cubes and their sums stay finite up to here.
 _FAR = 1e50
@@ -86,6 +84,8 @@ class Basis:
         Marks the columns that hold the codes of levels.
     knots : int
         The most for each number. There are at least ten rows for each knot of all the columns.
+    most_levels : int, default 40
+        So many of a category's commonest levels have an indicator each, and the rest share one.
 
     Attributes
     ----------
@@ -104,15 +104,15 @@ class Basis:
            [nan, nan,  0.]])
     """
 
-    def __init__(self, rows: Array, categorical: Array, knots: int) -> None:
+    def __init__(self, rows: Array, categorical: Array, knots: int, most_levels: int = 40) -> None:
         self.numbers, self.categories = np.flatnonzero(~categorical), np.flatnonzero(categorical)
         self.scales = Scales(rows[:, self.numbers])
         self._skewed = np.flatnonzero(self.scales.is_skewed)
-        knots = min(knots, 1 + len(rows) // (_ROWS_FOR_A_KNOT * rows.shape[1]))
+        knots = min(knots, 1 + len(rows) // (_ROWS_FOR_A_KNOT * max(rows.shape[1], 1)))
         standard = self.scales(rows[:, self.numbers], self.scales.is_skewed)
         self._splines = _Splines(standard, knots)
         self._curved = self._splines.columns
-        levels = [_common_levels(rows[:, column]) for column in self.categories]
+        levels = [_common_levels(rows[:, column], most_levels) for column in self.categories]
         self.columns = np.repeat(self.categories, [*map(len, levels)])
         self.levels = np.concatenate([[], *levels])
         owners = [self.numbers, self.numbers[self._skewed], self.numbers[self._curved]]
@@ -144,12 +144,12 @@ class Basis:
         return matches + 0 * codes
 
 
-def _common_levels(codes: Array) -> Array:
+def _common_levels(codes: Array, most: int) -> Array:
     """Levels with equal counts stay or go together, so their names do not matter."""
     levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
-    if 0 < len(levels) <= _MOST_LEVELS:
+    if 0 < len(levels) <= most:
         return levels
-    return np.append(levels[counts > np.sort(np.append(counts, 0))[-_MOST_LEVELS:][0]], np.nan)
+    return np.append(levels[counts > np.sort(np.append(counts, 0))[-most:][0]], np.nan)
 
 
 class _Splines:

@@ -1,0 +1,72 @@
+"""The design matrix of an additive model of covariates."""
+
+import numpy as np
+
+from .._runtime.types import Array, Computed
+from ..scale import Scale
+from ._basis import Basis, Scales
+
+# A number is a leverage point past so many standard deviations of its own side.
+_REMOTE = 4
+_MOST_KNOTS, _MOST_LEVELS = 10, 300
+# Each level has slopes of its own if there are so many rows for each of those.
+_ROWS_FOR_A_SLOPE = 30
+
+
+class Design:
+    """An intercept, the `Basis`, marks of missing values, and each level's own slopes.
+
+    Parameters
+    ----------
+    covariates : (m, k) array
+    categorical : (k,) array
+
+    Attributes
+    ----------
+    is_remote : (m,) array
+        Marks the leverage points. They have no say in the knots, so the splines are linear there.
+
+    Examples
+    --------
+    >>> design = Design(np.array([[1.0], [2], [3], [4], [5], [-99]]), np.array([False]))
+    >>> design.is_remote.tolist(), design(np.array([[3.0]]))
+    ([False, False, False, False, False, True], array([[1., 0.]]))
+    """
+
+    def __init__(self, covariates: Array, categorical: Array) -> None:
+        self.is_remote = _are_remote(covariates[:, ~categorical])
+        knots = min(round(len(covariates) ** 0.25), _MOST_KNOTS)
+        rows = np.where(self.is_remote[:, None] & ~categorical, np.nan, covariates)
+        self._basis = basis = Basis(rows, categorical, knots, most_levels=_MOST_LEVELS)
+        self._incomplete = np.flatnonzero(np.isnan(covariates).any(axis=0))
+        # A column's commonest level has the slopes that all share.
+        levels = basis.indicators[
+            np.append(False, np.diff(basis.columns) == 0)[: len(basis.columns)]
+        ]
+        enough = len(rows) >= _ROWS_FOR_A_SLOPE * (len(levels) + 1) * len(basis.numbers)
+        self._pairs = np.reshape(
+            np.meshgrid(levels[: None if enough else 0], basis.logarithmic), (2, -1)
+        )
+        usual = self(covariates[~self.is_remote])
+        self._range = usual.min(axis=0), usual.max(axis=0)
+
+    def __call__(self, covariates: Array) -> Computed:
+        """Return the (q, p) features of (q, k) covariates."""
+        features = self._basis(covariates)
+        features[np.isnan(features)] = 0
+        slopes = features[:, self._pairs[0]] * features[:, self._pairs[1]]
+        missing = np.isnan(covariates[:, self._incomplete])
+        return np.hstack([np.ones((len(features), 1)), features, missing, slopes])
+
+    def within_range(self, features: Array) -> Computed:
+        """Pull features in to the range of the usual rows."""
+        return features.clip(*self._range)
+
+
+def _are_remote(numbers: Array) -> Computed:
+    scales = Scales(numbers)
+    standard = scales(numbers, scales.is_skewed)
+    below, above = (Scale.of_side(standard, np.zeros(1), side).deviation for side in (-1, 1))
+    is_far = (standard < -_REMOTE * below.clip(1)) | (standard > _REMOTE * above.clip(1))
+    # Where most rows are far out in something, that says little.
+    return is_far.any(axis=1) & (is_far.any(axis=1).mean() < 0.5)
