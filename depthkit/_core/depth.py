@@ -64,8 +64,10 @@ def depth(
         When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
     reference : array or frame, (m, d), or a distribution; optional
         By default the points themselves.
-    statistic, columns, given, regressor, sample_weight, eta, eta_options, rng, n_jobs, progress, **options
+    statistic, columns, given, regressor, sample_weight, eta, eta_options, rng, n_jobs, progress
         As for `Depth`.
+    **options
+        The statistic's.
 
     Returns
     -------
@@ -425,7 +427,7 @@ def read_for(
 ) -> tuple[Any, Any, dict[str, Any]]:
     """Read a sample, and put the tool's default for its kind in place of "auto".
 
-    `columns`, `given` and `regressor` stay among the options only if the statistic has such options.
+    `columns`, `given` and `regressor` stay among the options only if they are the statistic's own.
     """
     metric, names = options.get("metric"), ("columns", "given", "regressor")
     likely = Kind.chosen(statistic, tool, metric)

@@ -61,7 +61,7 @@ def packed(kind: Kind) -> dict[str, Any]:
             values = narrow
             break
     labels = _with_each_level(table.labels, _without_pyarrow)
-    own = {} if type(kind) in BUILT_IN else {"kind": (type(kind), kind.settings)}
+    own: dict[str, Any] = {} if type(kind) in BUILT_IN else {"kind": (type(kind), kind.settings)}
     if isinstance(kind, Conditional):
         own = {"conditional": kind.settings}
     schema = table.schema and (*table.schema[:2], [*map(tuple, table.schema.used)], table.schema[3])

@@ -65,7 +65,7 @@ class Conditional(Kind):
 
     @classmethod
     def of(
-        cls, data: Any, given: Any, regressor: Any, columns: Any, name: str, **reading: bool
+        cls, data: Any, given: Any, regressor: Any, columns: Any, name: str, **reading: Any
     ) -> Self:
         """Read a user's table. The responses are `columns`, or all that are not `given`."""
         if given is None:
@@ -124,7 +124,8 @@ class Conditional(Kind):
                 np.array([np.nanmin(sample[:, k]), np.nanmax(sample[:, k])])
             )
             warn(
-                f"This extrapolates: {names[k]!r} is {case[names[k]]}, but the sample's is from {low} to {high}."
+                f"This extrapolates: {names[k]!r} is {case[names[k]]}, "
+                f"but the sample's is from {low} to {high}."
             )
         return row
 
@@ -157,14 +158,23 @@ class Conditional(Kind):
             )
         return self.case
 
+    def columns_of(self, data: Any) -> tuple[Array, Array]:
+        """Return the covariates and the responses of a user's rows."""
+        return self.split(self._read_queries(data, "points").values.reshape(-1, self._width))
+
+    @cached_property
+    def responses(self) -> tuple[Array, Array]:
+        """Those of the fit, and the step that each was rounded to."""
+        values = self.split(self._fitted)[1]
+        return values, Lattice.recover(values)[0].steps(values)
+
     def split(self, values: Array) -> tuple[Array, Array]:
         """Return the covariates and the responses of (q, p) values."""
         return values.take(self.given, axis=1), values.take(self._responses, axis=1)
 
     @cached_property
     def model(self) -> ConditionalModel:
-        covariates, responses = self.split(self._fitted)
-        steps = Lattice.recover(responses)[0].steps(responses)
+        covariates, (responses, steps) = self.split(self._fitted)[0], self.responses
         predictor = partial(CrossFitted, self.regressor, self._as_frame, self._is_level)
         return ConditionalModel(
             covariates,
@@ -183,7 +193,17 @@ class Conditional(Kind):
         shown = f" in {listed(self.of_responses.used_names)}"
         if self.case is None:
             return f"{shown}, given {listed(self.of_covariates.used_names)}"
-        return f"{shown}, at {self.of_covariates.decode(self.case).iloc[0].to_dict()}"
+        return f"{shown}, at {self.case_shown}"
+
+    @property
+    def case_shown(self) -> str:
+        cells = self.of_covariates.decode(self.need_case()).iloc[0].items()
+        return ", ".join(f"{name} = {cell:{'g' * isinstance(cell, float)}}" for name, cell in cells)
+
+    def axis_label(self, coordinate: int) -> str:
+        name = self.of_responses.used_names[coordinate]
+        label = str(name) if self.columns else f"column {name}"
+        return label if self.case is not None else f"{label} (standardised residual)"
 
     def by_column(self, values: Array) -> Any:
         if any(column.type in ("date", "duration") for column in self.of_responses.used):

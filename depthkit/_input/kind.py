@@ -342,6 +342,10 @@ class Kind:
         without = f", without {with_reasons(schema.left_out)}" * bool(schema.reasons)
         return f" in {listed(schema.used_names)}{without}"
 
+    def axis_label(self, coordinate: int) -> str:
+        """Return what a figure calls a coordinate."""
+        return str(self.columns[coordinate]) if self.columns else f"column {coordinate}"
+
     def typical_rows(self) -> Array:
         """Mark the rows that may stand for the sample, as its median does."""
         return np.ones(len(self.rows), dtype=bool)

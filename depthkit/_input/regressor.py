@@ -13,6 +13,7 @@ lazy from sklearn.utils import get_tags
 from .._runtime.types import Array, Computed
 from .._runtime.waits import paced
 from ..scale import median
+from .row_index import RowIndex, without_nan
 
 _FOLDS = 5
 
@@ -60,8 +61,8 @@ class CrossFitted:
         if self._is_frozen:
             self.held_out = self._predicted(self._fits, X)
             return
-        self.held_out, folds = np.empty(responses.shape), np.arange(len(X)) % _FOLDS
-        for fold in paced(range(_FOLDS)):
+        self.held_out, folds = np.empty(responses.shape), _folds(np.hstack([covariates, responses]))
+        for fold in paced(np.unique(folds)):
             fits = self._fitted(X[folds != fold], responses[folds != fold])
             self.held_out[folds == fold] = self._predicted(fits, X[folds == fold])
 
@@ -105,6 +106,12 @@ class CrossFitted:
         if not np.isfinite(found).all():
             raise ValueError("regressor predicts NaN or infinity for some rows.")
         return found
+
+
+def _folds(rows: Array) -> Computed:
+    """Duplicates go together, as a new duplicate gets the residual of a row that was left out."""
+    numbers = np.unique(RowIndex(without_nan(rows)).first_copies, return_inverse=True)[1]
+    return (numbers if numbers.any() else np.arange(len(rows))) % _FOLDS
 
 
 def _selects_columns(regressor: Any) -> bool:

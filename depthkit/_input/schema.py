@@ -216,7 +216,7 @@ def places_of(columns: Any, names: list[Hashable], argument: str) -> list[int]:
     """Return the places of the columns that an argument names, in its order."""
     chosen = [columns] if np.isscalar(columns) else list(columns)
     for each in chosen:
-        if np.ndim(each) and not isinstance(each, tuple):
+        if not isinstance(each, Hashable):
             raise TypeError(f"{argument} takes the names of columns, not their values.")
         if names.count(each) != 1 or isinstance(each, bool | np.bool_):
             hint = suggest(str(each), [*map(str, names[:1000])])

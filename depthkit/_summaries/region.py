@@ -197,7 +197,7 @@ class Region:
         return float(np.sort(reference.rows[:, 0])[-rank if is_upper else rank - 1])
 
     @cached_property
-    def _inside(self) -> Array:
+    def _inside(self) -> Computed:
         """Evenly spread points of the region. In many dimensions only its rows are found."""
         ends = np.concatenate(self._shape().parts)
         cube = qmc.Sobol(ends.shape[1], rng=0).random(_POINTS_OF_A_VOLUME)

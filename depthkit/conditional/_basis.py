@@ -7,7 +7,7 @@ from ..grid import quantiles
 from ..scale import Scale
 
 # This fraction of a column, at each end, has no say in its scale or its knots.
-_ENDS = 0.03
+ENDS = 0.03
 # The logarithm turns linear so far below a column's lower end, where only stray values lie.
 _BELOW_THE_LOWER_END = 30
 _ROWS_FOR_A_KNOT = 10
@@ -33,8 +33,9 @@ class Scales:
     """
 
     def __init__(self, values: Array) -> None:
-        low, high = np.nan_to_num(quantiles(values.T, [_ENDS, 1 - _ENDS]))
-        self.is_positive = (low > 0) & (high > low)
+        low, high = np.nan_to_num(quantiles(values.T, [ENDS, 1 - ENDS]))
+        # Over a narrow range the logarithm is nearly linear, and adds nothing.
+        self.is_positive = (low > 0) & (high > 2 * low)
         self._unit = np.where(self.is_positive, low, 1) / _BELOW_THE_LOWER_END
         # A constant column has no unit, so any departure from it is one step.
         self._far = np.where(np.fmax.reduce(values) > np.fmin.reduce(values), _FAR, 1)
@@ -160,7 +161,7 @@ class _Splines:
 
     def __init__(self, standard: Array, count: int) -> None:
         terms = []
-        places = quantiles(standard.T, np.linspace(_ENDS, 1 - _ENDS, max(count, 2)).tolist())
+        places = quantiles(standard.T, np.linspace(ENDS, 1 - ENDS, max(count, 2)).tolist())
         for column, knots in enumerate(places.T if count > 2 else ()):
             knots = knots[np.append(True, np.diff(knots) > 1e-6)]
             terms += [(column, knot, *knots[-2:]) for knot in knots[:-2]]

@@ -3,11 +3,12 @@
 import numpy as np
 
 from .._runtime.types import Array, Computed
+from ..grid import quantiles
 from ..scale import Scale
-from ._basis import Basis, Scales
+from ._basis import ENDS, Basis, Scales
 
-# A number is a leverage point past so many standard deviations of its own side.
-_REMOTE = 4
+# A number is a leverage point past so many robust standard deviations.
+_REMOTE = 3
 _MOST_KNOTS, _MOST_LEVELS = 10, 300
 # Each level has slopes of its own if there are so many rows for each of those.
 _ROWS_FOR_A_SLOPE = 30
@@ -35,7 +36,7 @@ class Design:
 
     def __init__(self, covariates: Array, categorical: Array) -> None:
         self.is_remote = _are_remote(covariates[:, ~categorical])
-        knots = min(round(len(covariates) ** 0.25), _MOST_KNOTS)
+        knots = min(round(len(covariates) ** 0.25) + 1, _MOST_KNOTS)
         rows = np.where(self.is_remote[:, None] & ~categorical, np.nan, covariates)
         self._basis = basis = Basis(rows, categorical, knots, most_levels=_MOST_LEVELS)
         self._incomplete = np.flatnonzero(np.isnan(covariates).any(axis=0))
@@ -47,8 +48,11 @@ class Design:
         self._pairs = np.reshape(
             np.meshgrid(levels[: None if enough else 0], basis.logarithmic), (2, -1)
         )
-        usual = self(covariates[~self.is_remote])
-        self._range = usual.min(axis=0), usual.max(axis=0)
+        usual = covariates[~self.is_remote]
+        ends = np.where(categorical, [[-np.inf], [np.inf]], quantiles(usual.T, [ENDS, 1 - ENDS]))
+        # A column of mostly one value keeps its others.
+        whole = np.fmin.reduce(usual), np.fmax.reduce(usual)
+        self._range = np.where(ends[0] < ends[1], ends, whole)
 
     def __call__(self, covariates: Array) -> Computed:
         """Return the (q, p) features of (q, k) covariates."""
@@ -58,15 +62,14 @@ class Design:
         missing = np.isnan(covariates[:, self._incomplete])
         return np.hstack([np.ones((len(features), 1)), features, missing, slopes])
 
-    def within_range(self, features: Array) -> Computed:
-        """Pull features in to the range of the usual rows."""
-        return features.clip(*self._range)
+    def within_range(self, covariates: Array) -> Computed:
+        """The same, with each number pulled in to its outer knots."""
+        return self(np.where(np.isnan(self._range[0]), covariates, covariates.clip(*self._range)))
 
 
 def _are_remote(numbers: Array) -> Computed:
     scales = Scales(numbers)
     standard = scales(numbers, scales.is_skewed)
-    below, above = (Scale.of_side(standard, np.zeros(1), side).deviation for side in (-1, 1))
-    is_far = (standard < -_REMOTE * below.clip(1)) | (standard > _REMOTE * above.clip(1))
+    is_far = np.abs(standard) > _REMOTE * Scale.of(standard).deviation
     # Where most rows are far out in something, that says little.
     return is_far.any(axis=1) & (is_far.any(axis=1).mean() < 0.5)

@@ -119,9 +119,8 @@ class _Fit:
         covariates, responses = covariates[rows][:, columns], responses[rows]
         _need_rows(responses, _LEAST_ROWS)
         self._design = Design(covariates, model._categorical[columns])
-        features = self._design(covariates)
         if not predictor:
-            _need_rows(responses, _ROWS_FOR_A_TERM * features.shape[1])
+            _need_rows(responses, _ROWS_FOR_A_TERM * self._design(covariates[:1]).shape[1])
         self._predictor = predictor(covariates, responses) if predictor else None
         predicted = self._predictor.held_out if self._predictor else None
         self._of_predictions = [
@@ -129,7 +128,7 @@ class _Fit:
             for values in (() if predicted is None else predicted.T)
         ]
         self.responses = []
-        for k, own in enumerate(self._features(features, predicted, responses.shape[1])):
+        for k, own in enumerate(self._features(covariates, predicted, responses.shape[1])):
             checkpoint()
             seen, power = ~np.isnan(responses[:, k]), model.powers[k] if model.powers else None
             is_remote = self._design.is_remote[seen]
@@ -139,21 +138,23 @@ class _Fit:
             self.responses.append(response)
 
     def __call__(self, covariates: Array) -> Computed:
-        features = self._design(covariates[:, self.columns])
+        covariates = covariates[:, self.columns]
         predicted = self._predictor(covariates) if self._predictor else None
         each = zip(
-            self.responses, self._features(features, predicted, len(self.responses)), strict=True
+            self.responses, self._features(covariates, predicted, len(self.responses)), strict=True
         )
         return np.transpose([response.centres_and_scales(own) for response, own in each], (1, 2, 0))
 
-    def _features(self, features: Array, predicted: Array | None, count: int) -> Iterator[Features]:
+    def _features(
+        self, covariates: Array, predicted: Array | None, count: int
+    ) -> Iterator[Features]:
         """The scale may also follow another model's prediction."""
-        within = self._design.within_range(features)
+        features, within = self._design(covariates), self._design.within_range(covariates)
         if predicted is None:
             yield from [Features(features, within)] * count
             return
         for design, values in zip(self._of_predictions, predicted.T, strict=True):
-            own = design.within_range(design(values[:, None]))[:, 1:]
+            own = design.within_range(values[:, None])[:, 1:]
             yield Features(features, np.hstack([within, own]), values)
 
 

@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.types import Array, Computed
-from ..scale import Scale
 from ._power import Power
 
-# In standard deviations: where Huber's weights start to fall, and where a residual is clipped.
-_HUBER, _CLIP = 1.345, 3.0
+# In standard deviations: where Huber's weights start to fall, how near to the fit a leverage point
+# must be to count, and where a residual is clipped.
+_HUBER, _WELL_PREDICTED, _CLIP = 1.345, 2.0, 3.0
 _NORMAL_QUARTILE = 0.6745
-_MOST_STEPS, _SETTLED = 40, 0.002
+_MOST_STEPS, _SETTLED = 40, 0.004
+# Until the trend is out of the residuals, they say nothing of the scale.
+_STEPS_OF_THE_CENTRE = 3
 # A response is positive if at most this fraction of it, such as a stray −99, is not.
 _STRAY = 0.03
 _EXPONENTS = 1.0, 0.5, 0.0
@@ -41,7 +43,7 @@ class Response:
     features : Features
     values : (m,) array
     is_remote : (m,) array
-        Marks the leverage points, each of which counts only while the others predict it well.
+        Marks the leverage points, each of which counts only if the others predict it well.
     step : float
         What the values were rounded to, or 0.
     power : Power, optional
@@ -62,45 +64,47 @@ class Response:
     ) -> None:
         self.power = power = power or _likeliest(features, values, is_remote, step)
         self._least = values[values > 0].min(initial=np.inf) if power.exponent < 1 else -np.inf
-        y = power(values) - self._offsets(features)
+        self._y = power(values) - self._offsets(features)
         # A rounded value stands for any within half a step, which keeps the scale from 0.
-        start = Scale.of(y)
-        blur = np.maximum(step * power.slopes(values.clip(self._least)) / 12**0.5, 1e-9)
-        X, Z = features.of_centre, features.of_scale
-        if features.predicted is not None:
-            X = X[:, :0]
-        centres = np.full(len(y), start.centre * bool(X.size))
-        sizes, counts = np.hypot(y - centres, blur), ~is_remote
-        self._gamma = np.zeros(Z.shape[1])
-        ridge = np.diag(np.append(1e-9, np.full(Z.shape[1] - 1, Z.shape[1] / 2)))
-        smoother = np.linalg.inv(Z.T @ Z + ridge)
+        self._blur = np.maximum(step * power.slopes(values.clip(self._least)) / 12**0.5, 1e-9)
+        terms = features.of_centre.shape[1] if features.predicted is None else 0
+        self._beta, self._gamma = np.zeros(terms), np.zeros(features.of_scale.shape[1])
+        self._beta[:1] = np.median(self._y)
+        self._fit(features, ~is_remote)
+        # They are let in only once, or each could draw the fit towards the next.
+        if (is_near := is_remote & (np.abs(self.left_out) < _WELL_PREDICTED)).any():
+            self._fit(features, ~is_remote | is_near)
+
+    def _fit(self, features: Features, counts: Array) -> None:
+        X, Z, y = features.of_centre[:, : len(self._beta)], features.of_scale, self._y
+        gram, scores = Z[counts].T @ Z[counts], np.zeros(len(y))
+        # A row that the fit follows closely must not seem to have little noise.
+        shrinkage = np.sqrt(1 - _leverages(X, counts * 1.0)[0].clip(0, 0.99))
+        centres, warm = X @ self._beta, 0 if hasattr(self, "_ridge") else _STEPS_OF_THE_CENTRE
         for number in range(_MOST_STEPS):
-            self._gamma[0] += np.log(np.median(sizes / np.exp(Z @ self._gamma)) / _NORMAL_QUARTILE)
-            scales = np.exp(Z @ self._gamma)
-            ratios = sizes / scales
-            # Until the trend is out of the residuals, they say nothing of the scale.
-            if number > 2:
-                counts = ~is_remote | (ratios < _CLIP)
+            ratios = np.hypot((y - centres) / shrinkage, self._blur) / np.exp(Z @ self._gamma)
+            factor = np.median(ratios[counts]) / _NORMAL_QUARTILE
+            self._gamma[0] += np.log(factor)
+            ratios, before, move = ratios / factor, centres, np.zeros(len(gram))
+            if number >= warm:
                 clipped = np.minimum(ratios, _CLIP)
                 scores = counts * (clipped / clipped[counts].mean() - 1)
-                move = smoother @ (Z.T @ scores - ridge @ self._gamma)
+                if number == _STEPS_OF_THE_CENTRE == warm:
+                    self._ridge = _ridge(gram, Z.T @ scores, scores[counts].var())
+                smoother = np.linalg.inv(gram + self._ridge)
+                move = smoother @ (Z.T @ scores - self._ridge @ self._gamma)
                 self._gamma += move
-            weights = counts * np.minimum(_HUBER / ratios, 1) / np.square(scales / scales.mean())
-            weighted = X * weights[:, None]
-            gram = weighted.T @ X
-            gram += 1e-9 * np.diag(np.diag(gram) + weights.mean())
-            self._beta, before = np.linalg.solve(gram, weighted.T @ y), centres
+            scales = np.exp(Z @ self._gamma)
+            weights = counts * np.minimum(_HUBER / ratios, 1) / np.square(scales)
+            self._beta += np.linalg.solve(_gram(X, weights), X.T @ (weights * (y - centres)))
             centres = X @ self._beta
-            sizes = np.hypot(y - centres, blur)
-            if number > 2 and max(_size((centres - before) / scales), _size(Z @ move)) < _SETTLED:
+            if number >= warm and _size((centres - before) / scales) + _size(Z @ move) < _SETTLED:
                 break
-        self._covariance = np.linalg.inv(gram) * scales.mean() ** 2
-        own = (weights * _quadratic(X, self._covariance) / scales.mean() ** 2).clip(0, 1 - 1e-12)
-        own_in_scale = _quadratic(Z, smoother).clip(0, 0.99)
-        scales = np.exp(Z @ self._gamma - scores * own_in_scale / (1 - own_in_scale))
-        variances = self._variances(features) / np.maximum(1 - own, 1e-3)
-        self._widths = np.sqrt(np.square(scales) + variances)
-        self.left_out: Array = (y - centres) / (1 - own) / self._widths
+        own, self._covariance = _leverages(X, weights)
+        rest, in_scale = np.maximum(1 - own, 1e-12), _quadratic(Z, smoother).clip(0, 0.99)
+        scales = scales * np.exp(-scores * in_scale / (1 - in_scale))
+        self._widths = np.sqrt(scales**2 + self._variances(features) / np.maximum(rest, 0.1))
+        self.left_out: Array = (y - centres) / rest / self._widths
 
     def centres_and_scales(self, features: Features) -> tuple[Array, Array]:
         """Return those of the transformed response. A scale includes the error of its centre."""
@@ -128,6 +132,28 @@ def _likeliest(features: Features, values: Array, is_remote: Array, step: float)
     some = np.flatnonzero(values > 0)[:: -(-len(values) // _MOST_ROWS_FOR_AN_EXPONENT)]
     fits = [Response(features.among(some), values[some], is_remote[some], step, p) for p in powers]
     return powers[np.argmin([fit.cost(values[some]).sum() for fit in fits])]
+
+
+def _ridge(gram: Array, gradient: Array, variance: float) -> Computed:
+    """It shrinks the scale's terms by as much of their effect as chance explains, after Stein."""
+    terms = len(gram) - 1
+    least = np.diag(np.append(0, np.ones(terms)))
+    explained = gradient @ np.linalg.solve(gram + least, gradient)
+    by_chance = min(terms * variance / max(explained, 1e-9), 0.99)
+    return least + (gram - np.outer(gram[0], gram[0]) / gram[0, 0]) * by_chance / (1 - by_chance)
+
+
+def _gram(X: Array, weights: Array) -> Computed:
+    """The slight ridge settles terms that are redundant, as one level's indicator is."""
+    rooted = X * np.sqrt(weights)[:, None]
+    gram = rooted.T @ rooted
+    return gram + 1e-9 * np.diag(np.diag(gram) + weights.mean())
+
+
+def _leverages(X: Array, weights: Array) -> tuple[Array, Array]:
+    """Those of the rows, and the inverse of their Gram matrix."""
+    inverse = np.linalg.inv(_gram(X, weights))
+    return weights * _quadratic(X, inverse), inverse
 
 
 def _quadratic(rows: Array, matrix: Array) -> Computed:

@@ -17,12 +17,13 @@ from .._core import storage
 from .._core.arguments import detached
 from .._core.depth import Depth
 from .._core.registry import EtaLike, StatisticLike, etas, statistics, takes_metric, takes_objects
+from .._input.conditional import Conditional
 from .._input.containers import contents, opened, read_labels, row_labels, with_levels_of
 from .._input.curves import Curves
 from .._input.defaults import is_default
 from .._input.kind import IncompleteTable, Kind
 from .._input.mixed import MixedTable
-from .._input.reader import is_mixed, is_typed, kind_of, read_kind
+from .._input.reader import is_mixed, is_typed, kind_of, read_conditional, read_kind
 from .._input.schema import schema_of
 from .._input.tables import Table, check_not_empty, read_contents, read_table
 from .._runtime.parameters import declared_parameters
@@ -45,6 +46,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
     _kind: Kind
     _takes_missing_values = False
     columns: Any = None
+    given: Any = None
+    regressor: Any = None
     _takes_classes = False
 
     def __init__(
@@ -178,6 +181,13 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _read_sample(self, X: Any) -> Kind:
         metric, objects = self._keywords.get("metric"), takes_objects(self.statistic)
+        if isinstance(X, Conditional):  # A stored fit.
+            return X
+        if self.given is not None or self.regressor is not None:
+            reading = {"row_numbers": not self._scores_later_rows, "incomplete": True}
+            return read_conditional(
+                X, self.given, self.regressor, metric, "X", self.columns, **reading
+            )
         if kind_of(X, metric, objects) is not Kind:
             return read_kind(X, metric, objects, "X", self.columns)
         X = X.table if isinstance(X, Kind) else _dense(opened(X, "X"))

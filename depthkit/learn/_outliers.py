@@ -19,6 +19,7 @@ from .._core.registry import EtaLike, StatisticLike, options_of, statistics
 from .._core.scorer import Scorer
 from .._core.statistic import Lift
 from .._core.storage import stored_in
+from .._input.conditional import Conditional
 from .._input.containers import labelled_like
 from .._input.defaults import is_default
 from .._input.kind import Kind
@@ -55,6 +56,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         - "auto": True if `alpha` is set.
     columns : list, optional
         The columns to use. By default all but labels, and with `novelty` but row numbers too.
+    given, regressor : optional
+        As for `Depth`. The other columns are then judged given these, which are never suspect.
     eta : optional
         It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
@@ -106,6 +109,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         *,
         novelty: bool | str = "auto",
         columns: Any = None,
+        given: Any = None,
+        regressor: Any = None,
         eta: EtaLike = None,
         options: Mapping[str, Any] | None = None,
         contamination: float | str = "auto",
@@ -119,7 +124,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         super().__init__(
             statistic, eta=eta, options=options, random_state=random_state, n_jobs=n_jobs
         )
-        self.novelty, self.columns = novelty, columns
+        self.novelty, self.columns, self.given, self.regressor = novelty, columns, given, regressor
         self.contamination, self.alpha, self.fdr = contamination, alpha, fdr
         self.max_samples, self.progress = max_samples, progress
 
@@ -201,10 +206,10 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         statistic's parts: for curves, "magnitude", "shape" and "spike".
         """
         check_is_fitted(self)
-        kind, shape = self._kind, np.shape(to_pandas(X, "X")) if self._is_table else (len(X),)
+        kind, shape = self._kind, np.shape(to_pandas(X, "X")) if self._has_cells else (len(X),)
         nothing = shape in ((0,), (0, self.n_features_in_))
         rows = kind.rows[:1] if nothing else self._read(X)
-        if self._is_table:
+        if self._has_cells:
             return labelled_like(X, self._contributions(rows)[: shape[0]], kind.columns)
         if kind.has_coordinates:
             parts = pandas.DataFrame(self._contributions(rows), columns=kind.columns)
@@ -260,6 +265,11 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         )
 
     @property
+    def _has_cells(self) -> bool:
+        """Whether the rows are those of a table, or their residuals."""
+        return self._is_table or isinstance(self._kind, Conditional)
+
+    @property
     def _ranking(self) -> Ranking:
         return self._scores.ranking
 
@@ -281,14 +291,15 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         fraction, kind = self._checked_fraction(len(rows)), self._kind
         novelty, metric = self._scores_later_rows, self._keywords.get("metric")
         rng = np.random.default_rng([self._keywords["rng"], 1])
-        numbers = _subsample(rows, self.max_samples, rng, self._is_table)
+        numbers = _subsample(rows, self.max_samples, rng, self._has_cells)
         statistic, sample = kind.chosen(self.statistic, "outliers", metric), kind.among(numbers)
         rate = self.alpha or fraction
         # A stated rate holds for incomplete rows only if those are calibrated on their own.
         takes = getattr(statistics().resolve(statistic)[1], "takes", None)
-        if imputes := self._is_table and bool(rate or takes != "tables"):
-            sample = kind.like(
-                kind.table._replace(values=imputed(sample.rows, np.random.default_rng(0)))
+        if imputes := self._has_cells and bool(rate or takes != "tables"):
+            filled = imputed(sample.rows, np.random.default_rng(0))
+            sample = (
+                kind.like(kind.table._replace(values=filled)) if self._is_table else Kind(filled)
             )
         about_rows = {"novelty": novelty} | ({"contamination": fraction} if fraction else {})
         self._model, tie_breaker = self._depths_of(statistic, sample, about_rows)
@@ -315,7 +326,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
             target = statistics().resolve(statistic)[1]
             taken = options_of(target, about_rows) if isinstance(target, type | Lift) else []
             keywords = {name: about_rows[name] for name in taken} | keywords
-            if statistic is default and self._is_table:
+            if statistic is default and self._has_cells:
                 keywords["rng"] = 0  # It would seed only the folds.
             return Depth(sample, statistic, progress=self.progress, **keywords)
 

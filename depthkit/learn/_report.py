@@ -7,6 +7,7 @@ lazy import pandas
 
 from .._core.reference import Reference
 from .._core.scorer import Scorer
+from .._input.conditional import Conditional
 from .._input.defaults import OF_CELLS
 from .._input.kind import Kind
 from .._input.reader import labels_of
@@ -21,43 +22,56 @@ class CellModel:
 
     def __init__(self, inliers: Kind) -> None:
         self.kind = inliers
+        self._schema = (
+            inliers.of_responses if isinstance(inliers, Conditional) else inliers.table.schema
+        )
         scorer = Scorer(OF_CELLS, Reference(inliers), {"novelty": True})
         self._statistic = cast(Expectations, scorer.statistic)
 
     def __call__(self, rows: Array) -> Expectation:
-        """A column that was rounded, as counts and levels are, gets values that it can take."""
         some = rows if len(rows) else self.kind.rows[:1]
         parts = [self._statistic.expectation(some[block]) for block in blocks(*some.shape)]
-        expected, low, high, surprise = np.concatenate(parts, axis=1)[:, : len(rows)]
-        is_ordered = np.resize(self.kind.column_types, rows.shape[1]) == "ordered"
-        steps, origins = np.where(is_ordered, 1, self.kind.steps), self.kind.rows
-        origins = np.nan_to_num(np.fmin.reduce(origins))
-        with np.errstate(all="ignore"):
-            standard = (np.array([expected, low, high]) - origins) / steps
-            rounded = np.where(steps > 0, origins + steps * standard.round(), [expected, low, high])
-        return Expectation._make([*rounded, surprise])
+        return Expectation._make(np.concatenate(parts, axis=1)[:, : len(rows)])
 
     def contributions(self, rows: Array) -> Computed:
         """Return (q, d) fractions that sum to 1, in proportion to the squared surprises."""
         squares = np.nan_to_num(np.square(self(rows).surprise) + 1e-300)
         return squares / squares.sum(axis=1, keepdims=True).clip(1e-300)
 
-    def suspects(self, rows: Array) -> tuple[tuple[Array, Array], dict[str, Array]]:
-        """Return the places of each row's most surprising cell, and of any other outlier.
+    def suspects(
+        self, X: Any, rows: Array, numbers: Array
+    ) -> tuple[tuple[Array, Array], dict[str, Array]]:
+        """Return the places, among some of the `rows` of X, of each one's suspect cells.
 
-        With them come what was "expected" there, and its "low" and "high" ends.
+        They are its most surprising cell, and any other outlier. With them come what was "expected"
+        there, and its "low" and "high" ends.
         """
-        found = self(rows)
+        found = self(rows[numbers])
         order = np.argsort(-found.surprise, axis=1, kind="stable")
         is_suspect = np.take_along_axis(found.surprise, order, axis=1) > OUTLIER
         is_suspect[:, 0] = True
-        places = np.nonzero(is_suspect)[0], order[is_suspect]
-        ends = zip(found._fields[:3], found, strict=False)
-        return places, {name: self.decoded(values[places], places[1]) for name, values in ends}
+        places, ends = (np.nonzero(is_suspect)[0], order[is_suspect]), np.array(found[:3])
+        if isinstance(self.kind, Conditional) and len(numbers):
+            covariates = self.kind.columns_of(X)[0][numbers]
+            ends = np.array([self.kind.model.values(covariates, end) for end in ends])
+        pairs = zip(found._fields, self._rounded(ends), strict=False)
+        return places, {name: self.decoded(values[places], places[1]) for name, values in pairs}
+
+    def _rounded(self, values: Array) -> Computed:
+        """A column that was rounded, as counts and levels are, gets values that it can take."""
+        kind = self.kind
+        rows, steps = kind.responses if isinstance(kind, Conditional) else (kind.rows, kind.steps)
+        if self._schema:
+            steps = np.where([column.type == "ordered" for column in self._schema.used], 1, steps)
+        origins = np.nan_to_num(np.fmin.reduce(rows))
+        with np.errstate(all="ignore"):
+            return np.where(
+                steps > 0, origins + steps * ((values - origins) / steps).round(), values
+            )
 
     def report(self, X: Any, rows: Array, flagged: Array) -> Any:
         """Return a frame of the suspect cells in some of the `rows`, which were read from X."""
-        (numbers, columns), found = self.suspects(rows[flagged])
+        (numbers, columns), found = self.suspects(X, rows, flagged)
         numbers, labels = flagged[numbers], labels_of(X)
         table = {
             "row": numbers if labels is None else labels[numbers].to_flat_index(),
@@ -68,7 +82,9 @@ class CellModel:
 
     def given(self, X: Any, rows: Array, numbers: Array, columns: Array) -> Array:
         """Return some cells of X. A level that the training rows lack has no code to decode."""
-        cells, schema = self.decoded(rows[numbers, columns], columns), self.kind.table.schema
+        if isinstance(self.kind, Conditional):
+            rows = self.kind.columns_of(X)[1]
+        cells, schema = self.decoded(rows[numbers, columns], columns), self._schema
         is_new = self.kind.is_category[columns] & (rows[numbers, columns] < 0)
         if schema and is_new.any():
             given = schema.cells(X, "X")[0]
@@ -79,7 +95,7 @@ class CellModel:
     @property
     def names(self) -> list[Any]:
         """Those of the columns: labels, or positions in the array as it came."""
-        schema, width = self.kind.table.schema, self.kind.rows.shape[1]
+        schema, width = self._schema, self.kind.rows.shape[1]
         return schema.used_names if schema else self.kind.columns or [*range(width)]
 
     @property
@@ -88,7 +104,7 @@ class CellModel:
 
     def decoded(self, values: Array, columns: Array) -> Array:
         """Return the numbers, dates or levels of cells in these columns."""
-        schema = self.kind.table.schema
+        schema = self._schema
         if not schema or all(schema.used[column].type == "number" for column in columns):
             return values
         cells = np.empty(len(values), dtype=object)

@@ -75,7 +75,7 @@ def literal(text: object) -> str:
 def label_axes(ax: Any, model: Depth, columns: Sequence[int] = (0, 1)) -> None:
     """Name the axes after a frame's columns."""
     for setter, column in zip((ax.set_xlabel, ax.set_ylabel), columns, strict=False):
-        setter(literal(model.columns[column]) if model.columns else f"column {column}")
+        setter(literal(model.reference.kind.axis_label(column)))
     readable_ticks(ax)
 
 
@@ -131,12 +131,30 @@ def colour_bar(ax: Any, artist: Any, model: Depth, ticks: Array, **style: Any) -
     )
 
 
-def legend_above(ax: Any, artists: Any = None) -> None:
+def scatter_inside_and_out(ax: Any, rows: Array, outside: Array) -> None:
+    """Draw (q, 2) rows, with some marked. Many are small and faint, so that they hide nothing."""
+    crowding = max(len(rows) / 500, 1)
+    size, style = crowding**-0.5, {"alpha": 0.6 * crowding**-0.35, "rasterized": crowding > 4}
+    ax.scatter(*np.delete(rows, outside, axis=0).T, s=12 * size, c="black", linewidths=0, **style)
+    if len(outside):
+        marks = {"c": COLOURS[5], "marker": "x", "linewidths": 1.5 * size**0.5}
+        ax.scatter(*rows[outside].T, s=24 * size, label="outside", **marks)
+    ax.autoscale_view()
+
+
+def legend_above(ax: Any, artists: Any = None, title: str | None = None) -> None:
     """Add a legend that covers no data, with each label once."""
     artists = artists or ax.get_legend_handles_labels()[0]
     named = {artist.get_label(): artist for artist in artists}
-    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, "frameon": False}
-    legend = ax.legend(named.values(), [" "] * len(named), fontsize="small", **place)
+    place = {
+        "loc": "lower left",
+        "bbox_to_anchor": (0, 1),
+        "ncols": 4 if title else 2,
+        "frameon": False,
+    }
+    legend = ax.legend(
+        named.values(), [" "] * len(named), fontsize="small", title=title, alignment="left", **place
+    )
     # Matplotlib would drop a label that starts with an underscore.
     for text, label in zip(legend.get_texts(), named, strict=True):
         text.set_text(label)

@@ -54,7 +54,7 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
     columns = np.sort(np.argsort(-fractions.sum(axis=0), kind="stable")[:_MOST_COLUMNS])
     cells = model.given(X, every, rows.repeat(len(columns)), np.tile(columns, len(rows)))
     texts = np.array([*map(_short, cells)], dtype=object).reshape(len(rows), -1)
-    places, found = model.suspects(every[rows])
+    places, found = model.suspects(X, every, rows)
     for row, column, value in zip(*places, found["expected"], strict=True):
         texts[row, columns == column] += f"\n({_short(value)})"
     letters = 1 + max(len(line) for text in texts.flat for line in text.split("\n"))

@@ -6,17 +6,23 @@ import numpy as np
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from .._input.conditional import Conditional
 from .._runtime.types import Array
 from .._runtime.waits import one_job
 from .._summaries.band import Band
 from .._summaries.region import Region
 from . import _canvas as canvas
+from ._centiles import centiles, has_chart
 from ._curves import band
 
 
 @one_job
 def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
     """Draw a region of one or two columns, or a band, and name the points that are outside it.
+
+    A region of one response, given one number and any categories, is drawn as a centile chart. Any
+    other region with covariates is drawn among the standardised residuals, or for one case from
+    ``region.at(...)``. The rows are then moved to that case.
 
     Parameters
     ----------
@@ -38,34 +44,42 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
     if not isinstance(result, Region):
         raise TypeError(f"Pass the result of dk.region, not a {type(result).__name__}.")
     model = canvas.prepared(result.depth, None, {}, columns=[1, 2], weighted=True)
-    if result.volume == np.inf:
+    if result._shape().volume == np.inf and not result.side:
         raise ValueError("The region is unbounded. Use a higher level, or less coverage.")
-    reference, ax, labels = model.reference, canvas.axes(ax), None
+    reference, kind, ax, labels = model.reference, model.reference.kind, canvas.axes(ax), None
+    if isinstance(kind, Conditional) and has_chart(kind):
+        return centiles(result, kind, points, ax)
     rows = reference.rows[: 0 if reference.law else None]
-    if (held_out := model._arguments.eta_options.get("held_out")) is not None:
+    if isinstance(kind, Conditional):
+        rows = kind._encoded_sample[1]
+    elif (held_out := model._arguments.eta_options.get("held_out")) is not None:
         rows = np.vstack([rows, model.coordinates(held_out)])
     if points is not None:
-        patterns, _, labels = reference.kind.points(points)
+        patterns, _, labels = kind.points(points)
         rows = patterns[:, 0]
-    colour, label = canvas.COLOURS[len(ax.patches) % 7], canvas.literal(result.description)
-    style = {"facecolor": (colour, 0.25), "edgecolor": colour}
-    parts = result._shape().parts
+    shown = rows, *result._outlines()
+    is_case = isinstance(kind, Conditional) and kind.case is not None
+    places, *parts = map(kind.decode, shown) if is_case else shown
     outside = np.flatnonzero(~result._holds(rows))
+    colour, label = canvas.COLOURS[len(ax.patches) % 7], canvas.literal(result.description)
+    if isinstance(kind, Conditional) and is_case:
+        label = canvas.literal(kind.case_shown)
+    style = {"facecolor": (colour, 0.25), "edgecolor": colour, "linewidth": 1.5, "zorder": 2}
     if reference.dimension == 1:
+        if result.side:
+            far_end = (np.min if result.side == "upper" else np.max)(np.append(places, parts[0]))
+            parts = [np.append(parts[0], far_end)]
         for number, part in enumerate(parts):
             ax.axvspan(part.min(), part.max(), label="_" if number else label, **style)
         ax.set(ylim=(-1, 1), yticks=[])
-        rows = np.column_stack([rows, np.zeros(len(rows))])
+        places = np.column_stack([places, np.zeros(len(rows))])
     elif parts:
-        outline = Path.make_compound_path(*map(_loop, parts))
+        outline = Path.make_compound_path(*map(_loop, parts, result._outlines(), strict=True))
         ax.add_patch(PathPatch(outline, label=label, **style))
-    ax.scatter(*np.delete(rows, outside, axis=0).T, s=8, c="black", alpha=0.6)
-    if len(outside):
-        ax.scatter(*rows[outside].T, s=24, c=canvas.COLOURS[5], marker="x", label="outside")
-    ax.autoscale_view()
+    canvas.scatter_inside_and_out(ax, places, outside)
     if points is not None:
-        order = np.argsort(model._at(rows[outside, : reference.dimension]), kind="stable")
-        canvas.name_points(ax, labels, rows, outside[order][: canvas.MOST_NAMES])
+        order = np.argsort(model._at(rows[outside]), kind="stable")
+        canvas.name_points(ax, labels, places, outside[order][: canvas.MOST_NAMES])
     canvas.label_axes(ax, model, range(reference.dimension))
     if parts:
         canvas.legend_above(ax)
@@ -74,10 +88,10 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
     return ax
 
 
-def _loop(vertices: Array) -> Path:
+def _loop(shown: Array, vertices: Array) -> Path:
     """A part's outline comes before its holes, each of which starts with a long step."""
     steps = np.abs(np.diff(vertices, axis=0) / (np.ptp(vertices, axis=0) + 1e-300)).max(axis=1)
     traced = len(vertices) > 100 and np.quantile(steps, 0.9) < 2 * np.median(steps)
     starts = np.flatnonzero(traced & (steps > 4 * np.median(steps))) + 1
-    rings = np.split(vertices, starts)
+    rings = np.split(shown, starts)
     return Path.make_compound_path(*(Path(np.vstack([r, r[0]]), closed=True) for r in rings))

@@ -1,4 +1,4 @@
-"""Regions given covariates: their coverage in each part of the covariates' range, and their size."""
+"""Regions given covariates: their coverage in each part of the range, and their size."""
 
 import warnings
 from typing import Any

@@ -24,6 +24,12 @@ def categories(frame: pd.DataFrame) -> list[str]:
     return [*frame.select_dtypes(exclude=["number", "bool"])]
 
 
+def numerals(frame: pd.DataFrame) -> list[str]:
+    """Text that is mostly numbers, which is refused for its stray words."""
+    text = frame[categories(frame)].items()
+    return [name for name, cells in text if pd.to_numeric(cells, "coerce").count() > len(cells) / 2]
+
+
 def from_the_other_half(value: float, cells: pd.Series, _: np.random.Generator) -> Any:
     return cells.quantile((np.mean(cells < value) + 0.5) % 1, interpolation="nearest")
 
@@ -48,7 +54,9 @@ def real_tables() -> Iterator[pd.DataFrame]:
             continue
         frame = frame.iloc[:MOST_ROWS, 1:].replace([np.inf, -np.inf], np.nan)
         counts = frame.nunique()
-        is_label = counts.index.isin(categories(frame)) & (counts > 30)
+        is_label = counts.index.isin(categories(frame)) & (
+            (counts > 30) | frame.columns.isin(numerals(frame))
+        )
         frame = frame.loc[:, (counts > 1) & ~is_label & (frame.count() > len(frame) / 2)]
         if len(measurements(frame)) >= 2:
             frame = frame.astype(dict.fromkeys(measurements(frame), float))
