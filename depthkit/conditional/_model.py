@@ -50,7 +50,7 @@ class ConditionalModel:
 
     Examples
     --------
-    >>> x = np.linspace(0, 9, 500)[:, None]
+    >>> x = np.linspace(0, 9, 5000)[:, None]
     >>> y = x**2 + (1 + x) * np.random.default_rng(0).standard_normal(x.shape)
     >>> model = ConditionalModel(x, np.array([False]), y, np.zeros(1))
     >>> model.values(np.array([[5.0], [5.0]]), np.array([[0], [1.0]])).round()

@@ -8,10 +8,11 @@ import depthkit as dk
 
 UPPER_LIMIT = """function(x, coverage, confidence) {
     n <- length(x)
-    sort(x)[if (confidence > 0) qbinom(confidence, n, coverage) + 1 else ceiling(coverage * (n + 1))]
+    if (confidence == 0) return(sort(x)[ceiling(coverage * (n + 1))])
+    sort(x)[qbinom(confidence, n, coverage) + 1]
 }"""
 CENTILE = """function(x, y, tau, at) {
-    fit <- quantreg::rq(y ~ splines::ns(x, 5), tau, data.frame(x = c(x), y = c(y)))
+    fit <- quantreg::rq(y ~ splines::ns(x, 10), tau, data.frame(x = c(x), y = c(y)))
     found <- predict(fit, data.frame(x = c(at)), interval = "confidence", se = "ker")
     cbind(found[, 1], (found[, 3] - found[, 2]) / (2 * 1.96))
 }"""
