@@ -7,8 +7,8 @@ from ..grid import quantiles
 from ..scale import Scale
 from ._basis import ENDS, Basis, Scales
 
-# A number is a leverage point past so many robust standard deviations.
-_REMOTE = 3
+# Leverage points lie past so many robust standard deviations, and are at most this fraction.
+_REMOTE, _MOST_REMOTE = 3, 0.125
 _MOST_KNOTS, _MOST_LEVELS = 10, 300
 # Each level has slopes of its own if there are so many rows for each of those.
 _ROWS_FOR_A_SLOPE = 30
@@ -68,8 +68,13 @@ class Design:
 
 
 def _are_remote(numbers: Array) -> Computed:
-    scales = Scales(numbers)
+    """A long tail with no gap in it is no leverage point, nor is a large part of the rows."""
+    scales, is_remote = Scales(numbers), np.zeros(len(numbers), bool)
     standard = scales(numbers, scales.is_skewed)
-    is_far = np.abs(standard) > _REMOTE * Scale.of(standard).deviation
-    # Where most rows are far out in something, that says little.
-    return is_far.any(axis=1) & (is_far.any(axis=1).mean() < 0.5)
+    standard = standard / Scale.of(standard).deviation.clip(1e-9)
+    for values in (*standard.T, *-standard.T):
+        ordered = np.sort(values[values >= 0])
+        past_a_gap = ordered[1:][np.diff(ordered) > 1].min(initial=np.inf)
+        is_far = (values >= past_a_gap) & (values > _REMOTE)
+        is_remote |= is_far & (is_far.mean() <= _MOST_REMOTE)
+    return is_remote & (is_remote.mean() < 0.5)

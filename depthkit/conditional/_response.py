@@ -72,7 +72,8 @@ class Response:
         self._beta[:1] = np.median(self._y)
         self._fit(features, ~is_remote)
         # They are let in only once, or each could draw the fit towards the next.
-        if (is_near := is_remote & (np.abs(self.left_out) < _WELL_PREDICTED)).any():
+        errors = np.abs(self.left_out) * self._widths / np.exp(features.of_scale @ self._gamma)
+        if (is_near := is_remote & (errors < _WELL_PREDICTED)).any():
             self._fit(features, ~is_remote | is_near)
 
     def _fit(self, features: Features, counts: Array) -> None:
@@ -103,22 +104,23 @@ class Response:
         own, self._covariance = _leverages(X, weights)
         rest, in_scale = np.maximum(1 - own, 1e-12), _quadratic(Z, smoother).clip(0, 0.99)
         scales = scales * np.exp(-scores * in_scale / (1 - in_scale))
-        self._widths = np.sqrt(scales**2 + self._variances(features) / np.maximum(rest, 0.1))
+        self._widths = self._widened(scales, X, rest)
         self.left_out: Array = (y - centres) / rest / self._widths
 
     def centres_and_scales(self, features: Features) -> tuple[Array, Array]:
         """Return those of the transformed response. A scale includes the error of its centre."""
         centres = features.of_centre[:, : len(self._beta)] @ self._beta + self._offsets(features)
-        variances = np.exp(2 * features.of_scale @ self._gamma) + self._variances(features)
-        return centres, np.sqrt(variances)
+        scales = np.exp(features.of_scale @ self._gamma)
+        return centres, self._widened(scales, features.of_centre[:, : len(self._beta)])
 
     def cost(self, values: Array) -> Computed:
         """Return minus the log-likelihood of each of the values that it was fitted to."""
         squares = np.minimum(np.square(self.left_out), _CLIP**2)
         return squares / 2 + np.log(self._widths / self.power.slopes(values))
 
-    def _variances(self, features: Features) -> Computed:
-        return _quadratic(features.of_scale[:, : len(self._beta)], self._covariance)
+    def _widened(self, scales: Array, X: Array, rest: Array | float = 1) -> Computed:
+        """The centre's error counts for at most the noise, or no far row could stand out."""
+        return np.sqrt(scales**2 + np.minimum(_quadratic(X, self._covariance) / rest, scales**2))
 
     def _offsets(self, features: Features) -> Computed:
         return 0 if features.predicted is None else self.power(features.predicted.clip(self._least))

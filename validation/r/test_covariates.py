@@ -42,3 +42,10 @@ def test_centiles(skewed, tau):
     scores = ([region.at(place).upper for place in at] - theirs) / errors
     assert_allclose(scores, 0, atol=3)
     assert np.sqrt(np.mean(scores**2)) < 1.5
+
+
+@pytest.mark.parametrize("statistic", ["mahalanobis", "projection", "outlyingness"])
+def test_the_giant_stars_are_the_least_deep_given_their_temperature(statistic):
+    stars = dk.r.RFunction("function(name) as.matrix(getExportedValue('robustbase', name))")
+    depths = dk.depth(stars("starsCYG"), given=0, statistic=statistic)
+    assert sorted(1 + np.argsort(depths)[:4]) == [11, 20, 30, 34]
