@@ -29,9 +29,9 @@ class Design:
 
     Examples
     --------
-    >>> design = Design(np.array([[1.0], [2], [3], [4], [5], [-99]]), np.array([False]))
-    >>> design.is_remote.tolist(), design(np.array([[3.0]]))
-    ([False, False, False, False, False, True], array([[1., 0.]]))
+    >>> design = Design(np.append(range(10), -99.0)[:, None], np.array([False]))
+    >>> np.flatnonzero(design.is_remote), design(np.array([[4.5]]))
+    (array([10]), array([[1., 0.]]))
     """
 
     def __init__(self, covariates: Array, categorical: Array) -> None:

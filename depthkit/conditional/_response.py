@@ -72,15 +72,14 @@ class Response:
         self._beta[:1] = np.median(self._y)
         self._fit(features, ~is_remote)
         # They are let in only once, or each could draw the fit towards the next.
-        errors = np.abs(self.left_out) * self._widths / np.exp(features.of_scale @ self._gamma)
-        if (is_near := is_remote & (errors < _WELL_PREDICTED)).any():
+        if (is_near := is_remote & (np.abs(self.left_out) < _WELL_PREDICTED)).any():
             self._fit(features, ~is_remote | is_near)
 
     def _fit(self, features: Features, counts: Array) -> None:
         X, Z, y = features.of_centre[:, : len(self._beta)], features.of_scale, self._y
         gram, scores = Z[counts].T @ Z[counts], np.zeros(len(y))
         # A row that the fit follows closely must not seem to have little noise.
-        shrinkage = np.sqrt(1 - _leverages(X, counts * 1.0)[0].clip(0, 0.99))
+        shrinkage = np.sqrt(1 - _leverages(X, counts * 1.0).clip(0, 0.99))
         centres, warm = X @ self._beta, 0 if hasattr(self, "_ridge") else _STEPS_OF_THE_CENTRE
         for number in range(_MOST_STEPS):
             ratios = np.hypot((y - centres) / shrinkage, self._blur) / np.exp(Z @ self._gamma)
@@ -101,26 +100,20 @@ class Response:
             centres = X @ self._beta
             if number >= warm and _size((centres - before) / scales) + _size(Z @ move) < _SETTLED:
                 break
-        own, self._covariance = _leverages(X, weights)
-        rest, in_scale = np.maximum(1 - own, 1e-12), _quadratic(Z, smoother).clip(0, 0.99)
-        scales = scales * np.exp(-scores * in_scale / (1 - in_scale))
-        self._widths = self._widened(scales, X, rest)
-        self.left_out: Array = (y - centres) / rest / self._widths
+        rest = np.maximum(1 - _leverages(X, weights), 1e-12)
+        in_scale = _quadratic(Z, smoother).clip(0, 0.99)
+        self._scales = scales * np.exp(-scores * in_scale / (1 - in_scale))
+        self.left_out: Array = (y - centres) / rest / self._scales
 
     def centres_and_scales(self, features: Features) -> tuple[Array, Array]:
-        """Return those of the transformed response. A scale includes the error of its centre."""
+        """Return those of the transformed response."""
         centres = features.of_centre[:, : len(self._beta)] @ self._beta + self._offsets(features)
-        scales = np.exp(features.of_scale @ self._gamma)
-        return centres, self._widened(scales, features.of_centre[:, : len(self._beta)])
+        return centres, np.exp(features.of_scale @ self._gamma)
 
     def cost(self, values: Array) -> Computed:
         """Return minus the log-likelihood of each of the values that it was fitted to."""
         squares = np.minimum(np.square(self.left_out), _CLIP**2)
-        return squares / 2 + np.log(self._widths / self.power.slopes(values))
-
-    def _widened(self, scales: Array, X: Array, rest: Array | float = 1) -> Computed:
-        """The centre's error counts for at most the noise, or no far row could stand out."""
-        return np.sqrt(scales**2 + np.minimum(_quadratic(X, self._covariance) / rest, scales**2))
+        return squares / 2 + np.log(self._scales / self.power.slopes(values))
 
     def _offsets(self, features: Features) -> Computed:
         return 0 if features.predicted is None else self.power(features.predicted.clip(self._least))
@@ -152,10 +145,8 @@ def _gram(X: Array, weights: Array) -> Computed:
     return gram + 1e-9 * np.diag(np.diag(gram) + weights.mean())
 
 
-def _leverages(X: Array, weights: Array) -> tuple[Array, Array]:
-    """Those of the rows, and the inverse of their Gram matrix."""
-    inverse = np.linalg.inv(_gram(X, weights))
-    return weights * _quadratic(X, inverse), inverse
+def _leverages(X: Array, weights: Array) -> Computed:
+    return weights * _quadratic(X, np.linalg.inv(_gram(X, weights)))
 
 
 def _quadratic(rows: Array, matrix: Array) -> Computed:
