@@ -1,11 +1,11 @@
 """The resampling scheme: which rows are exchangeable, and so how they are regrouped and held out.
 
-The tests' regroupings and the calibration's folds come from `Reference.scheme`. Another design,
-such as strata or clusters, is a subclass of `Exchangeable`.
+The tests' regroupings and the calibration's folds come from `Reference.scheme`. A design
+with strata or clusters is a subclass of `Exchangeable`.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -17,7 +17,10 @@ from ..groups import Groupings
 # Each fit then has nine tenths of the rows.
 _FOLDS = 10
 # The memory for one block of regroupings, in bytes.
-_MOST_LABELS = 2**27
+MOST_LABELS = 2**27
+
+#: (N, F) values, or a function that gives those of a range of rows.
+type Values = Array | Callable[[slice], Array]
 
 
 class Exchangeable:
@@ -28,8 +31,27 @@ class Exchangeable:
     [[0, 0, 1], [1, 0, 0], [0, 1, 0]]
     """
 
+    #: Each row's stratum and its cluster, numbered from 0, if the design has those.
+    strata: Array | None = None
+    clusters: Array | None = None
+
     def __init__(self, size: int) -> None:
         self.size = size
+
+    def of_units(self, groupings: Groupings) -> Groupings:
+        """Return the groupings of what moves as one: of the rows, or of their clusters."""
+        return groupings
+
+    def centred(self, rows: Array) -> Array:
+        """Return rows less the medians of their strata, if there are any."""
+        return rows
+
+    def features(self, values: Values, together: bool = True) -> Values:
+        """Return features of the rows as those of the units, less what their strata explain.
+
+        Without `together`, each column's variation between clusters is estimated on its own.
+        """
+        return values
 
     def among(self, rows: Array) -> Exchangeable:
         """Return the scheme of the rows with these numbers, in that order."""
@@ -50,10 +72,10 @@ class Exchangeable:
             others = others[(others != given).any(axis=1)] if few else others
             yield Groupings.of_splits(np.vstack([given, others]), self.size, small)
         elif few:
-            every = np.array([*_every_grouping(sizes.tolist())])
+            every = np.array([*every_grouping(sizes.tolist())])
             yield Groupings(np.vstack([labels, every[(every != labels).any(axis=1)]]))
         else:
-            for block in blocks(count + 1, self.size, _MOST_LABELS):
+            for block in blocks(count + 1, self.size, MOST_LABELS):
                 groupings = Groupings.random(sizes, block.stop - block.start, rng)
                 if not block.start:
                     groupings.labels[0] = labels
@@ -92,10 +114,11 @@ class Exchangeable:
         ]
 
 
-def _every_grouping(sizes: list[int]) -> Iterator[Array]:
+def every_grouping(sizes: list[int]) -> Iterator[Array]:
+    """Yield the labels of each way to deal rows into groups of these sizes."""
     if len(sizes) == 1:
         yield np.zeros(sizes[0], dtype=np.uint8)
         return
-    for others in _every_grouping(sizes[1:]):
+    for others in every_grouping(sizes[1:]):
         for members in combinations(range(sum(sizes)), sizes[0]):
             yield np.insert(others + 1, np.subtract(members, range(sizes[0])), 0)

@@ -44,6 +44,8 @@ class Statistic(ABC):
     curve_options: ClassVar[Mapping[str, Any] | None] = MappingProxyType({})
     #: True if it honours ``reference.weights``. A subclass must say so again, as it may not.
     takes_weights: ClassVar[bool] = False
+    #: True if its `group_terms` take groupings of clusters, through ``reference.scheme``.
+    takes_clusters: ClassVar[bool] = False
     #: The default size of the Monte Carlo sample that stands for a distribution.
     draws: ClassVar[int] = 10_000
     #: The least and the greatest number of points in a pattern.

@@ -1,28 +1,46 @@
 """The permutation test of two or more samples."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
+lazy import pandas
+lazy from statsmodels.stats.multitest import multipletests
 
 from .. import options as check
 from .._core.arguments import seed_of
-from .._core.calibration.evidence import conclude
+from .._core.calibration.evidence import Conclusion, conclude, counts_among
 from .._core.calibration.permutation import TermsOf, regrouped
 from .._core.reference import Reference
-from .._core.registry import takes_objects
+from .._core.registry import statistics, takes_objects
+from .._core.restricted import Restricted
 from .._core.scorer import Scorer
-from .._input.samples import pool
+from .._input.samples import Groups, pool
 from .._lifts.terms import group_terms
 from .._runtime.types import Array
-from .._runtime.waits import one_job
+from .._runtime.waits import one_job, paced, warn
 from .checks import MOST_RESAMPLES, options_of_a_test, warn_if_constant
+from .design import adjusted, balanced, check_design, description, scheme_of
+from .differences import Differences
 from .result import TestResult
+
+_MOST_GROUPS_IN_PAIRS = 50
+# A pair that few resamples match is tested again with so many for each pair, so that Holm's rule
+# can give it 1%.
+_FEW_RESAMPLES, _RESAMPLES_FOR_A_PAIR = 10, 100
 
 
 @one_job
 def k_sample_test(
     *samples: Any,
     by: Any = None,
+    paired: bool = False,
+    strata: Any = None,
+    cluster: Any = None,
+    given: Any = None,
+    pairs: bool = False,
     columns: Any = None,
     statistic: Any = "auto",
     resamples: int = 999,
@@ -33,7 +51,8 @@ def k_sample_test(
 ) -> TestResult:
     """Test whether two or more samples come from one distribution, by permuting their rows.
 
-    The rows must be independent. The test is then exact, for groups of any sizes.
+    Unless `paired`, `strata` or `cluster` says otherwise, the rows must be independent. The test is
+    then exact, for groups of any sizes.
 
     Parameters
     ----------
@@ -41,6 +60,18 @@ def k_sample_test(
         Two or more, of any sizes. With `by`, one table. Tables may have categories, dates and
         missing values.
     by : column name, list of them, or one label for each row; optional
+    paired : bool, default False
+        Whether each sample has a row for each of the same subjects. They are matched by index if
+        they hold the same labels, and by position if they share none. It is exact.
+    strata : as for `by`, optional
+        Blocks, such as fields or subjects. Rows change places only within each. It is exact.
+    cluster : as for `by`, optional
+        Sets of dependent rows, such as one subject's, that lie in one group and move as one. It is
+        exact if their sizes are unrelated to the group.
+    given : column names, or a table with a row for each; optional
+        Covariates. The groups' standardised residuals are compared, which is approximate.
+    pairs : bool, default False
+        Whether to test each two groups too, for the result's `pairs`.
     columns : list, optional
         Those to compare. By default all but labels and row numbers.
     statistic : "auto", any statistic, or a list of them to combine
@@ -56,7 +87,11 @@ def k_sample_test(
     Returns
     -------
     TestResult
-        Its `parts` say which of the combined tests found a difference.
+        Its `effect` says how much the groups differ, its `columns` where, and its `parts` how.
+
+    See Also
+    --------
+    depthkit.plot.differences : Draws the result's `columns`.
 
     References
     ----------
@@ -71,24 +106,84 @@ def k_sample_test(
     0.001
     """
     resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
-    kind, groups = pool(samples, by, options.get("metric"), takes_objects(statistic), columns)
+    paired, pairs = check.flag("paired", paired), check.flag("pairs", pairs)
+    design = {"paired": paired, "strata": strata, "cluster": cluster, "given": given}
+    groups = pool(samples, by, options.get("metric"), takes_objects(statistic), columns, design)
+    if pairs and len(groups.names) > _MOST_GROUPS_IN_PAIRS:
+        raise ValueError(
+            f"pairs=True takes at most {_MOST_GROUPS_IN_PAIRS} groups, not {len(groups.names):,}."
+        )
+    kind, seed = groups.kind, seed_of(rng)
     statistic = kind.chosen(statistic, "test", options.get("metric"))
     own, shared = options_of_a_test(statistic, options, distribution=False)
-    seed = seed_of(rng)
-    comparable, groups = kind.comparable(groups, np.random.default_rng(seed))
-    reference = Reference(comparable, rng=seed, n_jobs=n_jobs, progress=progress, **shared)
-
-    def prepare(rows: Reference, groups: Array) -> TermsOf:
-        return group_terms(Scorer(statistic, rows, own), groups)
-
-    terms = regrouped(prepare, reference, groups, resamples)
-    if reference.find(reference.rows).any():
-        warn_if_constant(terms)
-    conclusion = conclude(terms, reference.about_origin().tie_tolerance)
-    schema = kind.table.schema
+    comparable, kept = kind.comparable(groups.numbers, np.random.default_rng(seed))
+    check_design(groups := groups.among(np.flatnonzero(kept), comparable))
+    settings = {"rng": seed, "n_jobs": n_jobs, "progress": progress, **shared}
+    test = partial(_test, statistic=statistic, own=own, settings=settings)
+    conclusion, differences, rows_used = test(groups, resamples, is_main=True)
+    schema, in_words = kind.table.schema, description(groups, paired)
+    if rows_used < len(groups.numbers):
+        in_words += f", cut to {rows_used:,} rows as one group's clusters are larger"
     return TestResult(
         *conclusion,
         left_out=1 - comparable.observations / kind.observations,
         columns_used=kind.table.columns or (schema.used_names if columns is not None else None),
         columns_left_out=schema.left_out if schema else None,
+        design=in_words,
+        sizes=dict(zip(groups.names, np.bincount(groups.numbers).tolist(), strict=True)),
+        pairs=_pairs(groups, test, resamples) if pairs else None,
+        _differences=differences,
     )
+
+
+def _test(
+    given: Groups,
+    resamples: int,
+    statistic: Any,
+    own: dict[str, Any],
+    settings: dict[str, Any],
+    is_main: bool = False,
+) -> tuple[Conclusion, Differences, int]:
+    """The last is the number of rows that were used."""
+    tested = groups = adjusted(given)
+    takes_clusters = getattr(statistics().resolve(statistic)[1], "takes_clusters", False)
+    if not takes_clusters:
+        groups = balanced(groups, np.random.default_rng(settings["rng"]))
+    reference = Reference(groups.kind, **settings)
+    reference.scheme = scheme = scheme_of(groups)
+    if isinstance(scheme, Restricted):
+        scheme.by_units = takes_clusters
+
+    def prepare(rows: Reference, numbers: Array) -> TermsOf:
+        return group_terms(Scorer(statistic, rows, own), numbers)
+
+    terms = regrouped(prepare, reference, groups.numbers, resamples)
+    if is_main and reference.find(reference.rows).any():
+        warn_if_constant(terms)
+    conclusion = conclude(terms, reference.about_origin().tie_tolerance)
+    if is_main and isinstance(scheme, Restricted) and len(terms[0].values) <= resamples:
+        _warn_if_too_few(conclusion, "strata" if scheme.clusters is None else "clusters")
+    return conclusion, Differences(given, tested, reference, resamples), reference.size
+
+
+def _warn_if_too_few(conclusion: Conclusion, units: str) -> None:
+    totals = np.append(conclusion.statistic, conclusion.null_distribution)
+    if (least := counts_among(totals, 1e-9).min() / len(totals)) > 0.05:
+        warn(
+            f"There are too few {units} for any p-value below {least:.2g}: they allow only "
+            f"{len(totals)} regroupings."
+        )
+
+
+def _pairs(groups: Groups, test: Callable[..., Any], resamples: int) -> Any:
+    """Each pair is permuted on its own, as a third group may differ."""
+    every, lines = [*combinations(range(len(groups.names)), 2)], []
+    more = min(_RESAMPLES_FOR_A_PAIR * len(every) - 1, MOST_RESAMPLES)
+    for pair in paced(every):
+        some = groups.among(np.flatnonzero(np.isin(groups.numbers, pair)))
+        conclusion, differences, _ = test(some, resamples)
+        if more > resamples and conclusion.pvalue * resamples < _FEW_RESAMPLES:
+            conclusion = test(some, more)[0]
+        lines.append((*some.names, conclusion.pvalue, differences.effect))
+    table = pandas.DataFrame(lines, columns=["first", "second", "pvalue", "effect"])
+    return table.assign(pvalue=multipletests(table["pvalue"], method="holm")[1])

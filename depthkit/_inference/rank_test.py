@@ -79,14 +79,15 @@ def rank_test(
     if options.get("sample_weight") is not None:
         raise ValueError("rank_test cannot honour sample_weight. Repeat the rows instead.")
     metric, seed = options.get("metric"), seed_of(options.pop("rng", 0))
-    kind, groups = pool_samples((X, Y), None, metric, takes_objects(statistic), columns)
+    kind, groups = pool_samples((X, Y), None, metric, takes_objects(statistic), columns)[:2]
     if np.bincount(groups).min() < 2:
         raise ValueError("X and Y must each have at least two rows.")
     # The samples are pooled and split in an order of their own, whichever the user gave first.
     order = [(len(x), repr(x[:20].tolist())) for x in (kind.rows[groups == g] for g in (0, 1))]
     if swapped := order[0] < order[1]:
         kind, groups = kind[np.argsort(1 - groups, kind="stable")], np.sort(1 - groups)
-    kind, groups = kind.comparable(groups, np.random.default_rng(seed))
+    kind, kept = kind.comparable(groups, np.random.default_rng(seed))
+    groups = groups[kept]
     pool = Depth(kind, kind.chosen(statistic, "rank_test", metric), rng=seed, **options).scorer
     reference = pool.reference
     first, second = np.flatnonzero(groups == 0), np.flatnonzero(groups == 1)

@@ -142,7 +142,7 @@ class CurveKind(Kind):
                 "The groups' curves were observed at different times, and have none in common or "
                 "between each other's. Curves are never extrapolated, so they cannot be compared."
             )
-        return self._on(self.curves.grid[times], values[rows][:, times]), groups[rows]
+        return self._on(self.curves.grid[times], values[rows][:, times]), rows
 
     @property
     def observations(self) -> int:

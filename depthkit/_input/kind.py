@@ -310,9 +310,9 @@ class Kind:
         return self.like(lead.table._replace(values=np.concatenate(parts), labels=None))
 
     def comparable(self, groups: Array, rng: np.random.Generator) -> tuple[Self, Array]:
-        """Remove what differs between groups only by how they were recorded. Rows may go too."""
+        """Remove what differs between groups only by its recording. Mark the rows that stay."""
         values = in_one_precision(self.table.values.reshape(len(self), 1, -1), groups)
-        return self.like(self.table._replace(values=values[:, 0])), groups
+        return self.like(self.table._replace(values=values[:, 0])), np.ones(len(self), bool)
 
     @property
     def observations(self) -> int:

@@ -25,4 +25,4 @@ class MetricSpace(Kind):
         return {}
 
     def comparable(self, groups: Array, rng: np.random.Generator) -> tuple[Self, Array]:
-        return self, groups
+        return self, np.ones(len(groups), bool)

@@ -1,27 +1,58 @@
 """Reads several samples, or one table with the group of each row, into pooled rows."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import compress
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas
 
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
-from .containers import is_frame, matched, opened, read_labels
+from .containers import is_frame, matched, opened, read_labels, with_levels_of
 from .curves import Curves
 from .distances import Distances
 from .kind import IncompleteTable, Kind
 from .reader import kind_of, labels_of, read_kind
 from .schema import schema_of
+from .tables import Table
 
 MOST_GROUPS = 10_000
 
 
+class Groups(NamedTuple):
+    """Pooled rows, and what a design says of each."""
+
+    kind: Kind
+    #: Each row's group, numbered in the order in which they first appear, and their names.
+    numbers: Array
+    names: list[Hashable]
+    strata: Array | None = None
+    clusters: Array | None = None
+    covariates: Table | None = None
+
+    def among(self, rows: Array, kind: Kind | None = None) -> Groups:
+        """Return those of some rows. Their `kind` may be known already."""
+        present, numbers = np.unique(self.numbers[rows], return_inverse=True)
+        strata, clusters = (None if x is None else x[rows] for x in (self.strata, self.clusters))
+        covariates = self.covariates and self.covariates.among(rows)
+        kind = self.kind.among(rows) if kind is None else kind
+        return Groups(kind, numbers, [self.names[k] for k in present], strata, clusters, covariates)
+
+
 def pool(
-    samples: Sequence[Any], by: Any, metric: Any, objects: bool, columns: Any
-) -> tuple[Kind, Array]:
-    """Return all the rows, and the number of each row's group. See `read_kind` for the rest."""
+    samples: Sequence[Any],
+    by: Any,
+    metric: Any,
+    objects: bool,
+    columns: Any,
+    design: Mapping[str, Any] = {},
+) -> Groups:
+    """Read the groups. See `read_kind` for the next three arguments.
+
+    `design` may have the user's "strata", "cluster" and "given", and whether they are "paired".
+    """
     if len(samples) == 1 and isinstance(samples[0], Mapping) and not is_frame(samples[0]):
         raise TypeError("Pass the samples one by one, as in k_sample_test(*groups.values()).")
     if by is None and len(samples) < 2:
@@ -29,14 +60,22 @@ def pool(
             "Give two or more samples, as in k_sample_test(A, B) or k_sample_test(*samples), or "
             "one table and by=."
         )
-    if by is None:
-        kind, groups = _stacked(samples, metric, objects, columns)
-    elif len(samples) == 1:
-        data, keys = _split(samples[0], by)
-        kind = read_kind(data, metric, objects, "data", columns, row_numbers=False)
-        groups = _numbered(keys, len(kind))
-    else:
+    if by is not None and len(samples) > 1:
         raise TypeError(f"by= splits one table into groups, but {len(samples)} were given.")
+    asked = {name: design.get(name) for name in ("strata", "cluster", "given")}
+    asked = {name: value for name, value in asked.items() if value is not None}
+    # One column may serve the design twice, so none is dropped until all are read.
+    found = {name: _beside(samples, value, name) for name, value in asked.items()}
+    dropped = [label for _, labels in found.values() for label in labels]
+    if by is None:
+        kind, groups = _stacked([_without(x, dropped) for x in samples], metric, objects, columns)
+        names: list[Hashable] = [f"sample {number + 1}" for number in range(len(samples))]
+    else:
+        data, keys = _split(samples[0], by)
+        kind = read_kind(
+            _without(data, dropped), metric, objects, "data", columns, row_numbers=False
+        )
+        groups, names = _numbered(keys, len(kind), "by")
     count = groups.max() + 1
     if count < 2:
         raise ValueError("by has only one label. A comparison needs at least two groups.")
@@ -45,7 +84,89 @@ def pool(
             f"There are {count:,} groups for {len(groups):,} rows. Some group needs two rows, and "
             f"the limit is {MOST_GROUPS:,} groups. Is the label an identifier or a measurement?"
         )
-    return kind, groups
+    strata, clusters = (
+        _numbered(_keys(found[name][0], name), len(kind), name)[0] if name in found else None
+        for name in ("strata", "cluster")
+    )
+    if design.get("paired"):
+        if by is not None or "strata" in found or "cluster" in found:
+            raise TypeError(
+                "paired=True matches the rows of separate samples, and takes no by, strata or "
+                "cluster. For one long table, pass strata= the column of the subjects."
+            )
+        strata = _pairs(samples, np.bincount(groups))
+    covariates = _covariates(found["given"][0], len(kind)) if "given" in found else None
+    return Groups(kind, groups, names, strata, clusters, covariates)
+
+
+def _beside(samples: Sequence[Any], value: Any, name: str) -> tuple[Any, list[Hashable]]:
+    """The frame that an argument names or holds, and the data's columns that it takes up."""
+    frames = [
+        to_pandas(x, "data") if is_frame(x) and not isinstance(x, Kind) else None for x in samples
+    ]
+    labels = value if isinstance(value, list) else [value]
+    if labels and all(f is not None and all(_is_among(x, [*f]) for x in labels) for f in frames):
+        return pandas.concat([frame[labels] for frame in frames if frame is not None]), labels
+    if isinstance(value, str | Number) or (
+        name == "given" and all(map(np.isscalar, labels)) and len(labels) < len(samples[0])
+    ):
+        raise ValueError(
+            f"{name}={value!r} names no column of every sample. Give columns of frames, or the "
+            "values for each row."
+        )
+    held = to_pandas(
+        matched(value, labels_of(samples[0]), name) if len(samples) == 1 else value, name
+    )
+    frame = pandas.DataFrame(held)
+    # With strata=frame["field"], that column is no measurement.
+    own = frames[0] if len(samples) == 1 else None
+    same = (
+        [] if own is None else [_equal_columns(own, cells.to_numpy()) for _, cells in frame.items()]
+    )
+    return frame, [label for marks in same for label in compress(own.columns, marks)]
+
+
+def _without(data: Any, labels: list[Hashable]) -> Any:
+    if not labels:
+        return data
+    frame = to_pandas(data, "data")
+    if frame.columns.isin(labels).all():
+        raise ValueError("The design takes up every column, and leaves none to compare.")
+    return frame.loc[:, ~frame.columns.isin(labels)]
+
+
+def _keys(frame: Any, name: str) -> list[Array]:
+    return [read_labels(cells, name, frame.index) for _, cells in frame.items()]
+
+
+def _covariates(frame: Any, size: int) -> Table:
+    if len(frame) != size:
+        raise ValueError(f"given has {len(frame):,} rows, but the data have {size:,}.")
+    schema = schema_of({"given": frame}, given=[*frame])
+    assert schema is not None
+    return schema.read(frame, "given")
+
+
+def _pairs(samples: Sequence[Any], sizes: Array) -> Array:
+    """Rows are matched by their labels if those are the same, and by position if none is."""
+    if np.ptp(sizes):
+        raise ValueError(
+            f"paired=True needs samples of one length, not {sizes.tolist()}. If some subjects lack "
+            "a row, pass one long table with by= and strata=."
+        )
+    every = [labels_of(sample) for sample in samples]
+    first, found = next((labels for labels in every if labels is not None), None), []
+    for number, labels in enumerate(every, 1):
+        if first is None or labels is None or labels.equals(first) or not labels.isin(first).any():
+            found.append(np.arange(sizes[0]))
+        elif labels.is_unique and labels.isin(first).all():
+            found.append(first.get_indexer(with_levels_of(labels, first)))
+        else:
+            raise ValueError(
+                f"sample {number} shares some labels of its index with another, but they do not "
+                "match one to one. Align them, or use reset_index(drop=True) to pair by position."
+            )
+    return np.concatenate(found)
 
 
 def _stacked(
@@ -106,15 +227,19 @@ def _split(data: Any, by: Any) -> tuple[Any, list[Array]]:
     return frame.loc[:, np.logical_not(is_label)], keys
 
 
-def _numbered(keys: list[Array], size: int) -> Array:
+def _numbered(keys: list[Array], size: int, name: str) -> tuple[Array, list[Hashable]]:
+    """Each row's number, and the labels that those stand for."""
     if keys[0].shape != (size,):
         raise ValueError(
-            f"by has shape {keys[0].shape}, but must be a column's name, or one label for each of "
-            f"the {size:,} rows."
+            f"{name} has shape {keys[0].shape}, but must be a column's name, or one label for each "
+            f"of the {size:,} rows."
         )
     numbers: dict[Hashable, int] = {}
-    labels = zip(*(key.tolist() for key in keys), strict=True)
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+    cells = [
+        pandas.Series(key).tolist() if key.dtype.kind in "Mm" else key.tolist() for key in keys
+    ]
+    labels = cells[0] if len(cells) == 1 else zip(*cells, strict=True)
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels]), [*numbers]
 
 
 def _is_among(name: Any, columns: list[Hashable]) -> bool:

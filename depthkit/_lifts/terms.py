@@ -63,9 +63,10 @@ def _each_against_the_rest(
         )
     terms, one_test = [], len(sizes) == 2 and scorer.statistic.symmetric
     for group in paced([g for g, size in enumerate(sizes) if not one_test or size == min(sizes)]):
-        values, constant = scorer.score_splits(groupings.members(group)), 0.0
-        if groups is not None and len(sizes) == 2 and np.isfinite(values[0]):
-            rows = np.flatnonzero(groups == group)
+        values, constant = scorer.score_splits(members := groupings.members(group)), 0.0
+        is_wanted = len(sizes) == 2 or reference.scheme.clusters is not None
+        if groups is not None and is_wanted and np.isfinite(values[0]):
+            rows = members[0]
             constant = scorer.without(rows).score(reference.rows[None, rows]).total[0] - values[0]
         terms.append(Term(scorer.name, values, constant=constant))
     return [averaged(terms)] if one_test else terms

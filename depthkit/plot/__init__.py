@@ -10,6 +10,7 @@ from ._bagplot import bag, bagplot
 from ._comparisons import dd_plot, scale_curve, tuning
 from ._control_chart import control_chart
 from ._curves import boxplot, curves, magnitude_shape
+from ._differences import differences
 from ._fields import contours, scatter, surface
 from ._null import null
 from ._outliers import outliers
@@ -25,6 +26,7 @@ __all__ = [
     "control_chart",
     "curves",
     "dd_plot",
+    "differences",
     "magnitude_shape",
     "null",
     "outliers",

@@ -13,6 +13,7 @@ from .._core.calibration.coverage import Coverage
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._input.curves import Curves
+from .._input.samples import pool
 from .._input.tables import Table
 from .._input.times import as_numbers
 from .._runtime.types import Array
@@ -46,7 +47,7 @@ def curves(
     """
     model, drawn = _prepared(X, statistic, options)
     depths = model._evaluate(model.reference.rows[:, None], own=True)
-    order, panels = np.argsort(depths, kind="stable"), _Panels(drawn, ax)
+    order, panels = np.argsort(depths, kind="stable"), Panels(drawn, ax)
     for panel, values in panels:
         paths = np.stack(np.broadcast_arrays(panels.times, values[order]), axis=-1)
         style: dict[str, Any] = {"cmap": canvas.COLORMAP, "norm": canvas.quantile_norm(depths)}
@@ -63,6 +64,7 @@ def boxplot(
     X: Any,
     statistic: StatisticLike | None = None,
     *,
+    by: Any = None,
     factor: float = 1.5,
     ax: Any = None,
     **options: Any,
@@ -70,7 +72,8 @@ def boxplot(
     """Draw Sun and Genton's functional boxplot, and name the curves that pass its fences.
 
     It shows the median curve, the envelope of the deepest half, and that of the curves that stay
-    within `factor` times its height of it. The other arguments are those of `curves`.
+    within `factor` times its height of it. With `by`, one label for each curve, each group
+    gets its own in one colour. The other arguments are those of `curves`.
 
     Examples
     --------
@@ -78,10 +81,11 @@ def boxplot(
     ['4']
     """
     model, drawn = _prepared(X, statistic, options)
-    box = functional_box(
-        model, drawn.values.reshape(len(drawn), -1), check.number("factor", factor, above=0)
-    )
-    panels, blue = _Panels(drawn, ax), canvas.COLOURS[0]
+    factor = check.number("factor", factor, above=0)
+    if by is not None:
+        return _boxes(model, drawn, by, factor, ax)
+    box = functional_box(model, drawn.values.reshape(len(drawn), -1), factor)
+    panels, blue = Panels(drawn, ax), canvas.COLOURS[0]
     for channel, (panel, values) in enumerate(panels):
         inner, outer = (
             part.reshape(2, len(panels.times), -1)[..., channel] for part in (box.inner, box.outer)
@@ -149,6 +153,35 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
     return axes if len(axes) > 1 else axes[0]
 
 
+def _boxes(model: Depth, drawn: Curves, by: Any, factor: float, ax: Any) -> Any:
+    numbers, names = pool([drawn], by, None, False, None)[1:3]
+    need_colours(len(names))
+    panels, arguments = Panels(drawn, ax), model._arguments._asdict()
+    options = arguments.pop("options")
+    for number, (name, colour) in enumerate(zip(names, canvas.COLOURS, strict=False)):
+        rows = np.flatnonzero(numbers == number)
+        own = Depth(model.reference.kind.among(rows), **arguments, **options)
+        box = functional_box(own, drawn.values[rows].reshape(len(rows), -1), factor)
+        for channel, (panel, values) in enumerate(panels):
+            inner, outer = (
+                x.reshape(2, len(panels.times), -1)[..., channel] for x in (box.inner, box.outer)
+            )
+            panel.fill_between(panels.times, *inner, color=colour, alpha=0.3, linewidth=0)
+            panel.plot(panels.times, outer.T, color=colour, linewidth=0.7)
+            label = canvas.literal(name)
+            panel.plot(panels.times, values[rows[box.median]], color=colour, lw=2, label=label)
+            panel.plot(panels.times, values[rows[box.outliers]].T, "--", color=colour, lw=0.7)
+            panels.name(panel, values, rows[box.outliers][: canvas.MOST_NAMES // len(names)])
+    canvas.legend_above(panels.axes[0], title="median and deepest half")
+    return panels.result
+
+
+def need_colours(count: int) -> None:
+    """Refuse more groups than one figure can tell apart."""
+    if count > len(canvas.COLOURS):
+        raise ValueError(f"This figure has room for {len(canvas.COLOURS)} groups, not {count}.")
+
+
 def band(result: Band, given: Any, ax: Any) -> Any:
     """Draw a band with some curves, and name those that leave it."""
     kind, drawn, outside = result._reference.kind, result._edges, np.arange(0)
@@ -159,7 +192,7 @@ def band(result: Band, given: Any, ax: Any) -> Any:
             np.flatnonzero(~np.ravel(result.contains(given))),
         )
         drawn.labels = labels
-    panels, blue = _Panels(drawn, ax), canvas.COLOURS[0]
+    panels, blue = Panels(drawn, ax), canvas.COLOURS[0]
     edges = result._edges.values.reshape(2, len(panels.times), -1)
     label = f"band of {Coverage(result.coverage, result.confidence)}"
     for channel, (panel, values) in enumerate(panels):
@@ -207,7 +240,7 @@ def _channels(drawn: Curves) -> list[str]:
     return [*map(canvas.literal, names)]
 
 
-class _Panels:
+class Panels:
     """One Axes for each channel, with a readable axis of time."""
 
     def __init__(self, drawn: Curves, ax: Any) -> None:

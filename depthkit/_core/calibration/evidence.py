@@ -69,7 +69,7 @@ def conclude(terms: Sequence[Term], tolerance: float = TIE_TOLERANCE) -> Conclus
     overall = mean_of(deciding)
     pvalue = pvalue_of(overall)
     parts = {name: mean_of(names == name) for name in dict.fromkeys(names) if name is not None}
-    adjusted = _stepped_down(parts, pvalue)
+    adjusted = _adjusted(parts, pvalue)
     counts = [counts_among(term.values, tolerance) for term in terms[:2]]
     if len(parts) != 1 or len(terms) > 2 or not np.array_equal(counts[0], counts[-1]):
         totals, name = np.log10(overall).round(12) + 0.0, "combined evidence"
@@ -95,11 +95,16 @@ def _evidence(values: Array, tolerance: float) -> Array:
     return evidence
 
 
-def _stepped_down(parts: dict[str, Array], overall: float) -> dict[str, float]:
-    """Westfall and Young's adjusted p-values, none of which is below that of the whole test."""
-    evidence = {name: _evidence(np.log(values), TIE_TOLERANCE) for name, values in parts.items()}
-    order, pvalue, adjusted = sorted(parts, key=lambda name: -evidence[name][0]), overall, {}
-    for place, name in enumerate(order):
-        largest = np.max([evidence[later] for later in order[place:]], axis=0)
-        adjusted[name] = pvalue = max(pvalue, pvalue_of(largest))
-    return {name: adjusted[name] for name in parts}
+def stepped_down(evidence: Array, least: float = 0.0) -> Array:
+    """Return Westfall and Young's adjusted p-value for each line. The data's value is first."""
+    order = np.argsort(-evidence[:, 0], kind="stable")
+    largest = np.maximum.accumulate(evidence[order[::-1]])[::-1]
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate([*map(pvalue_of, largest)]).clip(least)
+    return adjusted
+
+
+def _adjusted(parts: dict[str, Array], overall: float) -> dict[str, float]:
+    """No part's p-value is below that of the whole test."""
+    evidence = np.array([_evidence(np.log(values), TIE_TOLERANCE) for values in parts.values()])
+    return dict(zip(parts, stepped_down(evidence, overall).tolist(), strict=True)) if parts else {}

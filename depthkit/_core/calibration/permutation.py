@@ -27,6 +27,12 @@ def regrouped(
         terms_of = prepare(pool, groups)
         found = [*map(terms_of, pool.scheme.regroupings(groups, count, pool.rng("groupings")))]
     return [
-        blocks[0]._replace(values=np.concatenate([block.values for block in blocks]))
-        for blocks in zip(*found, strict=True)
+        _joined(blocks, pool.scheme.clusters is not None) for blocks in zip(*found, strict=True)
     ]
+
+
+def _joined(blocks: tuple[Term, ...], sizes_vary: bool) -> Term:
+    """Where the groups' sizes differ from block to block, so may a statistic's constant."""
+    shifts = [block.constant - blocks[0].constant if sizes_vary else 0 for block in blocks]
+    values = [block.values + shift for block, shift in zip(blocks, shifts, strict=True)]
+    return blocks[0]._replace(values=np.concatenate(values))

@@ -23,6 +23,8 @@ from .weights import WEIGHTS
 
 # The moments of the features come from at most so many rows.
 _MOST_ROWS_FOR_MOMENTS = 2000
+# Centring a smaller stratum would hide a change of spread: a pair becomes ±d/2.
+_LEAST_IN_A_LARGE_STRATUM = 6
 
 _Explain = Callable[[Array, np.random.Generator], list[Features]]
 
@@ -64,6 +66,7 @@ class Smooth(dk.Statistic):
 
     weights = WEIGHTS
     takes = "any"
+    takes_clusters = True
     draws = 1000
 
     def __init__(self, reference: dk.Reference, parts: Mapping[str, float] | None = None) -> None:
@@ -98,15 +101,18 @@ class Smooth(dk.Statistic):
         return {part: np.exp(evidence - total) for part, evidence in parts.items()}
 
     def group_terms(self, groups: Array | None) -> Callable[[Groupings], list[Term]]:
-        reference = self.reference
-        deciding, explain = self._features(reference.rows[:0])
+        reference, scheme = self.reference, self.reference.scheme
+        deciding, explain = self._features_within_strata()
         explaining = (
             explain(groups, reference.rng("ties")) if explain and groups is not None else []
         )
         every, replaced = deciding + explaining, {each.part for each in explaining}
+        every = [each._replace(values=scheme.features(each.values)) for each in every]
         width = np.mean([each.width for each in every])
 
         def terms_of(groupings: Groupings) -> list[Term]:
+            groupings = scheme.of_units(groupings)
+
             def task(numbers: Array) -> Array:
                 return np.column_stack([every[number].score(groupings) for number in numbers])
 
@@ -133,6 +139,29 @@ class Smooth(dk.Statistic):
         if not kept:
             raise ValueError(f"parts leaves none of {sorted({str(t.part) for t in terms})}.")
         return kept
+
+    def _features_within_strata(self) -> tuple[list[Features], _Explain | None]:
+        """Locations are ranked after each stratum's medians are taken out (Hodges and Lehmann)."""
+        reference, kind, none = self.reference, self.reference.kind, self.reference.rows[:0]
+        by_metric = reference.metric_options or (reference.has_metric and kind.categorical is None)
+        if (
+            (strata := reference.scheme.strata) is None
+            or by_metric
+            or not (kind.has_vectors or kind.has_missing_values)
+        ):
+            return self._features(none)
+        if kind.categorical is None:
+            rows = reference.scheme.centred(kind.completed(reference.rows))
+        else:
+            rows = np.where(
+                kind.categorical, reference.rows, reference.scheme.centred(reference.rows)
+            )
+        centred = Smooth(reference.with_rows(rows))._features(none)
+        if len(strata) >= _LEAST_IN_A_LARGE_STRATUM * (strata.max() + 1):
+            return centred
+        deciding, explain = self._features(none)
+        others = [each for each in deciding if each.part != "location"]
+        return [each for each in centred[0] if each.part == "location"] + others, explain
 
     def _features(self, points: Array) -> tuple[list[Features], _Explain | None]:
         """Those of the reference's rows and then of the points, and what gives `aligned` ones."""

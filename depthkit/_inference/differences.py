@@ -1,0 +1,202 @@
+"""Which columns differ between groups, and by how much."""
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+lazy import pandas
+lazy from scipy.special import log_ndtr, ndtri
+lazy from scipy.stats import rankdata
+
+from .._core.calibration.evidence import stepped_down
+from .._core.reference import Reference
+from .._core.resampling import Exchangeable
+from .._core.restricted import Restricted
+from .._input.curve_kind import CurveKind
+from .._input.kind import Kind
+from .._input.samples import Groups
+from .._runtime.types import Array, Computed
+from .._runtime.waits import one_job, paced
+from ..grid import quantiles
+from .design import scheme_of
+from .shifts import shift
+
+# A column's spread and its missing values count for less than its location or its levels.
+_MINOR_WEIGHT = 0.2
+# The rarest levels of a column share the last place. Objects are placed by so many distances.
+_MOST_LEVELS = _LANDMARKS = 32
+_COLUMNS_AT_ONCE = 32
+
+
+class _Features(NamedTuple):
+    column: int
+    weight: float
+    values: Array
+
+
+class Differences:
+    """Tests each column on the same regroupings. It does so only when it is asked.
+
+    Parameters
+    ----------
+    given, tested : Groups
+        As the user gave them, and after any covariates were taken out.
+    reference : Reference
+        That of the test.
+    resamples : int
+    """
+
+    def __init__(self, given: Groups, tested: Groups, reference: Reference, resamples: int) -> None:
+        self._given, self._tested, self._resamples = given, tested, resamples
+        self._reference = reference
+
+    @cached_property
+    def effect(self) -> float | None:
+        """The mean of the columns' effects."""
+        return float(self._tests[1].mean()) if self._values.size else None
+
+    @cached_property
+    def columns(self) -> Any:
+        """A frame with a line for each column, if there are any."""
+        kind, groups = self._given.kind, self._given
+        if not _has_columns(kind):
+            return None
+        table: dict[str, Any] = dict(zip(("pvalue", "effect"), self._tests, strict=True))
+        rows, is_level = kind.rows, kind.is_category
+        if len(groups.names) == 2:
+            each = zip(paced(rows.T), is_level, strict=True)
+            found = [[np.nan] * 3 if level else shift(values, groups) for values, level in each]
+            table |= zip(("shift", "low", "high"), np.transpose(found), strict=True)
+        for name, own in zip(groups.names, self._members, strict=True):
+            table[f"typical {name}"] = _typical(rows[own], kind)
+        for name, own in zip(groups.names, self._members, strict=True):
+            table[f"missing {name}"] = np.isnan(rows[own]).mean(axis=0)
+        return pandas.DataFrame(table, _index_of(kind))
+
+    @cached_property
+    def quartiles(self) -> Any:
+        """For curves, the three of each group in turn."""
+        if not isinstance(kind := self._given.kind, CurveKind):
+            return None
+        found = [quantiles(kind.rows[own].T, [0.25, 0.5, 0.75]) for own in self._members]
+        return kind.decode(np.concatenate(found))
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        numbers = self._given.numbers
+        return np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[:-1])
+
+    @cached_property
+    def _values(self) -> Array:
+        """The columns, or else the distances to a few of the rows."""
+        rows = self._tested.kind.rows
+        if _has_columns(self._tested.kind):
+            return rows
+        if not self._reference.has_metric:
+            return np.empty((len(rows), 0))
+        landmarks = self._reference.rng("landmarks").permutation(len(rows))[:_LANDMARKS]
+        return self._reference.metric.between(rows, rows[landmarks])
+
+    @cached_property
+    @one_job
+    def _tests(self) -> tuple[Array, Array]:
+        """Each column's adjusted p-value, and its effect."""
+        numbers, scheme, width = (
+            self._tested.numbers,
+            scheme_of(self._tested),
+            self._values.shape[1],
+        )
+        if isinstance(scheme, Restricted):
+            scheme.by_units = True
+        rng, spare = self._reference.rng("columns"), len(self._tested.names) - 1
+        every = [*scheme.regroupings(numbers, self._resamples, rng)]
+        evidence, effects = np.full((width, sum(map(len, every))), -np.inf), np.zeros(width)
+        for start in paced(range(0, width, _COLUMNS_AT_ONCE)):
+            some = range(start, min(start + _COLUMNS_AT_ONCE, width))
+            features = [each for column in some for each in self._features(column, scheme)]
+            values = scheme.features(np.hstack([each.values for each in features]), together=False)
+            values = values(slice(None)) if callable(values) else values
+            parts = (part for block in every for part in block.parts(values.shape[1]))
+            between = np.vstack([part.between(values) for part in parts])
+            ends = np.cumsum([each.values.shape[1] for each in features])[:-1]
+            totals = np.split(np.square(values - values.mean(axis=0)).sum(axis=0), ends)
+            for each, sums, total in zip(features, np.split(between, ends, 1), totals, strict=True):
+                freedom, sums = max(len(total) - 1, 1), sums.sum(axis=1)
+                # As in Cramér's V, few groups cannot account for all of many levels.
+                chance, most = (
+                    sums[1:].sum() / max(len(sums) - 1, 1),
+                    total.sum() * min(spare / freedom, 1),
+                )
+                if chance > 1e-12 and most > chance:
+                    effect = min((sums[0] - chance) / (most - chance), 1)
+                    effects[each.column] = max(effects[each.column], effect)
+                own = np.log(each.weight) + _surprise(sums, freedom * spare)
+                evidence[each.column] = np.logaddexp(evidence[each.column], own)
+        return stepped_down(evidence), effects
+
+    def _features(self, column: int, scheme: Exchangeable) -> Iterator[_Features]:
+        values, kind = self._values[:, column], self._tested.kind
+        missing = np.isnan(values)
+        if _has_columns(kind) and kind.is_category[column]:
+            # The levels are numbered from the commonest on.
+            marks = np.minimum(values, _MOST_LEVELS)[:, None] == range(_MOST_LEVELS + 1)
+            marks = marks[:, marks.any(axis=0)]
+            shares = marks.sum(axis=0) / max(marks.sum(), 1)
+            yield _Features(column, 1, (marks - shares) / np.sqrt(shares) * ~missing[:, None])
+        else:
+            yield _Features(column, 1, _normal_scores(scheme.centred(values[:, None])))
+            squares = np.square(_normal_scores(values[:, None]))
+            squares[missing] = squares.sum() / max(np.count_nonzero(~missing), 1)
+            yield _Features(column, _MINOR_WEIGHT, squares)
+        if missing.any() and kind.grid is None:
+            yield _Features(column, _MINOR_WEIGHT, missing[:, None] * 1.0)
+
+
+def _has_columns(kind: Kind) -> bool:
+    return kind.has_vectors or kind.categorical is not None
+
+
+def _normal_scores(values: Array) -> Computed:
+    """A missing value gets their mean, which adds nothing."""
+    ranks = rankdata(values, axis=0, nan_policy="omit")
+    scores = ndtri(ranks / (np.count_nonzero(~np.isnan(values)) + 1))
+    return np.nan_to_num(scores - np.nansum(scores) / max(np.count_nonzero(scores == scores), 1))
+
+
+def _surprise(sums: Array, freedom: int) -> Computed:
+    """That of a χ² with the same mean, by Wilson and Hilferty. It puts columns on one scale."""
+    # Under a difference the data's own value would swell the mean.
+    mean, spread = (
+        np.minimum(sums, np.sort(sums)[-min(2, len(sums))]).mean(),
+        (2 / 9 / freedom) ** 0.5,
+    )
+    if mean < 1e-12:
+        return np.zeros(len(sums))
+    return -log_ndtr((1 - spread**2 - np.cbrt((sums / mean).round(9))) / spread)
+
+
+def _typical(rows: Array, kind: Kind) -> Any:
+    """Each column's median, or its commonest level."""
+    found, schema = quantiles(rows.T, [0.5])[0], kind.table.schema
+    if schema is None or schema.has_only_numbers or kind.grid:
+        return found
+    cells = []
+    for column, values, middle in zip(schema.used, rows.T, found, strict=True):
+        if column.type == "category" and not np.isnan(middle):
+            middle = np.bincount(values[~np.isnan(values)].astype(int)).argmax()
+        cells.append(next(iter(column.decode(np.array([middle])))))
+    return np.array(cells, dtype=object)
+
+
+def _index_of(kind: Kind) -> Any:
+    if isinstance(kind, CurveKind):
+        curves = kind.curves
+        times = pandas.Index(curves.names or curves._times(), name="time")
+        if kind.grid.channels == 1:
+            return times
+        channels = curves.channels or range(kind.grid.channels)
+        return pandas.MultiIndex.from_product([times, channels], names=["time", "channel"])
+    schema, width = kind.table.schema, kind.rows.shape[1]
+    names: list[Hashable] = schema.used_names if schema else kind.columns or [*range(width)]
+    return pandas.Index(names, name="column", tupleize_cols=False)
