@@ -77,9 +77,9 @@ $(VENV)/installed: pyproject.toml setup.py $(KERNELS)
 
 # Newer releases of rpy2 need R 4.5.
 $(VENV)/rpy2: $(VENV)/installed
-	@Rscript -e 'invisible(lapply(c("ddalpha", "energy", "goftest", "kSamples", "quantreg", "robustbase"), loadNamespace))' || { echo \
+	@Rscript -e 'invisible(lapply(c("ddalpha", "energy", "goftest", "kSamples", "quantreg", "vegan", "coin", "robustbase"), loadNamespace))' || { echo \
 		"This needs R and some of its packages. On Debian: apt-get install r-base-core r-base-dev" \
-		"r-cran-ddalpha r-cran-energy r-cran-goftest r-cran-ksamples r-cran-quantreg r-cran-robustbase libtirpc-dev"; exit 1; }
+		"r-cran-ddalpha r-cran-energy r-cran-goftest r-cran-ksamples r-cran-quantreg r-cran-vegan r-cran-coin r-cran-robustbase libtirpc-dev"; exit 1; }
 	$(BIN)/python -m pip install -q "$$(Rscript -e 'cat(if (getRversion() < "4.5") "rpy2==3.5.17" else "rpy2")')"
 	touch $@
 

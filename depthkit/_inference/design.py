@@ -43,7 +43,7 @@ def check_design(groups: Groups) -> None:
         )
     if groups.covariates is not None and (names := _confounders(groups)):
         raise ValueError(
-            f"The group is fixed by {listed(names)} in given=, so their effects cannot be told apart."
+            f"The group is fixed by {listed(names)} in given=, so no test can tell them apart."
         )
 
 

@@ -142,7 +142,7 @@ class Differences:
             # The levels are numbered from the commonest on.
             marks = np.minimum(values, _MOST_LEVELS)[:, None] == range(_MOST_LEVELS + 1)
             marks = marks[:, marks.any(axis=0)]
-            shares = marks.sum(axis=0) / max(marks.sum(), 1)
+            shares = marks.sum(axis=0) / max(int(marks.sum()), 1)
             yield _Features(column, 1, (marks - shares) / np.sqrt(shares) * ~missing[:, None])
         else:
             yield _Features(column, 1, _normal_scores(scheme.centred(values[:, None])))

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 lazy import pandas
-lazy from statsmodels.stats.multitest import multipletests
 
 from .. import options as check
 from .._core.arguments import seed_of
@@ -176,7 +175,7 @@ def _warn_if_too_few(conclusion: Conclusion, units: str) -> None:
 
 
 def _pairs(groups: Groups, test: Callable[..., Any], resamples: int) -> Any:
-    """Each pair is permuted on its own, as a third group may differ."""
+    """Each pair is permuted on its own, as a third group may differ. Holm's rule adjusts them."""
     every, lines = [*combinations(range(len(groups.names)), 2)], []
     more = min(_RESAMPLES_FOR_A_PAIR * len(every) - 1, MOST_RESAMPLES)
     for pair in paced(every):
@@ -186,4 +185,5 @@ def _pairs(groups: Groups, test: Callable[..., Any], resamples: int) -> Any:
             conclusion = test(some, more)[0]
         lines.append((*some.names, conclusion.pvalue, differences.effect))
     table = pandas.DataFrame(lines, columns=["first", "second", "pvalue", "effect"])
-    return table.assign(pvalue=multipletests(table["pvalue"], method="holm")[1])
+    ordered = table["pvalue"].sort_values()
+    return table.assign(pvalue=(ordered * np.arange(len(every), 0, -1)).cummax().clip(upper=1))

@@ -119,10 +119,9 @@ def _beside(samples: Sequence[Any], value: Any, name: str) -> tuple[Any, list[Ha
     )
     frame = pandas.DataFrame(held)
     # With strata=frame["field"], that column is no measurement.
-    own = frames[0] if len(samples) == 1 else None
-    same = (
-        [] if own is None else [_equal_columns(own, cells.to_numpy()) for _, cells in frame.items()]
-    )
+    if len(samples) > 1 or (own := frames[0]) is None:
+        return frame, []
+    same = (_equal_columns(own, cells.to_numpy()) for _, cells in frame.items())
     return frame, [label for marks in same for label in compress(own.columns, marks)]
 
 

@@ -12,6 +12,9 @@ import depthkit as dk
 from .harness import Row
 
 ETEST = "function(x, sizes) energy::eqdist.etest(x, sizes, R = 999)"
+ADONIS = """function(x, group, blocks) list(pvalue = vegan::adonis2(
+    dist(x) ~ group, data.frame(group = factor(group)),
+    permutations = permute::how(nperm = 999, blocks = factor(blocks)))$`Pr(>F)`[1])"""
 MVNORM = "function(x) energy::mvnorm.etest(x, R = 999)"
 
 
@@ -32,6 +35,10 @@ def rows() -> Iterator[Row]:
             yield Row(
                 f"groups, {name}, {shape}", ours, "eqdist.etest", theirs, *target, check=check
             )
+    X, by, strata = rng.standard_normal((2000, 10)), np.arange(2000) % 2, np.arange(2000) // 100
+    ours = partial(dk.k_sample_test, X, by=by, strata=strata, n_jobs=1)
+    theirs = partial(dk.r.RFunction(ADONIS), X, by, strata)
+    yield Row("groups in strata, 2,000 × 10", ours, "adonis2", theirs, 300, 1000, both)
     X = rng.standard_normal((200, 5))
     ours = partial(dk.goodness_of_fit, X, stats.multivariate_normal, n_jobs=1)
     theirs = partial(dk.r.RFunction(MVNORM), X)
