@@ -32,7 +32,7 @@ sanitize: $(VENV)/installed
 		$(abspath $(BIN))/python setup.py -q build_ext --inplace
 	cd build/sanitize && PYTHONPATH=.:plugins ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-		$(abspath $(BIN))/python -m pytest -q --capture=sys -W "ignore:This will take" -W "ignore:This has taken" \
+		$(abspath $(BIN))/python -m pytest -q --capture=sys \
 		tests/plugins tests/summaries tests/tools tests/input/test_ties.py tests/core/test_sample_weight.py
 
 # 1,600 rounds are 104,000 degenerate cases.
