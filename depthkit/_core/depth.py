@@ -434,7 +434,7 @@ def read_for(
     reading = {name: options[name] for name in names if options.get(name) is not None}
     own = options_of(statistics().resolve(likely)[1], [*reading, ""]) if reading else []
     # A function of any keywords must not swallow the covariates.
-    own = [name for name in own if name == "columns" or "" not in own]
+    own = [name for name in own if "" not in own or [*reading] == [name] == ["columns"]]
     options = {k: v for k, v in options.items() if k not in names or k in own}
     columns, given, regressor = (None if name in own else reading.get(name) for name in names)
     is_conditional = given is not None or regressor is not None

@@ -167,7 +167,8 @@ def _test(
 
 def _warn_if_too_few(conclusion: Conclusion, units: str) -> None:
     totals = np.append(conclusion.statistic, conclusion.null_distribution)
-    if (least := counts_among(totals, 1e-9).min() / len(totals)) > 0.05:
+    # Where all tie, the data are at fault and not the design.
+    if 0.05 < (least := counts_among(totals, 1e-9).min() / len(totals)) < 1:
         warn(
             f"There are too few {units} for any p-value below {least:.2g}: they allow only "
             f"{len(totals)} regroupings."

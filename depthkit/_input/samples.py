@@ -64,9 +64,13 @@ def pool(
         raise TypeError(f"by= splits one table into groups, but {len(samples)} were given.")
     asked = {name: design.get(name) for name in ("strata", "cluster", "given")}
     asked = {name: value for name, value in asked.items() if value is not None}
+    if any(_are_positions(value, samples[0]) for value in asked.values()):
+        samples = [pandas.DataFrame(sample) for sample in samples]
     # One column may serve the design twice, so none is dropped until all are read.
     found = {name: _beside(samples, value, name) for name, value in asked.items()}
     dropped = [label for _, labels in found.values() for label in labels]
+    if dropped and columns is not None:
+        columns = [x for x in ([columns] if np.isscalar(columns) else columns) if x not in dropped]
     if by is None:
         kind, groups = _stacked([_without(x, dropped) for x in samples], metric, objects, columns)
         names: list[Hashable] = [f"sample {number + 1}" for number in range(len(samples))]
@@ -97,6 +101,13 @@ def pool(
         strata = _pairs(samples, np.bincount(groups))
     covariates = _covariates(found["given"][0], len(kind)) if "given" in found else None
     return Groups(kind, groups, names, strata, clusters, covariates)
+
+
+def _are_positions(value: Any, data: Any) -> bool:
+    """Whether an argument names some columns of an array, rather than a label for each row."""
+    places = value if isinstance(value, list) else [value]
+    is_table = isinstance(data, np.ndarray) and data.ndim == 2
+    return is_table and len(places) < min(data.shape) and all(type(x) is int for x in places)
 
 
 def _beside(samples: Sequence[Any], value: Any, name: str) -> tuple[Any, list[Hashable]]:

@@ -10,10 +10,14 @@ from . import _sweep
 
 # Of the EM algorithm. Stopping early only shrinks the correlations of a mostly missing feature.
 _STEPS = 8
+# Past so many features, fewer rows say too little of the correlations to be worth their cost.
+_WIDE = 1000
 
 
 class Normal:
     """A normal distribution that is fitted to standardised rows, in which NaN is a missing value.
+
+    With over 1,000 features, and fewer rows, the features count as independent.
 
     Parameters
     ----------
@@ -27,6 +31,12 @@ class Normal:
     >>> normal.completed(np.array([[2, np.nan]])).round(3)
     array([[2., 4.]])
     """
+
+    def __new__(cls, rows: Array, ridge: float) -> Normal:
+        return super().__new__(_Independent if rows.shape[1] > max(_WIDE, len(rows)) else cls)
+
+    def __getnewargs__(self) -> tuple[Array, float]:
+        return np.empty((0, 0)), 0.0
 
     def __init__(self, rows: Array, ridge: float) -> None:
         self.size, missing = len(rows), np.isnan(rows)
@@ -102,3 +112,23 @@ class Normal:
                 inverses = np.linalg.inv(self.precision[cells[:, :, None], cells[:, None]])
                 shifts = inverses @ np.take_along_axis(pulls, cells, 1)[..., None]
                 yield rows[:, None], cells, self.mean[cells] - shifts[..., 0], inverses
+
+
+class _Independent(Normal):
+    """Its `precision` is only the diagonal."""
+
+    def __init__(self, rows: Array, ridge: float) -> None:
+        self.size, counts = len(rows), np.count_nonzero(~np.isnan(rows), axis=0).clip(1)
+        self.mean = np.nansum(rows, axis=0) / counts
+        squares = np.nansum(np.square(rows - self.mean), axis=0) * self.size / counts
+        self.precision = 1 / (squares + ridge)
+
+    def completed(self, points: Array) -> Computed:
+        return np.where(np.isnan(points), self.mean, points)
+
+    def leverages(self, points: Array) -> Computed:
+        return np.square(self.completed(points) - self.mean) @ self.precision
+
+    def predictions(self, points: Array, starts: Array, own: Array | bool) -> tuple[Array, Array]:
+        shifts = np.reshape(own, (-1, 1)) * (points - self.mean) / max(self.size - 1, 1)
+        return self.mean - shifts, 1 + 0 * points

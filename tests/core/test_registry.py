@@ -97,3 +97,10 @@ def test_an_unbuilt_source_folder_says_so(tmp_path):
     command = [sys.executable, "-S", "-c", "import depthkit"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "pip install -e" in done.stderr
+
+
+def test_annotations_that_only_a_type_checker_can_resolve():
+    def statistic(pattern: Unknown, reference: Unknown, power: Unknown = 1):  # noqa: F821
+        return abs(pattern.mean() - reference.mean()) ** power
+
+    assert dk.depth([4], [1, 2, 3], statistic, power=2) == [0.2]

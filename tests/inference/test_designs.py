@@ -247,3 +247,10 @@ def test_bad_pairs_and_too_few_clusters(rng):
         UserWarning, match="too few clusters for any p-value below 0.[12]: .* only 20"
     ):
         dk.k_sample_test(x, by=np.arange(12) // 6, cluster=np.arange(12) // 2)
+
+
+def test_the_design_names_an_arrays_columns_by_position(rng):
+    X, by = np.column_stack([rng.standard_normal((60, 3)), np.arange(60) % 5]), np.arange(60) % 2
+    named = dk.k_sample_test(X, by=by, given=[0], strata=3, columns=[0, 1, 2])
+    apart = dk.k_sample_test(X[:, 1:3], by=by, given=X[:, 0], strata=X[:, 3])
+    assert (named.pvalue, [*named.columns.index]) == (apart.pvalue, [1, 2])

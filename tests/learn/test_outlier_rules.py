@@ -199,3 +199,11 @@ def test_the_figure_shows_what_was_expected(rng):
     assert f"500\n({expected:.0f})" in [text.get_text() for text in ax.texts]
     assert len(ax.get_xticks()) == 20
     assert min(text.get_size() for text in ax.texts) >= 7
+
+
+def test_a_table_of_many_more_columns_than_rows(rng):
+    X = rng.standard_normal((60, 5000))
+    X[3, 77], X[5], X[9, :50] = 1e4, 2 * X[5], np.nan
+    detector = Detector().fit(X)
+    assert np.flatnonzero(detector.predict(X) < 0).tolist() == [3, 5]
+    assert detector.report(X).query("row == 3").column.iloc[0] == 77

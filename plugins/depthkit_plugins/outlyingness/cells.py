@@ -48,7 +48,7 @@ class Cells(OfTables):
     rows does not matter.
 
     - Invariance: each column's unit.
-    - Cost: d².
+    - Cost: d². With over 1,000 columns and fewer rows, each column is taken on its own.
     - Blind to: an error that over 3% of a column's cells share.
 
     References
