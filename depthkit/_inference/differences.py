@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 lazy import pandas
 lazy from scipy.special import log_ndtr, ndtri
-lazy from scipy.stats import rankdata
 
 from .._core.calibration.evidence import stepped_down
 from .._core.reference import Reference
@@ -109,14 +108,14 @@ class Differences:
         )
         if isinstance(scheme, Restricted):
             scheme.by_units = True
-        rng, spare = self._reference.rng("columns"), len(self._tested.names) - 1
-        every = [*scheme.regroupings(numbers, self._resamples, rng)]
-        evidence, effects = np.full((width, sum(map(len, every))), -np.inf), np.zeros(width)
+        spare, effects = len(self._tested.names) - 1, np.zeros(width)
+        evidence: list[Any] = [-np.inf] * width
         for start in paced(range(0, width, _COLUMNS_AT_ONCE)):
             some = range(start, min(start + _COLUMNS_AT_ONCE, width))
             features = [each for column in some for each in self._features(column, scheme)]
             values = scheme.features(np.hstack([each.values for each in features]), together=False)
             values = values(slice(None)) if callable(values) else values
+            every = scheme.regroupings(numbers, self._resamples, self._reference.rng("columns"))
             parts = (part for block in every for part in block.parts(values.shape[1]))
             between = np.vstack([part.between(values) for part in parts])
             ends = np.cumsum([each.values.shape[1] for each in features])[:-1]
@@ -133,7 +132,7 @@ class Differences:
                     effects[each.column] = max(effects[each.column], effect)
                 own = np.log(each.weight) + _surprise(sums, freedom * spare)
                 evidence[each.column] = np.logaddexp(evidence[each.column], own)
-        return stepped_down(evidence), effects
+        return stepped_down(np.array(evidence)), effects
 
     def _features(self, column: int, scheme: Exchangeable) -> Iterator[_Features]:
         values, kind = self._values[:, column], self._tested.kind
@@ -159,9 +158,10 @@ def _has_columns(kind: Kind) -> bool:
 
 def _normal_scores(values: Array) -> Computed:
     """A missing value gets their mean, which adds nothing."""
-    ranks = rankdata(values, axis=0, nan_policy="omit")
-    scores = ndtri(ranks / (np.count_nonzero(~np.isnan(values)) + 1))
-    return np.nan_to_num(scores - np.nansum(scores) / max(np.count_nonzero(scores == scores), 1))
+    seen, scores = ~np.isnan(values), np.zeros(values.shape)
+    _, places, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
+    scores[seen] = ndtri((counts.cumsum() - (counts - 1) / 2) / (len(places) + 1))[places]
+    return scores - seen * scores.sum() / max(len(places), 1)
 
 
 def _surprise(sums: Array, freedom: int) -> Computed:

@@ -43,6 +43,7 @@ def _by_ranks(values: Array, second: Array, strata: Array) -> tuple[float, float
         np.sort(strata[x] + 1j * values[x]) for x in (~second, second & (m > 0)[strata])
     )
     own = later.real.astype(int)
+    lower, upper = first.imag.copy(), later.imag.copy()
     ends, weights = m.cumsum().astype(int)[own], 1 / (m + n + 1)[own]
 
     def least_with(weight: float) -> float:
@@ -52,15 +53,18 @@ def _by_ranks(values: Array, second: Array, strata: Array) -> tuple[float, float
             return float(np.sign(weight - total / 2) * np.inf)
         for _ in range(_MOST_HALVINGS):
             middle = low / 2 + high / 2
-            places = first.searchsorted(later - 1j * middle)
+            is_plain = len(m) == 1  # Real numbers are quicker.
+            places = (
+                lower.searchsorted(upper - middle)
+                if is_plain
+                else first.searchsorted(later - 1j * middle)
+            )
             if (ends - places) @ weights >= weight:
                 inside = places < ends
-                high = min((later.imag[inside] - first.imag[places[inside]]).max(), middle)
+                high = min((upper[inside] - lower[places[inside]]).max(), middle)
             else:
                 inside = places > ends - m[own]
-                low = max(
-                    (later.imag[inside] - first.imag[places[inside] - 1]).min(initial=high), middle
-                )
+                low = max((upper[inside] - lower[places[inside] - 1]).min(initial=high), middle)
             if high - low <= 1e-13 * np.ptp(values):
                 break
         return float(high)

@@ -39,7 +39,10 @@ class Scales:
         self._unit = np.where(self.is_positive, low, 1) / _BELOW_THE_LOWER_END
         # A constant column has no unit, so any departure from it is one step.
         self._far = np.where(np.fmax.reduce(values) > np.fmin.reduce(values), _FAR, 1)
-        self._linear = _centre_and_spread(values)
+        self._linear = self._log = _centre_and_spread(values)
+        self.is_skewed: Array = self.is_positive
+        if not self.is_positive.any():
+            return
         self._log = _centre_and_spread(self._logs(values))
         inner = values.clip(low, high)
         # The likelihood of the best normal on each scale, with the Jacobian.
@@ -47,7 +50,7 @@ class Scales:
             np.log(_deviation(self(inner, log)) + 1e-300) - _mean(np.log(self.slopes(inner, log)))
             for log in (False, True)
         ]
-        self.is_skewed: Array = self.is_positive & (costs[1] < costs[0] - 1e-9)
+        self.is_skewed = self.is_positive & (costs[1] < costs[0] - 1e-9)
 
     def __call__(self, values: Array, log: Array | bool = False) -> Computed:
         """Standardise (..., d) values. `log` marks the columns to take the logarithm of first."""
@@ -110,8 +113,8 @@ class Basis:
         self.scales = Scales(rows[:, self.numbers])
         self._skewed = np.flatnonzero(self.scales.is_skewed)
         knots = min(knots, 1 + len(rows) // (_ROWS_FOR_A_KNOT * max(rows.shape[1], 1)))
-        standard = self.scales(rows[:, self.numbers], self.scales.is_skewed)
-        self._splines = _Splines(standard, knots)
+        some = rows[:, self.numbers] if knots > 2 else rows[:1, self.numbers]
+        self._splines = _Splines(self.scales(some, self.scales.is_skewed), knots)
         self._curved = self._splines.columns
         levels = [_common_levels(rows[:, column], most_levels) for column in self.categories]
         self.columns = np.repeat(self.categories, [*map(len, levels)])
