@@ -84,7 +84,10 @@ if __name__ == "__main__":
     for name, make in NULLS.items():
         rates = [
             np.mean(
-                [tested(make(rng, discrete), statistic=statistic).pvalue <= 0.05 for _ in draws]
+                [
+                    tested(make(rng, discrete), statistic=statistic, rng=k).pvalue <= 0.05
+                    for k in draws
+                ]
             )
             for statistic, discrete in (("auto", False), ("auto", True), ("energy", False))
         ]
