@@ -12,9 +12,11 @@ import depthkit as dk
 from .harness import Row
 
 ETEST = "function(x, sizes) energy::eqdist.etest(x, sizes, R = 999)"
-ADONIS = """function(x, group, blocks) list(pvalue = vegan::adonis2(
-    dist(x) ~ group, data.frame(group = factor(group)),
-    permutations = permute::how(nperm = 999, blocks = factor(blocks)))$`Pr(>F)`[1])"""
+ADONIS = """function(x, group, blocks) {
+    design <- permute::how(nperm = 999, blocks = factor(blocks))
+    found <- vegan::adonis2(dist(x) ~ group, data.frame(group = factor(group)), design)
+    structure(list(statistic = found$F[1], p.value = found$`Pr(>F)`[1]), class = "htest")
+}"""
 MVNORM = "function(x) energy::mvnorm.etest(x, R = 999)"
 
 
