@@ -33,6 +33,8 @@ def test_wood(seed):
         ("hbk[, 1:3]", range(1, 15)),
         ("starsCYG", [11, 20, 30, 34]),
         ("wood", [4, 6, 8, 19]),
+        ("telef", range(15, 21)),
+        ("aircraft", [22]),
     ],
 )
 @pytest.mark.parametrize("seed", range(3))
