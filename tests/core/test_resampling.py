@@ -71,21 +71,8 @@ def test_regroupings_start_with_the_given_one_and_treat_all_rows_alike(rng, size
     assert stats.chisquare((found.labels == np.argmin(sizes)).sum(axis=0)).pvalue > 0.01
 
 
-def test_another_scheme_reaches_the_tests(monkeypatch):
-    """Here only neighbouring rows may change places, as the rows of a pair may."""
-
-    class Pairs(Exchangeable):
-        def __init__(self, size, pairs=None):
-            self.size, self.pairs = size, np.arange(size) // 2 if pairs is None else pairs
-
-        def among(self, rows):
-            return Pairs(len(rows), self.pairs[rows])
-
-        def regroupings(self, labels, count, rng):
-            flips = rng.integers(2, size=(count, self.size))[:, self.pairs]
-            yield dk.groups.Groupings(np.vstack([labels, labels ^ flips]))
-
+def test_another_scheme_reaches_the_tests():
     values, later = np.arange(40) // 2 + np.arange(40) % 2 / 2, np.arange(40) % 2
     assert dk.k_sample_test(values, by=later, statistic="mahalanobis").pvalue > 0.5
-    monkeypatch.setattr("depthkit._core.reference.Exchangeable", Pairs)
-    assert dk.k_sample_test(values, by=later, statistic="mahalanobis").pvalue == 0.001
+    pairs = np.arange(40) // 2
+    assert dk.k_sample_test(values, by=later, strata=pairs, statistic="mahalanobis").pvalue == 0.001

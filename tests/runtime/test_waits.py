@@ -8,6 +8,8 @@ from depthkit._runtime import waits
 from depthkit.learn import _classifiers
 from depthkit.learn._separator import choose_separator
 
+pytestmark = pytest.mark.filterwarnings("error")
+
 
 @pytest.fixture
 def tick(monkeypatch):

@@ -156,16 +156,18 @@ class Smooth(dk.Statistic):
             rows = np.where(
                 kind.categorical, reference.rows, reference.scheme.centred(reference.rows)
             )
-        centred = Smooth(reference.with_rows(rows))._features(none)
+        centred = self._features(none, reference.with_rows(rows))
         if len(strata) >= _LEAST_IN_A_LARGE_STRATUM * (strata.max() + 1):
             return centred
         deciding, explain = self._features(none)
         others = [each for each in deciding if each.part != "location"]
         return [each for each in centred[0] if each.part == "location"] + others, explain
 
-    def _features(self, points: Array) -> tuple[list[Features], _Explain | None]:
+    def _features(
+        self, points: Array, reference: dk.Reference | None = None
+    ) -> tuple[list[Features], _Explain | None]:
         """Those of the reference's rows and then of the points, and what gives `aligned` ones."""
-        reference, categorical = self.reference, self.reference.kind.categorical
+        reference, categorical = reference or self.reference, self.reference.kind.categorical
         if categorical is not None and reference.metric_options:
             return of_distances(points, reference.rows, reference.metric), None
         if categorical is not None:
