@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-lazy from scipy.spatial import ConvexHull, QhullError
 
 from ._runtime.chunks import blocks
 from ._runtime.types import Array
@@ -47,6 +46,8 @@ class Polytope:
     """
 
     def __init__(self, rows: Array, rounding: Rounding) -> None:
+        from scipy.spatial import QhullError
+
         self._rounding = rounding
         self._centre, self._scale = _frame(rows, rounding)
         self._flat: Hull | None = None
@@ -91,6 +92,8 @@ class Polytope:
         return placed, base + np.abs(placed) @ self._rounding.unit[self._columns]
 
     def _wrap(self, rows: Array, joggle: bool = False) -> None:
+        from scipy.spatial import ConvexHull, QhullError
+
         placed, errors = self._place(rows)
         self._tolerance, rank = errors.max(), len(self._columns)
         if rank > 1:

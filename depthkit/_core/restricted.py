@@ -6,8 +6,6 @@ from itertools import product
 
 import numpy as np
 lazy import pandas
-lazy from scipy.sparse import csr_array
-lazy from scipy.special import gammaln
 
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
@@ -61,6 +59,8 @@ class Restricted(Exchangeable):
 
     def log_count(self, labels: Array) -> float:
         """Return the log of the number of regroupings."""
+        from scipy.special import gammaln
+
         cells = np.unique(
             self.blocks * (labels.max() + 1) + labels[self.firsts], return_counts=True
         )
@@ -133,6 +133,8 @@ class Restricted(Exchangeable):
 
 def _sums(values: Values, labels: Array) -> tuple[Array, Array]:
     """The sums of the rows that have each label, and each column's sum of squares."""
+    from scipy.sparse import csr_array
+
     read = values if callable(values) else values.__getitem__
     width = read(slice(0, 1)).shape[1]
     sums, squares = np.zeros((labels.max() + 1, width)), np.zeros(width)

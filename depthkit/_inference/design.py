@@ -1,7 +1,6 @@
 """Checks a design, and makes its rows exchangeable."""
 
 import numpy as np
-lazy from scipy.stats import kruskal
 
 from .._core.resampling import Exchangeable
 from .._core.restricted import Restricted
@@ -90,6 +89,8 @@ def adjusted(groups: Groups) -> Groups:
 
 def balanced(groups: Groups, rng: np.random.Generator) -> Groups:
     """If one group has larger clusters, keep only as many rows of each as the smallest has."""
+    from scipy.stats import kruskal
+
     if groups.clusters is None:
         return groups
     _, firsts, clusters, sizes = np.unique_all(groups.clusters)

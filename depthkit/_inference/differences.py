@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 lazy import pandas
-lazy from scipy.special import log_ndtr, ndtri
 
 from .._core.calibration.evidence import stepped_down
 from .._core.reference import Reference
@@ -158,6 +157,8 @@ def _has_columns(kind: Kind) -> bool:
 
 def _normal_scores(values: Array) -> Computed:
     """A missing value gets their mean, which adds nothing."""
+    from scipy.special import ndtri
+
     seen, scores = ~np.isnan(values), np.zeros(values.shape)
     _, places, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
     scores[seen] = ndtri((counts.cumsum() - (counts - 1) / 2) / (len(places) + 1))[places]
@@ -166,6 +167,8 @@ def _normal_scores(values: Array) -> Computed:
 
 def _surprise(sums: Array, freedom: int) -> Computed:
     """That of a χ² with the same mean, by Wilson and Hilferty. It puts columns on one scale."""
+    from scipy.special import log_ndtr
+
     # Under a difference the data's own value would swell the mean.
     mean, spread = (
         np.minimum(sums, np.sort(sums)[-min(2, len(sums))]).mean(),

@@ -5,8 +5,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-lazy from scipy.optimize import brentq, minimize
-lazy from scipy.special import digamma
 
 from .._runtime.types import Array, Computed
 
@@ -26,6 +24,8 @@ def fit_discrete(
     family: Any, names: list[str], known: Mapping[str, float], values: Array, start: Array | None
 ) -> Array:
     """Return all the parameters. `start` is the fit to the data, if these values are a draw."""
+    from scipy.optimize import minimize
+
     free = [name for name in names if name not in known]
     distinct, counts = np.unique(values - known["loc"], return_counts=True)
     mean = float(distinct @ counts) / len(values)
@@ -79,6 +79,8 @@ def _start(loss: Callable[[Any], Any], free: list[str], distinct: Array) -> Comp
 
 def _negative_binomial(distinct: Array, counts: Array, mean: float) -> Array:
     """The fitted mean is the sample's, which leaves one equation. Poisson data have no root."""
+    from scipy.optimize import brentq
+    from scipy.special import digamma
 
     def slope(log_n: float) -> float:
         n = np.exp(log_n)

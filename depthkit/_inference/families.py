@@ -5,8 +5,6 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-lazy from scipy import stats
-lazy from scipy.stats import Covariance
 
 from .. import options
 from .._input.containers import is_pandas
@@ -54,6 +52,8 @@ def family_of(
     cells: list[Cells | None],
 ) -> Family:
     """Fit whatever the user gave to the (n, d) data."""
+    from scipy import stats
+
     if not isinstance(known, Mapping | None):
         raise TypeError(f"known must be a dict such as {{'loc': 0}}, not {known!r}.")
     if isinstance(distribution, type(stats.multivariate_normal)):
@@ -268,6 +268,8 @@ class _Normal(Family):
     """The multivariate normal. Each draw is whitened by its own fit, then given the data's."""
 
     def __init__(self, family: Any, rows: Array, known: dict[str, Any]) -> None:
+        from scipy.stats import Covariance
+
         count, width = rows.shape
         self.known = {name: options.numbers(name, value) for name, value in known.items()}
         for name, value in self.known.items():

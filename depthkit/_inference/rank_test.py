@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-lazy from scipy.stats import rankdata
 
 from .. import options as check
 from .._core.arguments import seed_of
@@ -73,6 +72,8 @@ def rank_test(
     >>> dk.rank_test([4, 5, 6, 7], [-9, 0, 15], "mahalanobis", alternative="less").statistic
     0.0
     """
+    from scipy.stats import rankdata
+
     check.choice("alternative", alternative, ("two-sided", "less", "greater"))
     if is_distribution(X):
         raise TypeError("X must be a sample. To test Y against a distribution, use eta='pvalue'.")

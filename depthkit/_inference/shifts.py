@@ -2,7 +2,6 @@
 
 import numpy as np
 lazy import pandas
-lazy from scipy.special import ndtri, stdtrit
 
 from .._input.samples import Groups
 from .._runtime.types import Array
@@ -34,6 +33,8 @@ def shift(values: Array, groups: Groups) -> tuple[float, float, float]:
 
 def _by_ranks(values: Array, second: Array, strata: Array) -> tuple[float, float, float]:
     """Hodges and Lehmann's median of the differences within strata, with van Elteren's weights."""
+    from scipy.special import ndtri
+
     m, n = (np.bincount(strata, marks) for marks in (~second, second))
     total, deviation = (m * n / (m + n + 1)).sum(), np.sqrt((m * n / (m + n + 1)).sum() / 12)
     if not total:
@@ -76,6 +77,8 @@ def _by_ranks(values: Array, second: Array, strata: Array) -> tuple[float, float
 
 def _by_regression(table: Array, strata: Array, clusters: Array) -> tuple[float, float, float]:
     """The coefficient of the second column for the first, with a sandwich estimate of its error."""
+    from scipy.special import stdtrit
+
     table = table - pandas.DataFrame(table).groupby(strata).transform("mean").to_numpy()
     coefficients, _, rank, _ = np.linalg.lstsq(table[:, 2:], table[:, :2])
     values, marks = (table[:, :2] - table[:, 2:] @ coefficients).T

@@ -6,7 +6,6 @@ of observation then have one distribution, and the curves are exchangeable for a
 """
 
 import numpy as np
-lazy from scipy.interpolate import Akima1DInterpolator
 
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
@@ -98,6 +97,8 @@ def _moved(values: Array, lines: Array, times: Array, rng: np.random.Generator) 
     The nearer is the more likely, so on average that is the interpolated value, which is in
     `lines`. But interpolation would average away some of the noise, and this does not.
     """
+    from scipy.interpolate import Akima1DInterpolator
+
     observed = _is_observed(values)
     knots = observed.any(axis=0)
     changes = np.diff(lines[:, knots], axis=1)

@@ -4,11 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-lazy from sklearn.base import clone
-lazy from sklearn.compose import ColumnTransformer
-lazy from sklearn.frozen import FrozenEstimator
-lazy from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
-lazy from sklearn.utils import get_tags
 
 from .._runtime.types import Array, Computed
 from .._runtime.waits import paced
@@ -20,6 +15,10 @@ _FOLDS = 5
 
 def seeded_copy(regressor: Any) -> Any:
     """Return an unfitted copy that gives the same fit each time. A frozen one stays as it is."""
+    from sklearn.base import clone
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.utils import get_tags
+
     if isinstance(regressor, type) or not all(hasattr(regressor, k) for k in ("fit", "predict")):
         raise TypeError(f"regressor must be a scikit-learn regressor, not {regressor!r}.")
     if isinstance(regressor, FrozenEstimator):
@@ -51,6 +50,8 @@ class CrossFitted:
         covariates: Array,
         responses: Array,
     ) -> None:
+        from sklearn.frozen import FrozenEstimator
+
         self._regressor, self._as_frame, self._width = regressor, as_frame, responses.shape[1]
         self._levels = {k: np.unique(covariates[:, k]) for k in np.flatnonzero(categorical)}
         self._medians, self._incomplete = median(covariates), np.isnan(covariates).any(axis=0)
@@ -89,6 +90,9 @@ class CrossFitted:
         return np.hstack([numbers, *dummies, missing[:, self._incomplete]])
 
     def _fitted(self, X: Any, responses: Array) -> list[Any]:
+        from sklearn.base import clone
+        from sklearn.utils import get_tags
+
         tags, seen = get_tags(self._regressor).target_tags, ~np.isnan(responses)
         if not tags.single_output or (tags.multi_output and self._width > 1 and seen.all()):
             whole = seen.all(axis=1)
@@ -116,5 +120,8 @@ def _folds(rows: Array) -> Computed:
 
 def _selects_columns(regressor: Any) -> bool:
     """Whether it has a step that encodes the user's columns itself."""
+    from sklearn.compose import ColumnTransformer
+    from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
+
     encoders = ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
     return any(isinstance(part, encoders) for part in regressor.get_params().values())

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-lazy from scipy.special import softmax
 
 from .. import options as check
 from .._core.arguments import name_of
@@ -215,6 +214,8 @@ class CombinedStatistic(Statistic):
         return np.logaddexp.reduce(self._log_evidence(keys, 1)).clip(0)
 
     def contributions(self, points: Array) -> dict[str, Array]:
+        from scipy.special import softmax
+
         logs = self._log_evidence([scorer.score(points[:, None]).key for scorer in self.scorers], 1)
         fractions = softmax(np.nan_to_num(logs), axis=0)
         return {part.name: row for part, row in zip(self.parts, fractions, strict=True)}

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-lazy from threadpoolctl import ThreadpoolController
-
 _blas_lock = threading.Lock()
 _blas_limits: list[Any] = []
 
@@ -34,4 +32,6 @@ def one_blas_thread(wanted: bool = True) -> Iterator[None]:
 
 @cache
 def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController().select(user_api="blas")

@@ -5,8 +5,6 @@ import threading
 import time
 from typing import Any
 
-lazy from tqdm.auto import tqdm
-
 from .chunks import in_worker
 
 #: Shorter work gets no bar unless the user asks for one.
@@ -43,6 +41,8 @@ class Bar:
             self.bar.close()
 
     def advance(self, count: int) -> None:
+        from tqdm.auto import tqdm
+
         self.done += count
         if self.bar is not None:
             self.bar.update(count)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-lazy from scipy.stats import qmc
 
 from .. import options
 from .._core.reference import Reference
@@ -20,6 +19,8 @@ class Box:
 
     def spread(self, count: int, rng: np.random.Generator) -> Computed:
         """Points that cover it evenly."""
+        from scipy.stats import qmc
+
         on_line = len(self.low) == 1
         unit = _midpoints(count) if on_line else qmc.Sobol(len(self.low), rng=rng).random(count)
         return self.low + unit * (self.high - self.low)

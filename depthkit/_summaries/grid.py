@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy.ndimage import laplace, maximum_filter, minimum_filter, morphological_gradient
 
 from .._core.scorer import Scorer
 from .._runtime.types import Array, Computed
@@ -39,6 +38,8 @@ def refined(
     `measure` takes (q, d) node numbers. A `known` value that the nearest node belies shows a part
     that is too small for the stride. If `most` measurements run out, curved places go first.
     """
+    from scipy.ndimage import maximum_filter, minimum_filter
+
     values, measured = np.zeros(shape), np.zeros(shape, dtype=bool)
     inside = ((known.places >= 0) & (known.places <= np.subtract(shape, 1))).all(axis=1)
     places, known_bands = known.places[inside], np.searchsorted(cuts, known.values[inside], "right")
@@ -75,5 +76,7 @@ def _interpolated(values: Array, coarse: list[Array], fine: list[Array]) -> Arra
 
 def _bending(values: Array) -> Computed:
     """The curvature over the slope: how far interpolation may move a contour."""
+    from scipy.ndimage import laplace, maximum_filter, morphological_gradient
+
     slope = morphological_gradient(values, 3)
     return maximum_filter(np.abs(laplace(values)), 3) / np.where(slope > 0, slope, np.inf)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy.ndimage import label
 
 from .._core.depth import Depth
 from .._runtime.types import Array, Computed
@@ -158,6 +157,8 @@ def _boundary(test: _Test, inside: Array, outside: Array, bisections: int) -> Ar
 
 def _on_grid(test: _Test, box: Box, seeds: Array, effort: _Effort) -> tuple[list[Array], float]:
     """Find where the boundary cuts each grid line. The lengths inside them give the volume."""
+    from scipy.ndimage import label
+
     dimension, side = len(box.low), effort.side
     step = (box.high - box.low) / side
     known = Known((seeds - box.low) / step - 0.5, np.ones(len(seeds)))

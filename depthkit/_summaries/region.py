@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-lazy from scipy.stats import qmc
 
 from .. import options as check
 from .._core.calibration.coverage import Coverage
@@ -199,6 +198,8 @@ class Region:
     @cached_property
     def _inside(self) -> Computed:
         """Evenly spread points of the region. In many dimensions only its rows are found."""
+        from scipy.stats import qmc
+
         ends = np.concatenate(self._shape().parts)
         cube = qmc.Sobol(ends.shape[1], rng=0).random(_POINTS_OF_A_VOLUME)
         points = ends.min(axis=0) + cube * np.ptp(ends, axis=0)

@@ -97,8 +97,8 @@ class Basis:
         Where each block starts, and the last ends.
     linear, logarithmic : arrays
         The places of those two features of each number. They are the same unless it is skewed.
-    indicators, columns, levels : arrays
-        The places of the indicators, the column of each, and its code. NaN is all other levels.
+    indicators, levels : arrays
+        The places of the indicators, and the code of each. NaN is all other levels.
 
     Examples
     --------

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-lazy from scipy.spatial.distance import cdist
 
 from .. import options
 from .._runtime.chunks import blocks
@@ -54,6 +53,8 @@ class SciPyMetric(Metric):
         return np.maximum(distances, 0, out=distances)
 
     def _cdist(self, points: Array, rows: Array) -> Array:
+        from scipy.spatial.distance import cdist
+
         if self.name in _OF_BITS:
             points, rows = points != 0, rows != 0
         distances: Array = cdist(points, rows, self.name, **self.parameters)

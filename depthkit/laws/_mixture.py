@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-lazy from scipy.optimize.elementwise import find_root
-lazy from scipy.special import ndtr, ndtri
 
 from .. import options
 from .._runtime.types import Array, Computed
@@ -106,6 +104,9 @@ class NormalMixture:
 
     def ppf(self, shares: Any) -> Computed:
         """Return the quantiles, if d = 1."""
+        from scipy.optimize.elementwise import find_root
+        from scipy.special import ndtri
+
         shares = np.asarray(shares, dtype=float)
         spreads = self.factors[:, 0, 0]
         each = self.means[:, 0] + spreads * ndtri(shares)[..., None]
@@ -123,11 +124,15 @@ class NormalMixture:
 
     def tails(self, directions: Array, heights: Array) -> tuple[Array, Array]:
         """Return the probabilities below and above (K, ...) heights along (K, d) directions."""
+        from scipy.special import ndtr
+
         means, spreads = self.along(np.expand_dims(directions, [*range(1, heights.ndim)]))
         standard = (heights[..., None] - means) / spreads
         return ndtr(standard) @ self.weights, ndtr(-standard) @ self.weights
 
     def _tail(self, values: Any, sign: int) -> Computed:
+        from scipy.special import ndtr
+
         if self.dimension > 1:
             raise ValueError("cdf, sf and ppf are for a univariate mixture.")
         parts = zip(self.weights, self.means[:, 0], sign * self.factors[:, 0, 0], strict=True)

@@ -5,8 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import zeta
-lazy from scipy.stats import rv_discrete
 
 from .._runtime.types import Array, Computed
 
@@ -22,6 +20,8 @@ def with_bounded_sums(frozen: Any) -> Any:
     >>> round(float(with_bounded_sums(scipy.stats.zipf(1.1)).sf(1e15)), 4)
     0.0299
     """
+    from scipy.stats import rv_discrete
+
     family = getattr(frozen, "dist", None)
     if not isinstance(family, rv_discrete) or type(family)._cdf is not rv_discrete._cdf:
         return frozen
@@ -35,6 +35,8 @@ def with_bounded_sums(frozen: Any) -> Any:
 
 
 def _zipf_sf(values: Array, exponent: Array) -> Computed:
+    from scipy.special import zeta
+
     return zeta(exponent, np.floor(values) + 1) / zeta(exponent)
 
 

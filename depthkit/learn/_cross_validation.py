@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-lazy from sklearn.utils.multiclass import check_classification_targets
 
 from .. import options as check
 from .._core.arguments import seed_of
@@ -118,6 +117,8 @@ def _by_class(
     X: Any, y: Any, n: int, statistic: StatisticLike, options: Mapping[str, Any]
 ) -> tuple[Kind, list[Array]]:
     """The sample, and the numbers of each class's rows."""
+    from sklearn.utils.multiclass import check_classification_targets
+
     n = check.count("n", n)
     kind = read_kind(X, options.get("metric"), takes_objects(statistic), "X")
     labels = np.asarray(read_classes(y, X))

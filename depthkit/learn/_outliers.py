@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 lazy import pandas
-lazy from statsmodels.stats.multitest import multipletests, multitest_alias
 
 from .. import options as check
 from .._core.calibration.ranking import Ranking, threshold_at
@@ -174,6 +173,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Computed:
         """Return −1 for outliers and 1 for the rest."""
+        from statsmodels.stats.multitest import multipletests
+
         if self.alpha is None:
             return np.where(self.decision_function(X) < 0, -1, 1)
         pvalues = self.pvalues(X)
@@ -344,6 +345,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     def _checked_fraction(self, size: int) -> float | None:
         """Check the parameters, and return `contamination` if it is a number that counts."""
+        from statsmodels.stats.multitest import multitest_alias
+
         if self.alpha is not None:
             check.number("alpha", self.alpha, above=0, most=0.5)
         elif self.fdr:

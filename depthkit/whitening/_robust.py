@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-lazy from scipy.special import fdtri
 
 from .._runtime.blas import one_blas_thread
 from .._runtime.chunks import blocks, checkpoint
@@ -91,6 +90,8 @@ def core(standard: Array, fraction: float, ridge: float) -> Computed:
 
 def _farthest_normal(fitted: int, rank: int, count: int) -> float:
     """The Mahalanobis distance, from a fit to some rows, that few of `count` new ones pass."""
+    from scipy.special import fdtri
+
     spare = max(fitted - rank, 2)
     return math.sqrt(rank * fitted / spare * fdtri(max(rank, 1), spare, 1 - 0.1 / count))
 

@@ -175,7 +175,9 @@ def run_with_reticulate(code, folder):
     # The R inside this process has set variables that are its own.
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("R_", "LD_LIBRARY_PATH"))}
     environment = clean | {"RETICULATE_PYTHON": sys.executable}
-    subprocess.run([rscript, "page.R"], cwd=folder, env=environment, check=True)
+    home = subprocess.check_output([rscript, "-e", "cat(R.home())"], env=clean, text=True)
+    command = [sys.executable, Path(__file__).with_name("embedded.py"), home, "page.R"]
+    subprocess.run(command, cwd=folder, env=environment, check=True)
 
 
 def test_missing_values_through_reticulate(tmp_path):

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy.special import betaincc
 
 from ... import options as check
 from ..._runtime.types import Array
@@ -36,6 +35,8 @@ class Coverage(NamedTuple):
 
     def rank(self, count: int) -> int:
         """Which of so many held-out rows to cut at, from 1 for the most outlying (Wilks)."""
+        from scipy.special import betaincc
+
         if self.confidence is None:
             return count + 1 - check.share_of(self.fraction, count + 1)
         ranks = np.arange(1, count + 1)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-lazy from scipy.stats import rankdata
 
 from ..._core.depth import Depth
 from ..._core.registry import statistics
@@ -124,6 +123,8 @@ def _quick_built_ins(rows: Array) -> Iterator[str]:
 
 
 def _rank_correlation(first: Array, second: Array) -> float:
+    from scipy.stats import rankdata
+
     a, b = (rankdata(values) - (len(values) + 1) / 2 for values in (first, second))
     return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1))
 

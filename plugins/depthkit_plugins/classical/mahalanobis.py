@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-lazy from scipy.special import chdtr, chdtri
 
 import depthkit as dk
 from depthkit import Array, Computed, options
@@ -120,6 +119,8 @@ class Mahalanobis(BuiltIn):
 
 def _mcd(reference: dk.Reference) -> tuple[Array, float]:
     """The rows that the reweighted estimate keeps, and a factor for their covariance."""
+    from scipy.special import chdtri
+
     rounding, rng = reference.rounding, reference.rng("starts")
     rows = reference.rows[reference.bulk]
     whitening = Whitening(rows, rounding)
@@ -143,4 +144,6 @@ def _mcd(reference: dk.Reference) -> tuple[Array, float]:
 
 def _consistency(count: int, fraction: float, rank: int) -> float:
     """What makes up for keeping only the central rows of a normal sample."""
+    from scipy.special import chdtr, chdtri
+
     return float((1 - 1 / count) * fraction / chdtr(rank + 2, chdtri(rank, 1 - fraction)))

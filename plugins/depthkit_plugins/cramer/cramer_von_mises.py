@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
-lazy from scipy.special import boxcox
 
 import depthkit as dk
 from depthkit import Array, Computed, options
@@ -45,6 +44,8 @@ class _Makhoukhi:
         self.whole = 1 / (self.power * (self.power + 1))
 
     def __call__(self, u: Array, v: Array) -> tuple[Array, Array]:
+        from scipy.special import boxcox
+
         lower = u**self.power / self.power
         return lower, lower - 1 / self.power - boxcox(u, self.power - 1)
 

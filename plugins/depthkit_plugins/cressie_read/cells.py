@@ -1,8 +1,6 @@
 """The probability of each point's cell, under a sample or a distribution."""
 
 import numpy as np
-lazy from scipy.special import ndtr, ndtri
-lazy from scipy.stats import qmc
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -51,6 +49,8 @@ class LawCells:
         return cells, (mixture.weights @ chances)[cells]
 
     def _normal(self, low: Array, high: Array, covariance: Array) -> Computed:
+        from scipy.special import ndtr
+
         spreads = np.sqrt(covariance.diagonal())
         low, high = low / spreads, high / spreads
         if is_diagonal(covariance):
@@ -63,6 +63,9 @@ def _genz(low: Array, high: Array, correlation: Array, seed: int) -> Array:
 
     Every box gets the same quasi-random points. Older releases of SciPy cannot be seeded.
     """
+    from scipy.special import ndtr, ndtri
+    from scipy.stats import qmc
+
     factor, chances = np.linalg.cholesky(correlation), np.empty(len(low))
     places = qmc.Sobol(len(factor), rng=seed).random(_NODES).T
     for block in dk.blocks(len(low), places.size):

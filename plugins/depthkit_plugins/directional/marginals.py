@@ -8,7 +8,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import ndtr
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -53,6 +52,8 @@ def _normal_table() -> Array:
 
 def _derivatives(z: Array, count: int) -> Array:
     """Φ and its first derivatives, on a new last axis."""
+    from scipy.special import ndtr
+
     hermite = np.polynomial.hermite_e.hermevander(-z, count - 2)
     return np.column_stack(
         [ndtr(z), hermite * (np.exp(-z * z / 2) / math.sqrt(2 * math.pi))[:, None]]

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 lazy import rustworkx
-lazy from scipy.sparse import csr_array
-lazy from scipy.sparse.csgraph import minimum_spanning_tree
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -127,6 +125,9 @@ class SpanningTree(_GraphTest):
         return tree
 
     def _lightest(self, edges: _Edges, size: int) -> _Edges:
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import minimum_spanning_tree
+
         order = np.argsort(edges.low)
         tied = edges.low[order][1:] <= edges.high[order][:-1]
         if tied.any():

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-lazy from scipy.spatial import KDTree
 
 import depthkit as dk
 from depthkit import Array, Computed, options
@@ -56,6 +55,8 @@ class Neighbors(BuiltIn):
     def __init__(
         self, reference: dk.Reference, gamma: float | None = None, novelty: bool = False
     ) -> None:
+        from scipy.spatial import KDTree
+
         is_clean = options.flag("novelty", novelty)
         if gamma is None:
             gamma = min(1 / reference.total if is_clean else max(0.05, 2 / reference.total), 1.0)

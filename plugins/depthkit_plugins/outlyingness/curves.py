@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-lazy from scipy.special import log_ndtr
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -185,6 +184,8 @@ class CurveOutlyingness(Calibrated):
         return _Measures(self.reference.rows[kept if len(kept) else self.order], self.reference)
 
     def _surprise(self, measures: Array) -> Computed:
+        from scipy.special import log_ndtr
+
         largest, freedom = self._deviations(measures).max(axis=(0, 1)).clip(0, 1e150), self.freedom
         # Wallace's normal score for a t, which keeps far curves in order.
         normal = np.sqrt(freedom * np.log1p(largest**2 / freedom)) * (1 - 2 / (8 * freedom + 3))

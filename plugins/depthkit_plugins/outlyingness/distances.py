@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import chdtri, fdtri
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -150,6 +149,8 @@ def _nearest(squares: Array, count: int) -> Computed:
 
 def _concentrated(rows: Array, ridge: float) -> Computed:
     """Mark the rows within reach of the most concentrated half, as the reweighted MCD does."""
+    from scipy.special import chdtri, fdtri
+
     (size, width), squares = rows.shape, np.square(rows).sum(axis=1)
     for _ in range(_STEPS):
         kept = _nearest(squares, (size + width + 1) // 2)

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-lazy from scipy.special import chdtrc
 
 from depthkit import Array, Computed
 from depthkit.scale import Scale
@@ -57,6 +56,8 @@ def members_of(groups: Array) -> list[Array]:
 
 def _differ(columns: Array, members: list[Array]) -> Computed:
     """Whether the groups' means of each standardised column differ, by a χ² test."""
+    from scipy.special import chdtrc
+
     between = sum(len(group) * np.square(columns[group].mean(axis=0)) for group in members)
     return chdtrc(len(members) - 1, between) < _LEVEL
 

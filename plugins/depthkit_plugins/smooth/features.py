@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy.special import ndtr
 
 from depthkit import Array, Computed
 from depthkit.distances import Metric, squares
@@ -161,6 +160,8 @@ class Columns:
     @cached_property
     def _legendre(self) -> list[Array]:
         """Polynomials in each column's ranks, from degree 1 on, orthogonal also with ties."""
+        from scipy.special import ndtr
+
         found = [standardised(ndtr(self.normal), self.size)]
         for _ in range(_DEGREE - 1):
             found.append(residuals(found[-1] * found[0], found, self.size))

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import ndtr, ndtri
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -108,6 +107,8 @@ class FitStatistics:
 
 def _univariate(scores: Array) -> Iterator[Term]:
     """Anderson and Darling's distance, and the first four moments of the normal scores."""
+    from scipy.special import ndtr
+
     size, scores = scores.shape[1], scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
     tails = ndtr(-np.abs(scores))
     odd = np.arange(1, 2 * size, 2) / size
@@ -147,6 +148,8 @@ def _of_scipy(frozen: Any, values: Array, discrete: bool) -> Array:
 
 def _scores(values: Array, below: Array, mass: Array, above: Array, support: Any) -> Computed:
     """Equal values spread evenly over their probability."""
+    from scipy.special import ndtri
+
     if mass.any():
         below, above = rank_rule(below, above, mass, 0)
     else:

@@ -1,7 +1,6 @@
 """Ranks and moments of columns. Only the first `size` rows, by default all, define them."""
 
 import numpy as np
-lazy from scipy.special import ndtri
 
 from depthkit import Array, Computed
 
@@ -26,6 +25,8 @@ def mid_ranks(columns: Array, size: int | None = None, slack: Array | float = 0.
 
 def normal_scores(columns: Array, size: int | None = None) -> Computed:
     """Replace each column by the normal quantiles of its ranks."""
+    from scipy.special import ndtri
+
     return ndtri(mid_ranks(columns, size))
 
 

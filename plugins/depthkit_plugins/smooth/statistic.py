@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import log_ndtr
 
 import depthkit as dk
 from depthkit import Array, Computed, options
@@ -200,6 +199,8 @@ def _surprise(features: Features, size: int, shape: tuple[int, ...]) -> Computed
     Their squared distance gets the scaled χ² that has its mean and variance, after Satterthwaite,
     and the largest of several gets Bonferroni's bound.
     """
+    from scipy.special import log_ndtr
+
     own = features.of(slice(0, size, -(-size // _MOST_ROWS_FOR_MOMENTS)))
     centre, points = own.mean(axis=0), shape[1]
     own, means = own - centre, features.of(slice(size, None)).reshape(*shape, -1).mean(axis=1)

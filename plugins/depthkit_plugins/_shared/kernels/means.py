@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import logsumexp
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -209,6 +208,8 @@ class WeightedMeans(SampleMeans):
         return totals
 
     def _log_of_faint(self, points: Array, skip: Array | None) -> Computed:
+        from scipy.special import logsumexp
+
         fractions = self._copies / self.reference.total
         return logsumexp(-self.targets(points).clip(None, 1e308), 1, fractions)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import gammaincinv
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -113,6 +112,8 @@ class UserKernel(Kernel):
 
 def rule_of_thumb(reference: dk.Reference, metric: Metric, dimension: float) -> float:
     """Silverman's bandwidth, with the spread taken from the median distance between rows."""
+    from scipy.special import gammaincinv
+
     some = reference.repeated.rows
     if len(some) > 300:
         some = some[reference.rng("bandwidth").choice(len(some), 300, False)]

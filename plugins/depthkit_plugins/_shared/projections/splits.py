@@ -1,7 +1,6 @@
 """Many splits of the pooled rows into a pattern and the rest, seen along directions."""
 
 import numpy as np
-lazy from scipy.sparse import csr_array
 
 from depthkit import Array, Computed
 
@@ -12,6 +11,8 @@ class Splits:
     """(P, n) choices of rows. Each method takes the (K, N) counts of the rows below each row."""
 
     def __init__(self, splits: Array, total: int) -> None:
+        from scipy.sparse import csr_array
+
         self.count, self.size = splits.shape
         self.rest = total - self.size
         starts = np.arange(0, splits.size + 1, self.size)

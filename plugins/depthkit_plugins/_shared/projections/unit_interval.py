@@ -3,8 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-lazy from scipy.integrate import cumulative_simpson
-lazy from scipy.interpolate import CubicHermiteSpline
 
 from depthkit import Array, Computed
 
@@ -27,6 +25,8 @@ class RunningIntegral:
     """∫ f(t) dt from 0 to u, tabulated on the logit scale."""
 
     def __init__(self, logits: Array, totals: Array, slopes: Array) -> None:
+        from scipy.interpolate import CubicHermiteSpline
+
         self.total = float(totals[-1])
         self._spline = CubicHermiteSpline(logits, totals, slopes)
         turns = logits[1:][np.diff(np.sign(slopes)) != 0]
@@ -44,6 +44,8 @@ def running_integral(integrand: Callable[[Array, Array], Array]) -> RunningInteg
     >>> running_integral(lambda u, v: 2 * u)(np.array(0.5), np.array(0.5)).round(12)
     np.float64(0.25)
     """
+    from scipy.integrate import cumulative_simpson
+
     logits, step = np.linspace(-_REACH, _REACH, 2 * _PANELS + 1, retstep=True)
     u = 1 / (1 + np.exp(-logits))
     slopes = integrand(u, u[::-1]) * u * u[::-1]

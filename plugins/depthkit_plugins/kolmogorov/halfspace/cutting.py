@@ -1,7 +1,6 @@
 """Tukey regions above the plane, by cutting a polytope until each of its corners is deep enough."""
 
 import numpy as np
-lazy from scipy.spatial import KDTree
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -48,6 +47,8 @@ class Cutter:
 
         With `rough` the cutting stops once it hardly narrows the polytope, which most cuts do not.
         """
+        from scipy.spatial import KDTree
+
         offsets, deep = self._offsets(self.normals, count), np.empty((0, self.rank))
         gauges = np.random.default_rng(1).standard_normal((self.rank, 50))
         width = np.inf

@@ -1,9 +1,6 @@
 """The intersection of many halfspaces, which may be flat or empty."""
 
 import numpy as np
-lazy from scipy.linalg import null_space
-lazy from scipy.optimize import linprog
-lazy from scipy.spatial import HalfspaceIntersection
 
 from depthkit import Array, Computed
 
@@ -21,6 +18,9 @@ def intersect(normals: Array, offsets: Array, rounding: float) -> Computed:
     array([[1., 0.],
            [1., 2.]])
     """
+    from scipy.linalg import null_space
+    from scipy.spatial import HalfspaceIntersection
+
     slack, dimension = max(rounding, _RESOLUTION), normals.shape[1]
     if dimension == 1:
         low, high = -offsets[normals[:, 0] < 0].min(), offsets[normals[:, 0] > 0].min()
@@ -49,6 +49,8 @@ def intersect(normals: Array, offsets: Array, rounding: float) -> Computed:
 
 def _largest_ball(normals: Array, offsets: Array) -> tuple[Array, float, Array]:
     """Its centre, its radius and the constraints that bound it. They are added as needed."""
+    from scipy.optimize import linprog
+
     dimension = normals.shape[1]
     active = np.arange(0, len(normals), -(-len(normals) // 200))
     tolerances = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}

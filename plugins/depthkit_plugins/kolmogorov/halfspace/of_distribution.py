@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-lazy from scipy.special import log_ndtr, ndtr
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -45,6 +44,8 @@ class HalfspaceOfMixture(OneMinusFraction):
         )
 
     def score(self, patterns: Array) -> dk.Score:
+        from scipy.special import log_ndtr, ndtr
+
         white = ((patterns - self.centre) @ self.matrix).clip(-1e100, 1e100)
         if len(self.white.weights) == 1 and patterns.shape[1] == 1:
             distance = np.linalg.norm(white[:, 0], axis=1)
@@ -70,6 +71,8 @@ class HalfspaceOfMixture(OneMinusFraction):
 
     def _log_closeness(self, white: Array, directions: Array) -> Computed:
         """ln(1 − the one-sided distance) for each pattern and each of its (D, d) directions."""
+        from scipy.special import log_ndtr
+
         size = white.shape[1]
         heights = np.sort(directions @ white.transpose(0, 2, 1), axis=-1)
         means, spreads = (part[:, :, None] for part in self.white.along(directions))

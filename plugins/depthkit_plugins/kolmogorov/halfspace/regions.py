@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
-lazy from scipy.spatial import KDTree
 
 import depthkit as dk
 from depthkit import Array, Computed
@@ -127,6 +126,8 @@ class TukeyRegions:
 
     def lifted(self, corners: Array) -> Computed:
         """Go back to the user's columns. A corner at a row is that row to the last bit."""
+        from scipy.spatial import KDTree
+
         distances, nearest = KDTree(self.points).query(corners)
         offsets = np.where(
             distances[:, None] > max(self.rounding, 1e-11), corners - self.points[nearest], 0

@@ -6,7 +6,6 @@ The count is the least weight whose removal leaves the point outside the hull of
 import math
 
 import numpy as np
-lazy from scipy.optimize import nnls
 
 import depthkit as dk
 from depthkit import Array
@@ -51,6 +50,8 @@ def removal_seconds(size: int, rank: int, removed: int) -> float:
 
 def _simplex(rays: Array, errors: Array, rows: Array) -> Array | None:
     """Some of these rows whose hull holds the origin to within rounding, if any do."""
+    from scipy.optimize import nnls
+
     if not len(rows):
         return None
     lifted, target = np.ones((rays.shape[1] + 1, len(rows))), np.zeros(rays.shape[1] + 1)
