@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ._runtime.chunks import blocks
+from ._runtime.chunks import blocks, equally_incomplete
 from ._runtime.types import Array, Computed
 from .scale import Standardiser
 from .whitening import ridged, scatter
@@ -59,16 +59,16 @@ class Completion:
 
     def _regressed(self, residuals: Array, missing: Array) -> Array:
         """The residuals to expect in the missing cells, given the others."""
-        expected, counts = np.zeros(missing.shape), missing.sum(axis=1)
+        expected = np.zeros(missing.shape)
         if self.precision is None:
             return expected
         pulls = residuals @ self.precision
-        for count in np.unique(counts[counts > 0]):
-            alike = np.flatnonzero(counts == count)
-            for rows in (alike[block, None] for block in blocks(len(alike), count * count, 2**20)):
-                cells = np.nonzero(missing[rows[:, 0]])[1].reshape(-1, count)
-                inner = self.precision[cells[:, :, None], cells[:, None]]
-                expected[rows, cells] = -np.linalg.solve(inner, pulls[rows, cells, None])[..., 0]
+        for rows, cells in equally_incomplete(missing):
+            places, inner = (
+                (rows[:, None], cells),
+                self.precision[cells[:, :, None], cells[:, None]],
+            )
+            expected[places] = -np.linalg.solve(inner, pulls[places][..., None])[..., 0]
         return expected
 
     def _standardised(self, points: Array) -> Computed:

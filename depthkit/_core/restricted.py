@@ -21,10 +21,11 @@ class Restricted(Exchangeable):
     [[0, 1, 0, 1], [0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 1, 0]]
     """
 
-    #: Whether it yields groupings of the clusters themselves, for a statistic that takes those.
-    by_units = False
-
-    def __init__(self, strata: Array | None, clusters: Array | None) -> None:
+    def __init__(
+        self, strata: Array | None, clusters: Array | None, by_units: bool = False
+    ) -> None:
+        #: Whether it yields groupings of the clusters themselves, for a statistic that takes those.
+        self.by_units = by_units
         self.strata, self.clusters = (
             None if each is None else np.unique(each, return_inverse=True)[1]
             for each in (strata, clusters)
@@ -36,9 +37,8 @@ class Restricted(Exchangeable):
         self.blocks = 0 * self.firsts if self.strata is None else self.strata[self.firsts]
 
     def among(self, rows: Array) -> Restricted:
-        other = Restricted(*(None if x is None else x[rows] for x in (self.strata, self.clusters)))
-        other.by_units = self.by_units
-        return other
+        strata, clusters = (None if x is None else x[rows] for x in (self.strata, self.clusters))
+        return Restricted(strata, clusters, self.by_units)
 
     def of_units(self, groupings: Groupings) -> Groupings:
         is_done = self.by_units or self.clusters is None

@@ -15,11 +15,11 @@ from ..conditional import ConditionalModel, Design
 _LEVEL = 0.05
 
 
-def scheme_of(groups: Groups) -> Exchangeable:
+def scheme_of(groups: Groups, by_units: bool) -> Exchangeable:
     """Return which of the rows may change places."""
     if groups.strata is None and groups.clusters is None:
         return Exchangeable(len(groups.numbers))
-    return Restricted(groups.strata, groups.clusters)
+    return Restricted(groups.strata, groups.clusters, by_units)
 
 
 def check_design(groups: Groups) -> None:
@@ -66,7 +66,7 @@ def adjusted(groups: Groups) -> Groups:
     """
     if (covariates := groups.covariates) is None:
         return groups
-    kind, is_level = groups.kind, are_levels(groups)
+    kind, is_level = groups.kind, covariates.schema.is_category
     if kind.grid is None and (
         (kind.categorical is not None and kind.is_category.any())
         or not (kind.has_vectors or kind.has_missing_values)
@@ -89,10 +89,10 @@ def adjusted(groups: Groups) -> Groups:
 
 def balanced(groups: Groups, rng: np.random.Generator) -> Groups:
     """If one group has larger clusters, keep only as many rows of each as the smallest has."""
-    from scipy.stats import kruskal
-
     if groups.clusters is None:
         return groups
+    from scipy.stats import kruskal
+
     _, firsts, clusters, sizes = np.unique_all(groups.clusters)
     by_group = [sizes[groups.numbers[firsts] == k] for k in range(len(groups.names))]
     if not np.ptp(sizes) or kruskal(*by_group).pvalue > _LEVEL:
@@ -100,12 +100,6 @@ def balanced(groups: Groups, rng: np.random.Generator) -> Groups:
     order = np.lexsort([rng.random(len(clusters)), clusters])
     kept = (sizes.cumsum() - sizes)[:, None] + np.arange(sizes.min())
     return groups.among(np.sort(order[kept.ravel()]))
-
-
-def are_levels(groups: Groups) -> Array:
-    """Mark the covariates that are categories."""
-    assert groups.covariates is not None
-    return np.array([column.type == "category" for column in groups.covariates.schema.used])
 
 
 def _varies_within(values: Array, labels: Array) -> bool:
@@ -116,7 +110,7 @@ def _varies_within(values: Array, labels: Array) -> bool:
 def _confounders(groups: Groups) -> list[str]:
     """A number in which no two groups overlap, or else all the covariates if they fix the group."""
     assert groups.covariates is not None
-    values, is_level = groups.covariates.values, are_levels(groups)
+    values, is_level = groups.covariates.values, groups.covariates.schema.is_category
     names, marks = groups.covariates.schema.used_names, _indicators(groups)
     for name, column in zip(np.array(names, object)[~is_level], values.T[~is_level], strict=True):
         ends = np.sort(

@@ -10,13 +10,13 @@ lazy import pandas
 from .._core.calibration.evidence import stepped_down
 from .._core.reference import Reference
 from .._core.resampling import Exchangeable
-from .._core.restricted import Restricted
 from .._input.curve_kind import CurveKind
 from .._input.kind import Kind
 from .._input.samples import Groups
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, paced
 from ..grid import quantiles
+from ..groups import members_of
 from .design import scheme_of
 from .shifts import shift
 
@@ -82,8 +82,12 @@ class Differences:
 
     @cached_property
     def _members(self) -> list[Array]:
-        numbers = self._given.numbers
-        return np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[:-1])
+        return members_of(self._given.numbers)
+
+    @cached_property
+    def _is_category(self) -> Array:
+        kind = self._tested.kind
+        return kind.is_category if _has_columns(kind) else np.zeros(self._values.shape[1], bool)
 
     @cached_property
     def _values(self) -> Array:
@@ -100,13 +104,8 @@ class Differences:
     @one_job
     def _tests(self) -> tuple[Array, Array]:
         """Each column's adjusted p-value, and its effect."""
-        numbers, scheme, width = (
-            self._tested.numbers,
-            scheme_of(self._tested),
-            self._values.shape[1],
-        )
-        if isinstance(scheme, Restricted):
-            scheme.by_units = True
+        numbers, width = self._tested.numbers, self._values.shape[1]
+        scheme = scheme_of(self._tested, by_units=True)
         spare, effects = len(self._tested.names) - 1, np.zeros(width)
         evidence: list[Any] = [-np.inf] * width
         for start in paced(range(0, width, _COLUMNS_AT_ONCE)):
@@ -136,7 +135,7 @@ class Differences:
     def _features(self, column: int, scheme: Exchangeable) -> Iterator[_Features]:
         values, kind = self._values[:, column], self._tested.kind
         missing = np.isnan(values)
-        if _has_columns(kind) and kind.is_category[column]:
+        if self._is_category[column]:
             # The levels are numbered from the commonest on.
             marks = np.minimum(values, _MOST_LEVELS)[:, None] == range(_MOST_LEVELS + 1)
             marks = marks[:, marks.any(axis=0)]

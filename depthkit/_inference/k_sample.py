@@ -149,9 +149,7 @@ def _test(
     if not takes_clusters:
         groups = balanced(groups, np.random.default_rng(settings["rng"]))
     reference = Reference(groups.kind, **settings)
-    reference.scheme = scheme = scheme_of(groups)
-    if isinstance(scheme, Restricted):
-        scheme.by_units = takes_clusters
+    reference.scheme = scheme = scheme_of(groups, by_units=takes_clusters)
 
     def prepare(rows: Reference, numbers: Array) -> TermsOf:
         return group_terms(Scorer(statistic, rows, own), numbers)

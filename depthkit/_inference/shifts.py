@@ -6,7 +6,6 @@ lazy import pandas
 from .._input.samples import Groups
 from .._runtime.types import Array
 from ..conditional import Design
-from .design import are_levels
 
 _TAIL = 0.025
 _MOST_HALVINGS = 200
@@ -21,7 +20,7 @@ def shift(values: Array, groups: Groups) -> tuple[float, float, float]:
     if second.all() or not second.any():
         return np.nan, np.nan, np.nan
     if groups.covariates is not None:
-        features = Design(groups.covariates.values[seen], are_levels(groups))
+        features = Design(groups.covariates.values[seen], groups.covariates.schema.is_category)
         table = np.column_stack([values, second, features(groups.covariates.values[seen])])
         return _by_regression(table, strata, clusters)
     if groups.clusters is not None:
@@ -36,7 +35,7 @@ def _by_ranks(values: Array, second: Array, strata: Array) -> tuple[float, float
     from scipy.special import ndtri
 
     m, n = (np.bincount(strata, marks) for marks in (~second, second))
-    total, deviation = (m * n / (m + n + 1)).sum(), np.sqrt((m * n / (m + n + 1)).sum() / 12)
+    total = (m * n / (m + n + 1)).sum()
     if not total:
         return np.nan, np.nan, np.nan
     # Complex numbers sort by stratum, and then by value.
@@ -46,18 +45,18 @@ def _by_ranks(values: Array, second: Array, strata: Array) -> tuple[float, float
     own = later.real.astype(int)
     lower, upper = first.imag.copy(), later.imag.copy()
     ends, weights = m.cumsum().astype(int)[own], 1 / (m + n + 1)[own]
+    span = np.ptp(values)
 
     def least_with(weight: float) -> float:
         """The least difference with so much weight at it or below."""
-        low, high = -np.ptp(values) * (1 + 1e-9) - 1e-300, np.ptp(values)
+        low, high = -span * (1 + 1e-9) - 1e-300, span
         if not 0 < weight <= total:
             return float(np.sign(weight - total / 2) * np.inf)
         for _ in range(_MOST_HALVINGS):
             middle = low / 2 + high / 2
-            is_plain = len(m) == 1  # Real numbers are quicker.
             places = (
                 lower.searchsorted(upper - middle)
-                if is_plain
+                if len(m) == 1  # Real numbers are quicker.
                 else first.searchsorted(later - 1j * middle)
             )
             if (ends - places) @ weights >= weight:
@@ -66,11 +65,11 @@ def _by_ranks(values: Array, second: Array, strata: Array) -> tuple[float, float
             else:
                 inside = places > ends - m[own]
                 low = max((upper[inside] - lower[places[inside] - 1]).min(initial=high), middle)
-            if high - low <= 1e-13 * np.ptp(values):
+            if high - low <= 1e-13 * span:
                 break
         return float(high)
 
-    reach = weights.max() / 2 - ndtri(_TAIL) * deviation
+    reach = weights.max() / 2 - ndtri(_TAIL) * np.sqrt(total / 12)
     middle = (least_with(total / 2 * (1 - 1e-12)) + least_with(total / 2 * (1 + 1e-12))) / 2
     return middle, least_with(total / 2 - reach + 1e-12 * total), least_with(total / 2 + reach)
 

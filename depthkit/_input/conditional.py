@@ -60,7 +60,7 @@ class Conditional(Kind):
             schema._replace(used=[schema.used[k] for k in places])
             for places in (given, self._responses)
         )
-        self._is_level = np.array([each.type == "category" for each in self.of_covariates.used])
+        self._is_level = self.of_covariates.is_category
         self._check(table.values, "reference", table.labels)
 
     @classmethod

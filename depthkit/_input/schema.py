@@ -44,6 +44,10 @@ class Schema(NamedTuple):
     def has_only_numbers(self) -> bool:
         return all(column.type == "number" for column in self.used)
 
+    @property
+    def is_category(self) -> Array:
+        return np.array([column.type == "category" for column in self.used])
+
     def cells(self, data: Any, name: str) -> tuple[list[Any], Any, tuple[int, ...] | None]:
         """Return a Series for each used column, the rows' labels, and the shape of an array."""
         is_row = is_series(data) and len(self.used) > 1

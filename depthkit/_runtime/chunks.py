@@ -2,14 +2,15 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .types import Array
 from .waits import notice_wait
 
 _CACHE_FLOATS = 2**16
 
-T = TypeVar("T")
 Task = Callable[[Array], Array]
 
 _worker = threading.local()
@@ -58,6 +59,15 @@ def blocks(count: int, width: int, floats: int = _CACHE_FLOATS) -> Iterator[slic
     for start in range(0, count, step):
         checkpoint()
         yield slice(start, min(start + step, count))
+
+
+def equally_incomplete(missing: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield blocks of rows that lack as many cells, and the (rows, count) columns of those."""
+    counts = missing.sum(axis=1)
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for rows in (alike[block] for block in blocks(len(alike), count * count, 2**20)):
+            yield rows, np.nonzero(missing[rows])[1].reshape(-1, count)
 
 
 def as_worker[T](task: Callable[[Any], T], chunk: Any, stop: threading.Event | None = None) -> T:

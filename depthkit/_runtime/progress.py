@@ -41,12 +41,12 @@ class Bar:
             self.bar.close()
 
     def advance(self, count: int) -> None:
-        from tqdm.auto import tqdm
-
         self.done += count
         if self.bar is not None:
             self.bar.update(count)
         elif self._is_wanted():
+            from tqdm.auto import tqdm
+
             self.bar = tqdm(total=self.total, initial=self.done, desc=self.name, unit="")
 
     def _is_wanted(self) -> bool:

@@ -7,16 +7,12 @@ import traceback
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 #: Seconds of waiting that are announced.
 LONG_WAIT = 30.0
 # The first steps of a loop also load and warm things, so its pace is measured only after this long.
 _SECONDS_TO_JUDGE = 1.0
 _FEWER = "Fewer rows or queries take less time."
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class _Job(threading.local):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._runtime.chunks import blocks
+from .._runtime.chunks import equally_incomplete
 from .._runtime.types import Array, Computed
 from . import _sweep
 
@@ -103,15 +103,11 @@ class Normal:
     def _conditionals(self, points: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Yield rows that lack as many cells, those cells, their means and their covariances."""
         missing = np.isnan(points)
-        counts = missing.sum(axis=1)
-        for count in np.unique(counts[counts > 0]):
-            alike = np.flatnonzero(counts == count)
-            for rows in (alike[block] for block in blocks(len(alike), count * count, 2**20)):
-                cells = np.nonzero(missing[rows])[1].reshape(-1, count)
-                pulls = np.where(missing[rows], 0, points[rows] - self.mean) @ self.precision
-                inverses = np.linalg.inv(self.precision[cells[:, :, None], cells[:, None]])
-                shifts = inverses @ np.take_along_axis(pulls, cells, 1)[..., None]
-                yield rows[:, None], cells, self.mean[cells] - shifts[..., 0], inverses
+        for rows, cells in equally_incomplete(missing):
+            pulls = np.where(missing[rows], 0, points[rows] - self.mean) @ self.precision
+            inverses = np.linalg.inv(self.precision[cells[:, :, None], cells[:, None]])
+            shifts = inverses @ np.take_along_axis(pulls, cells, 1)[..., None]
+            yield rows[:, None], cells, self.mean[cells] - shifts[..., 0], inverses
 
 
 class _Independent(Normal):

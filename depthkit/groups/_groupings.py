@@ -13,6 +13,15 @@ _ROWS_AT_ONCE = 2048
 _FLOATS_AT_ONCE = 2**22
 
 
+def members_of(groups: Array) -> list[Array]:
+    """Return the numbers of each group's rows, for labels from 0 to k − 1.
+
+    >>> members_of(np.array([1, 0, 1]))
+    [array([1]), array([0, 2])]
+    """
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
 class Groupings:
     """P ways to deal N rows into k groups, whose sizes are the same each time.
 

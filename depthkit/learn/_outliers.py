@@ -173,13 +173,13 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Computed:
         """Return −1 for outliers and 1 for the rest."""
-        from statsmodels.stats.multitest import multipletests
-
         if self.alpha is None:
             return np.where(self.decision_function(X) < 0, -1, 1)
         pvalues = self.pvalues(X)
         if not self.fdr:
             return np.where(pvalues <= self.alpha, -1, 1)
+        from statsmodels.stats.multitest import multipletests
+
         method = self.fdr if isinstance(self.fdr, str) else "fdr_bh"
         flagged, size = multipletests(pvalues, self.alpha, method)[0], len(self.scores_)
         if len(pvalues) == size and (self._scores.training.find(self._read(X)) >= 0).all():
@@ -345,13 +345,13 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     def _checked_fraction(self, size: int) -> float | None:
         """Check the parameters, and return `contamination` if it is a number that counts."""
-        from statsmodels.stats.multitest import multitest_alias
-
         if self.alpha is not None:
             check.number("alpha", self.alpha, above=0, most=0.5)
         elif self.fdr:
             raise ValueError("fdr needs alpha, the rate of false discoveries to allow.")
         if isinstance(self.fdr, str):
+            from statsmodels.stats.multitest import multitest_alias
+
             check.choice("fdr", self.fdr, multitest_alias)
         if self.max_samples is not None:
             check.count("max_samples", self.max_samples, least=10, most=10**9)

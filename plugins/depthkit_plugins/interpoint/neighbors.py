@@ -55,8 +55,6 @@ class Neighbors(BuiltIn):
     def __init__(
         self, reference: dk.Reference, gamma: float | None = None, novelty: bool = False
     ) -> None:
-        from scipy.spatial import KDTree
-
         is_clean = options.flag("novelty", novelty)
         if gamma is None:
             gamma = min(1 / reference.total if is_clean else max(0.05, 2 / reference.total), 1.0)
@@ -72,6 +70,8 @@ class Neighbors(BuiltIn):
         elif isinstance(self.metric, Euclidean) and reference.dimension == 1:
             self.ordered = np.sort(reference.rows[:, 0])
         elif isinstance(self.metric, Euclidean) and 4 * self._tree_seconds() < self._scan_seconds():
+            from scipy.spatial import KDTree
+
             self.tree = KDTree(reference.rows / self.metric.unit, balanced_tree=False)
 
     def bounds(self, size: int) -> tuple[float, float]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from depthkit import Array, Computed
+from depthkit.groups import members_of
 from depthkit.scale import Scale
 
 from .features import Columns, Features
@@ -47,11 +48,6 @@ def aligned(
     scaled_too = _differ(standardised(np.square(spread.normal)), members) & ~discrete
     shape = Columns(np.where(shifted | scaled_too, scaled, pooled.normal))
     return [*spread.spread(), *shape.shape(), *pooled.heaps(), *Columns(ranked).dependence()]
-
-
-def members_of(groups: Array) -> list[Array]:
-    """Return the numbers of each group's rows."""
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
 
 
 def _differ(columns: Array, members: list[Array]) -> Computed:

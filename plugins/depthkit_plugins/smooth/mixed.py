@@ -6,10 +6,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from depthkit import Array, Computed
+from depthkit.groups import members_of
 from depthkit.imputation import imputed
 from depthkit.scale import Scale, median
 
-from .alignment import aligned, members_of
+from .alignment import aligned
 from .features import LEAST_IN_A_HEAP, Columns, Features, of_columns
 from .ranks import NEGLIGIBLE, normal_scores, standardised
 
