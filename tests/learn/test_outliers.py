@@ -334,3 +334,12 @@ def test_data_that_mostly_tie_raise_few_alarms(rng, draw):
         assert flagged[0]
         rates.append(flagged[1:].mean())
     assert np.mean(rates) < 0.03
+
+
+def test_units_and_origins_change_no_flag(rng):
+    rows = rng.standard_t(3, (200, 3))
+    plain, moved = (
+        DepthOutlierDetector().fit(x).scores_ for x in (rows, rows * [1e-9, -1, 1e9] + [0, 50, 0])
+    )
+    np.testing.assert_allclose(moved, plain, rtol=0.05)
+    assert_array_equal(moved < -1, plain < -1)
