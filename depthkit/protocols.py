@@ -84,6 +84,25 @@ class GroupTerms(Protocol):
         """
 
 
+class RowTerm(NamedTuple):
+    """A term of a test that compares the groups' means of some features."""
+
+    part: str
+    #: (m, F) values for the reference's rows.
+    values: Array
+    weight: float = 1.0
+    #: Whether the largest of their squared differences counts, rather than the sum.
+    largest: bool = False
+
+
+@runtime_checkable
+class RowTerms(Protocol):
+    """Its test compares means of features, so `change_points` can try every split at once."""
+
+    def row_terms(self, groups: Array | None) -> list[RowTerm]:
+        """Return the terms. Given `groups`, they serve only to name the part that differs."""
+
+
 @runtime_checkable
 class FitTerms(Protocol):
     """The same in a test of fit."""

@@ -4,8 +4,7 @@ import numpy as np
 
 from .._core.resampling import Exchangeable
 from .._core.restricted import Restricted
-from .._input.kind import Kind
-from .._input.reader import read_kind
+from .._input.reader import with_rows
 from .._input.samples import Groups
 from .._input.schema import listed
 from .._runtime.types import Array, Computed
@@ -56,6 +55,8 @@ def description(groups: Groups, paired: bool) -> str:
         sets = "pairs" if len(groups.names) == 2 else "matched sets"
         parts.append(f"{count:,} {sets}" if paired else f"within {count:,} strata")
     given = f", given {listed(groups.covariates.schema.used_names)}" if groups.covariates else ""
+    if groups.times is not None:
+        parts.insert(0, "rows in time order" + "," * bool(parts))
     return " ".join(parts or ["independent rows"]) + given
 
 
@@ -80,11 +81,12 @@ def adjusted(groups: Groups) -> Groups:
             x for x in (*np.nan_to_num(covariates.values, nan=-1).T, groups.strata) if x is not None
         ]
         strata = np.unique(np.transpose(keys), return_inverse=True, axis=0)[1]
-        check_design(stratified := groups._replace(strata=strata, covariates=None))
+        stratified = groups._replace(strata=strata, covariates=None)
+        if len(groups.names) > 1:
+            check_design(stratified)
         return stratified
     residuals = ConditionalModel(covariates.values, is_level, kind.rows, kind.steps).left_out
-    other: Kind = kind.like(kind.decode(residuals)) if kind.grid else read_kind(residuals)
-    return groups._replace(kind=other, covariates=None)
+    return groups._replace(kind=with_rows(kind, residuals), covariates=None)
 
 
 def balanced(groups: Groups, rng: np.random.Generator) -> Groups:

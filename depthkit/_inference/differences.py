@@ -10,6 +10,7 @@ lazy import pandas
 from .._core.calibration.evidence import stepped_down
 from .._core.reference import Reference
 from .._core.resampling import Exchangeable
+from .._input.conditional import Conditional
 from .._input.curve_kind import CurveKind
 from .._input.kind import Kind
 from .._input.samples import Groups
@@ -48,29 +49,39 @@ class Differences:
     def __init__(self, given: Groups, tested: Groups, reference: Reference, resamples: int) -> None:
         self._given, self._tested, self._resamples = given, tested, resamples
         self._reference = reference
+        self._sized: Differences = self
+        self._inflation: Array | float = 1.0
+
+    def size_by(self, other: Differences, inflation: Array) -> None:
+        """Take the effects from rows as they came, and widen each column's interval by a factor."""
+        self._sized, self._inflation = other, inflation
 
     @cached_property
     def effect(self) -> float | None:
         """The mean of the columns' effects."""
-        return float(self._tests[1].mean()) if self._values.size else None
+        return float(self._sized._tests[1].mean()) if self._values.size else None
 
     @cached_property
     def columns(self) -> Any:
         """A frame with a line for each column, if there are any."""
         kind, groups = self._given.kind, self._given
-        if not _has_columns(kind):
+        if not has_columns(kind):
             return None
-        table: dict[str, Any] = dict(zip(("pvalue", "effect"), self._tests, strict=True))
+        table: dict[str, Any] = {"pvalue": self._tests[0], "effect": self._sized._tests[1]}
         rows, is_level = kind.rows, kind.is_category
         if len(groups.names) == 2:
             each = zip(paced(rows.T), is_level, strict=True)
             found = [[np.nan] * 3 if level else shift(values, groups) for values, level in each]
-            table |= zip(("shift", "low", "high"), np.transpose(found), strict=True)
+            middle, *ends = np.transpose(found)
+            if self._sized is not self:
+                with np.errstate(invalid="ignore"):
+                    ends = [middle + (end - middle) * self._inflation for end in ends]
+            table |= {"shift": middle, "low": ends[0], "high": ends[1]}
         for name, own in zip(groups.names, self._members, strict=True):
             table[f"typical {name}"] = _typical(rows[own], kind)
         for name, own in zip(groups.names, self._members, strict=True):
             table[f"missing {name}"] = np.isnan(rows[own]).mean(axis=0)
-        return pandas.DataFrame(table, _index_of(kind))
+        return pandas.DataFrame(table, column_names(kind))
 
     @cached_property
     def quartiles(self) -> Any:
@@ -87,13 +98,13 @@ class Differences:
     @cached_property
     def _is_category(self) -> Array:
         kind = self._tested.kind
-        return kind.is_category if _has_columns(kind) else np.zeros(self._values.shape[1], bool)
+        return kind.is_category if has_columns(kind) else np.zeros(self._values.shape[1], bool)
 
     @cached_property
     def _values(self) -> Array:
         """The columns, or else the distances to a few of the rows."""
         rows = self._tested.kind.rows
-        if _has_columns(self._tested.kind):
+        if has_columns(self._tested.kind):
             return rows
         if not self._reference.has_metric:
             return np.empty((len(rows), 0))
@@ -150,7 +161,8 @@ class Differences:
             yield _Features(column, _MINOR_WEIGHT, missing[:, None] * 1.0)
 
 
-def _has_columns(kind: Kind) -> bool:
+def has_columns(kind: Kind) -> bool:
+    """Whether the rows are more than objects or distances."""
     return kind.has_vectors or kind.categorical is not None
 
 
@@ -191,7 +203,8 @@ def _typical(rows: Array, kind: Kind) -> Any:
     return np.array(cells, dtype=object)
 
 
-def _index_of(kind: Kind) -> Any:
+def column_names(kind: Kind) -> Any:
+    """Return the index of the columns, or of the times of curves."""
     if isinstance(kind, CurveKind):
         curves = kind.curves
         times = pandas.Index(curves.names or curves._times(), name="time")
@@ -199,6 +212,7 @@ def _index_of(kind: Kind) -> Any:
             return times
         channels = curves.channels or range(kind.grid.channels)
         return pandas.MultiIndex.from_product([times, channels], names=["time", "channel"])
-    schema, width = kind.table.schema, kind.rows.shape[1]
-    names: list[Hashable] = schema.used_names if schema else kind.columns or [*range(width)]
+    schema = kind.of_responses if isinstance(kind, Conditional) else kind.table.schema
+    names: list[Hashable] = schema.used_names if schema else kind.columns or []
+    names = names if len(names) == kind.rows.shape[1] else [*range(kind.rows.shape[1])]
     return pandas.Index(names, name="column", tupleize_cols=False)

@@ -24,6 +24,7 @@ from .checks import MOST_RESAMPLES, options_of_a_test, warn_if_constant
 from .design import adjusted, balanced, check_design, description, scheme_of
 from .differences import Differences
 from .result import TestResult
+from .serial import conditioned, times_in
 
 _MOST_GROUPS_IN_PAIRS = 50
 # A pair that few resamples match is tested again with so many for each pair, so that Holm's rule
@@ -39,6 +40,7 @@ def k_sample_test(
     strata: Any = None,
     cluster: Any = None,
     given: Any = None,
+    serial: bool | None = None,
     pairs: bool = False,
     columns: Any = None,
     statistic: Any = "auto",
@@ -50,8 +52,8 @@ def k_sample_test(
 ) -> TestResult:
     """Test whether two or more samples come from one distribution, by permuting their rows.
 
-    Unless `paired`, `strata` or `cluster` says otherwise, the rows must be independent. The test is
-    then exact, for groups of any sizes.
+    Unless `paired`, `strata`, `cluster` or `serial` says otherwise, the rows must be independent.
+    The test is then exact, for groups of any sizes.
 
     Parameters
     ----------
@@ -69,6 +71,11 @@ def k_sample_test(
         exact if their sizes are unrelated to the group.
     given : column names, or a table with a row for each; optional
         Covariates. The groups' standardised residuals are compared, which is approximate.
+    serial : bool, optional
+        Whether the rows are in time order, so that each may depend on those before it. Their
+        errors of prediction are then compared, which is approximate. By default they are if the
+        index is rising dates, each group is one unbroken stretch of it, and there are no pairs,
+        strata or clusters.
     pairs : bool, default False
         Whether to test each two groups too, for the result's `pairs`.
     columns : list, optional
@@ -76,7 +83,7 @@ def k_sample_test(
     statistic : "auto", any statistic, or a list of them to combine
         "auto" is "smooth", which combines rank tests of location, spread, shape and dependence. It
         ignores the columns' units, and resists heavy tails. With a `metric` it ranks the distances.
-    resamples : int
+    resamples : int, default 999
         The number of random regroupings. If there are no more than that, it takes them all.
     rng, n_jobs, progress
         As for `Depth`.
@@ -91,6 +98,7 @@ def k_sample_test(
     See Also
     --------
     depthkit.plot.differences : Draws the result's `columns`.
+    change_points : Finds when a series changed, if that is not known in advance.
 
     References
     ----------
@@ -108,6 +116,7 @@ def k_sample_test(
     paired, pairs = check.flag("paired", paired), check.flag("pairs", pairs)
     design = {"paired": paired, "strata": strata, "cluster": cluster, "given": given}
     groups = pool(samples, by, options.get("metric"), takes_objects(statistic), columns, design)
+    groups = groups._replace(times=times_in(groups, samples, serial))
     if pairs and len(groups.names) > _MOST_GROUPS_IN_PAIRS:
         raise ValueError(
             f"pairs=True takes at most {_MOST_GROUPS_IN_PAIRS} groups, not {len(groups.names):,}."
@@ -144,7 +153,9 @@ def _test(
     is_main: bool = False,
 ) -> tuple[Conclusion, Differences, int]:
     """The last is the number of rows that were used."""
-    tested = groups = adjusted(given)
+    residuals = adjusted(given)
+    tested, inflation = conditioned(residuals, settings["rng"])
+    groups = tested
     takes_clusters = getattr(statistics().resolve(statistic)[1], "takes_clusters", False)
     if not takes_clusters:
         groups = balanced(groups, np.random.default_rng(settings["rng"]))
@@ -160,7 +171,10 @@ def _test(
     conclusion = conclude(terms, reference.about_origin().tie_tolerance)
     if is_main and isinstance(scheme, Restricted) and len(terms[0].values) <= resamples:
         _warn_if_too_few(conclusion, "strata" if scheme.clusters is None else "clusters")
-    return conclusion, Differences(given, tested, reference, resamples), reference.size
+    differences = Differences(given, tested, reference, resamples)
+    if inflation is not None:
+        differences.size_by(Differences(given, residuals, reference, resamples), inflation)
+    return conclusion, differences, reference.size
 
 
 def _warn_if_too_few(conclusion: Conclusion, units: str) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._runtime.adapter import to_pandas
 from .._runtime.checks import is_missing
+from .._runtime.types import Array
 from .conditional import Conditional
 from .containers import is_frame, opened, row_labels
 from .curve_kind import CurveKind
@@ -55,6 +56,15 @@ def read_conditional(
     if isinstance(data, Kind) or kind_of(data, metric) is not Kind:
         raise ValueError("given= is for a plain table: not curves, objects, distances or a Kind.")
     return Conditional.of(data, given, regressor, columns, name, **reading)
+
+
+def with_rows(kind: Kind, rows: Array) -> Kind:
+    """Return a sample of other encoded rows, such as residuals, that statistics see alike."""
+    if kind.grid:
+        return kind.like(kind.decode(rows))
+    if kind.categorical is None:
+        return read_kind(rows)
+    return kind.like(kind.table._replace(values=rows, labels=None))
 
 
 def _table_of(data: Any, metric: Any, name: str) -> Kind:

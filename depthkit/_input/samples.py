@@ -31,14 +31,18 @@ class Groups(NamedTuple):
     strata: Array | None = None
     clusters: Array | None = None
     covariates: Table | None = None
+    #: Each row's place in time, if it may depend on the rows before it.
+    times: Array | None = None
 
     def among(self, rows: Array, kind: Kind | None = None) -> Groups:
         """Return those of some rows. Their `kind` may be known already."""
         present, numbers = np.unique(self.numbers[rows], return_inverse=True)
-        strata, clusters = (None if x is None else x[rows] for x in (self.strata, self.clusters))
+        every = self.strata, self.clusters, self.times
+        strata, clusters, times = (None if x is None else x[rows] for x in every)
         covariates = self.covariates and self.covariates.among(rows)
         kind = self.kind.among(rows) if kind is None else kind
-        return Groups(kind, numbers, [self.names[k] for k in present], strata, clusters, covariates)
+        names = [self.names[k] for k in present]
+        return Groups(kind, numbers, names, strata, clusters, covariates, times)
 
 
 def pool(
@@ -62,15 +66,7 @@ def pool(
         )
     if by is not None and len(samples) > 1:
         raise TypeError(f"by= splits one table into groups, but {len(samples)} were given.")
-    asked = {name: design.get(name) for name in ("strata", "cluster", "given")}
-    asked = {name: value for name, value in asked.items() if value is not None}
-    if any(_are_positions(value, samples[0]) for value in asked.values()):
-        samples = [pandas.DataFrame(sample) for sample in samples]
-    # One column may serve the design twice, so none is dropped until all are read.
-    found = {name: _beside(samples, value, name) for name, value in asked.items()}
-    dropped = [label for _, labels in found.values() for label in labels]
-    if dropped and columns is not None:
-        columns = [x for x in ([columns] if np.isscalar(columns) else columns) if x not in dropped]
+    samples, found, dropped, columns = _design(samples, design, columns)
     if by is None:
         kind, groups = _stacked([_without(x, dropped) for x in samples], metric, objects, columns)
         names: list[Hashable] = [f"sample {number + 1}" for number in range(len(samples))]
@@ -89,7 +85,7 @@ def pool(
             f"the limit is {MOST_GROUPS:,} groups. Is the label an identifier or a measurement?"
         )
     strata, clusters = (
-        _numbered(_keys(found[name][0], name), len(kind), name)[0] if name in found else None
+        _numbered(_keys(found[name], name), len(kind), name)[0] if name in found else None
         for name in ("strata", "cluster")
     )
     if design.get("paired"):
@@ -99,8 +95,34 @@ def pool(
                 "cluster. For one long table, pass strata= the column of the subjects."
             )
         strata = _pairs(samples, np.bincount(groups))
-    covariates = _covariates(found["given"][0], len(kind)) if "given" in found else None
+    covariates = _covariates(found["given"], len(kind)) if "given" in found else None
     return Groups(kind, groups, names, strata, clusters, covariates)
+
+
+def single(data: Any, metric: Any, objects: bool, columns: Any, given: Any) -> Groups:
+    """Read one sample and its covariates, as one group."""
+    samples, found, dropped, columns = _design([data], {"given": given}, columns)
+    kind = read_kind(
+        _without(samples[0], dropped), metric, objects, "X", columns, row_numbers=False
+    )
+    covariates = _covariates(found["given"], len(kind)) if found else None
+    return Groups(kind, np.zeros(len(kind), int), ["X"], covariates=covariates)
+
+
+def _design(
+    samples: Sequence[Any], design: Mapping[str, Any], columns: Any
+) -> tuple[Sequence[Any], dict[str, Any], list[Hashable], Any]:
+    """The samples, each argument's frame, the columns that those take up, and the other `columns`."""
+    asked = {name: design.get(name) for name in ("strata", "cluster", "given")}
+    asked = {name: value for name, value in asked.items() if value is not None}
+    if any(_are_positions(value, samples[0]) for value in asked.values()):
+        samples = [pandas.DataFrame(sample) for sample in samples]
+    # One column may serve the design twice, so none is dropped until all are read.
+    found = {name: _beside(samples, value, name) for name, value in asked.items()}
+    dropped = [label for _, labels in found.values() for label in labels]
+    if dropped and columns is not None:
+        columns = [x for x in ([columns] if np.isscalar(columns) else columns) if x not in dropped]
+    return samples, {name: frame for name, (frame, _) in found.items()}, dropped, columns
 
 
 def _are_positions(value: Any, data: Any) -> bool:

@@ -68,7 +68,9 @@ class Scales:
 
     def slopes(self, values: Array, log: Array | bool = False) -> Computed:
         """Return the derivative of the standardised values."""
-        return np.where(log, 1 / np.hypot(values, self._unit) / self._log[1], 1 / self._linear[1])
+        with np.errstate(over="ignore"):
+            of_logs = 1 / np.hypot(values, self._unit) / self._log[1]
+        return np.where(log, of_logs, 1 / self._linear[1])
 
     def _logs(self, values: Array) -> Computed:
         with np.errstate(over="ignore"):

@@ -15,6 +15,7 @@ from ._fields import contours, scatter, surface
 from ._null import null
 from ._outliers import outliers
 from ._region import region
+from ._series import changes, monitor
 from ._study import study
 
 __all__ = [
@@ -22,12 +23,14 @@ __all__ = [
     "bag",
     "bagplot",
     "boxplot",
+    "changes",
     "contours",
     "control_chart",
     "curves",
     "dd_plot",
     "differences",
     "magnitude_shape",
+    "monitor",
     "null",
     "outliers",
     "region",

@@ -4,28 +4,25 @@ import math
 from typing import Any
 
 import numpy as np
-lazy import pandas
 
 from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
+from .._inference.differences import has_columns
 from .._inference.k_sample import k_sample_test
-from .._input.columns import column_of
-from .._input.containers import is_frame
+from .._inference.serial import SHORTEST, check_length, steady_autoregression
 from .._input.defaults import is_default
 from .._input.kind import Kind
-from .._input.schema import listed
-from .._input.tables import Table
-from .._input.times import read_times
-from .._runtime.adapter import to_pandas
+from .._input.reader import with_rows
+from .._input.time_axis import without_time
 from .._runtime.types import Array
-from .._runtime.waits import one_job, paced, warn
+from .._runtime.waits import one_job, paced
 from .._summaries.make_region import with_pvalues
 from . import _canvas as canvas
+from ._time_axis import finish_axis, label_in_margin, name_of, time_axis
 
 # More rows of the reference would add time to each subgroup's test, but hardly any power.
 _MOST_ROWS = 2000
-_ROWS_FOR_A_TYPE = 1000
 
 
 @one_job
@@ -36,6 +33,7 @@ def control_chart(
     *,
     alpha: float = 0.005,
     size: int = 1,
+    serial: bool | None = None,
     ax: Any = None,
     **options: Any,
 ) -> Any:
@@ -50,12 +48,19 @@ def control_chart(
     statistic, **options
         As for `Depth`, with no η. By default rows get "spatial", or "neighbors" in a mixed table,
         and subgroups the test of `k_sample_test`. All ignore the columns' units.
-    alpha : float
+    alpha : float, default 0.005
         The limit: the chance of a false signal at each step.
-    size : int
+    size : int, default 1
         Chart each so many rows as one pattern, which also sees a change of spread. The last
         subgroup may be smaller.
+    serial : bool, optional
+        Whether each row may depend on those before it, as the reference shows. The errors of
+        prediction are then charted. By default they are for subgroups, and not for single rows.
     ax : Axes, optional
+
+    See Also
+    --------
+    depthkit.Monitor : Has a memory, and so sees a small lasting change far sooner.
 
     References
     ----------
@@ -68,7 +73,8 @@ def control_chart(
     ['2']
     """
     alpha, size = check.number("alpha", alpha, above=0, most=0.5), check.count("size", size)
-    (new, dates), reference = _dated(new, "new"), _dated(reference, "reference")[0]
+    new, dates, *_ = without_time(new, "new", options.get("given"), only_dates=True)
+    reference = without_time(reference, "reference", options.get("given"), only_dates=True).data
     model = with_pvalues(reference, statistic, "chart", alpha, options, patterns=size > 1)
     patterns, _, labels = model.reference.kind.points(new)
     if not len(patterns):
@@ -77,9 +83,12 @@ def control_chart(
     if size > 1 and model.reference.metric_options.get("metric") == "precomputed":
         raise ValueError("A subgroup needs the distances among its own rows, which new lacks.")
     rows = patterns[:, 0]
+    if _is_serial(model, size) if serial is None else check.flag("serial", serial):
+        model, rows, new = _conditioned(model, rows, new)
     # A subgroup stands where its last row does, as that is when it can signal.
     ends = np.minimum(np.arange(size, len(rows) + size, size), len(rows)) - 1
-    names, places = _axis(labels if dates is None else dates, ends)
+    labels = labels if dates is None else dates
+    names, places = time_axis(None if labels is None else labels[ends], len(ends))
     if size > 1 and is_default(statistic):
         pvalues = _tested(model, new, np.split(np.arange(len(rows)), range(size, len(rows), size)))
     else:
@@ -93,12 +102,13 @@ def control_chart(
     ax.scatter(places[signals], pvalues[signals], c=canvas.COLOURS[5], zorder=4, label=label)
     step = "row" if size == 1 else f"subgroup of {size} rows"
     ax.set(
-        yscale="log", ylim=(min(pvalues.min(), alpha) / 3, 1.3), ylabel=f"p-value of each {step}"
+        yscale="log", ylim=(min(pvalues.min(), alpha) / 1.5, 1.3), ylabel=f"p-value of each {step}"
     )
     ax.yaxis.set_major_formatter("{x:g}")
-    canvas.readable_ticks(ax, dated=places.dtype.kind == "M")
-    points = np.column_stack([ax.convert_xunits(places), pvalues])
-    canvas.name_points(ax, names, points, signals[: canvas.MOST_NAMES])
+    finish_axis(ax, names, places)
+    named = signals[: canvas.MOST_NAMES]
+    texts = [name_of(names, row) for row in named]
+    label_in_margin(ax, places[named], pvalues[named], texts, above=False)
     canvas.legend_above(ax)
     return ax
 
@@ -116,6 +126,26 @@ def _check_reach(model: Depth, size: int, alpha: float) -> None:
         )
 
 
+def _is_serial(model: Depth, size: int) -> bool:
+    reference = model.reference
+    has_past = not reference.law and reference.size >= SHORTEST and has_columns(reference.kind)
+    return size > 1 and has_past
+
+
+def _conditioned(model: Depth, rows: Array, new: Any) -> tuple[Depth, Array, Any]:
+    """The same three, with each row's error of prediction in its place."""
+    reference, given = model.reference, model._arguments._asdict()
+    if reference.law:
+        raise ValueError("serial=True needs a sample as the reference, which shows the dependence.")
+    check_length(reference.size, "reference")
+    past = steady_autoregression(kind := reference.kind, reference.seed)
+    if not past.is_dependent.any():
+        return model, rows, new
+    rows, options = past(rows, past.blank(reference.seed)), given.pop("options")
+    model = Depth(with_rows(kind, past.innovations), **given, **options)
+    return model, rows, with_rows(kind, rows).table
+
+
 def _tested(model: Depth, new: Any, groups: list[Array]) -> Array:
     """The default test's p-value for each subgroup. A lone row keeps that of its depth."""
     reference, given = model.reference, model._arguments
@@ -128,45 +158,9 @@ def _tested(model: Depth, new: Any, groups: list[Array]) -> Array:
     options |= reference.metric_options
     return np.array(
         [
-            k_sample_test(new[group], clean, **options).pvalue
+            k_sample_test(new[group], clean, serial=False, **options).pvalue
             if len(group) > 1
             else model._evaluate(rows[None, group])[0]
             for group in paced(groups)
         ]
     )
-
-
-def _dated(data: Any, name: str) -> tuple[Any, Any]:
-    """Take a frame's dates out of it, as they are no measurements. The first give the axis."""
-    if not is_frame(data) or isinstance(data, Table | Kind):
-        return data, None
-    frame = to_pandas(data, name)
-    columns = [column_of(frame.iloc[:_ROWS_FOR_A_TYPE, k], k) for k in range(frame.shape[1])]
-    is_date = np.array([column.type == "date" for column in columns])
-    if not is_date.any():
-        return data, None
-    if name == "new" and is_date.sum() > 1:
-        warn(f"Left out the dates {listed(frame.columns[is_date][1:])}. The first are the axis.")
-    cells = frame.iloc[:, is_date.argmax()]
-    is_text = isinstance(cells.dropna().iloc[0], str) if cells.count() else False
-    dates = read_times(cells, name).values if is_text else cells.to_numpy()
-    return frame.loc[:, ~is_date], dates
-
-
-def _is_date(value: object) -> bool:
-    return isinstance(value, np.datetime64) or hasattr(value, "toordinal")
-
-
-def _axis(labels: Any, ends: Array) -> tuple[Any, Array]:
-    """The name and the place of each step."""
-    if labels is None:
-        return None, np.arange(len(ends))
-    every = pandas.Index(labels)
-    labels = every[ends]
-    if (periods := isinstance(labels, pandas.PeriodIndex)) or _is_date(labels[0]):
-        if not every.is_monotonic_increasing:
-            raise ValueError("The dates of new do not rise. Sort its rows, and drop any with none.")
-        dates = labels.to_timestamp() if periods else pandas.DatetimeIndex(labels).tz_localize(None)
-        return labels if periods else dates, dates.to_numpy()
-    in_order = labels.dtype.kind in "iuf" and labels.is_monotonic_increasing
-    return labels, labels.to_numpy() if in_order else np.arange(len(ends))

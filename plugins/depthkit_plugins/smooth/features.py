@@ -7,6 +7,7 @@ groups, so that it is exact.
 import math
 from collections.abc import Callable
 from functools import cached_property
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from .weights import WEIGHTS
 
 # These bound the number of features, and so the time.
 _MOST_LANDMARKS, _MOST_AXES = 128, 20
+_OF_LANDMARKS, _LANDMARKS_IN_A_SCAN, _ROWS_AT_ONCE = ("crowding", "nearness"), 16, 4096
 # The fraction of the rows that are near a landmark.
 _NEAR_FRACTION = 0.1
 # So many of a column's lowest values, or of its highest, are its extremes. While they are a
@@ -61,6 +63,13 @@ class Features(NamedTuple):
     def of(self, rows: slice) -> Array:
         """Return the values of a range of rows."""
         return self.values(rows) if callable(self.values) else self.values[rows]
+
+    def thinned(self) -> Array:
+        """Return all the rows' values, for only a few of any landmarks. A scan must be quick."""
+        every = -(-self.width // _LANDMARKS_IN_A_SCAN) if self.term in _OF_LANDMARKS else 1
+        size = _ROWS_AT_ONCE
+        parts = takewhile(len, (self.of(slice(k, k + size)) for k in count(0, size)))
+        return np.concatenate([part[:, ::every] for part in parts])
 
     def score(self, groupings: Groupings) -> Computed:
         """Return the sum of squares between the groups."""
@@ -232,5 +241,5 @@ def _narrowed(values: Array) -> Array:
 
 
 def _landmarks(rows: Array) -> Computed:
-    count = min(len(rows), _MOST_LANDMARKS)
-    return rows[np.arange(count) * len(rows) // count]
+    number = min(len(rows), _MOST_LANDMARKS)
+    return rows[np.arange(number) * len(rows) // number]

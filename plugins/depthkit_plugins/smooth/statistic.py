@@ -11,7 +11,7 @@ import depthkit as dk
 from depthkit import Array, Computed, options
 from depthkit.groups import Groupings
 from depthkit.laws import Fits
-from depthkit.protocols import Term
+from depthkit.protocols import RowTerm, Term
 
 from .alignment import aligned
 from .features import Columns, Features, of_columns, of_distances
@@ -127,13 +127,21 @@ class Smooth(dk.Statistic):
 
         return terms_of
 
+    def row_terms(self, groups: Array | None) -> list[RowTerm]:
+        every, explain = self._features(self.reference.rows[:0])
+        if explain and groups is not None:
+            explaining = explain(groups, self.reference.rng("ties"))
+            replaced = {each.part for each in explaining}
+            every = [each for each in every if each.part not in replaced] + explaining
+        return self._weighted([RowTerm(e.part, e.thinned(), e.weight, e.largest) for e in every])
+
     def fit_terms(self, size: int, fitted: Collection[str]) -> Callable[[Fits], list[Term]]:
         if self.reference.metric_options:
             raise TypeError("Statistic 'smooth' takes no metric in a test of fit. 'energy' does.")
         terms_of = FitStatistics(self.reference, fitted)
         return lambda fits: self._weighted(terms_of(fits))
 
-    def _weighted(self, terms: list[Term]) -> list[Term]:
+    def _weighted[T: (Term, RowTerm)](self, terms: list[T]) -> list[T]:
         kept = [t._replace(weight=t.weight * f) for t in terms if (f := self.factors[str(t.part)])]
         if not kept:
             raise ValueError(f"parts leaves none of {sorted({str(t.part) for t in terms})}.")

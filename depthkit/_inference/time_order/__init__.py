@@ -1,0 +1,1 @@
+"""Rows in time order: the monitor, and change points."""
