@@ -15,7 +15,7 @@ from scipy import stats
 import depthkit as dk
 from depthkit._runtime.adapter import to_pandas
 from tests.input import test_adapter as adapter
-from tests.test_manual import ROOT, code_of
+from tests.test_manual import ROOT, code_of, run_page
 
 rng = np.random.default_rng(0)
 X, LINE = rng.standard_normal((40, 2)), rng.standard_normal(30)
@@ -155,15 +155,12 @@ def test_a_missing_part_gives_the_command_that_fixes_it(tmp_path, setup, message
     assert message in run.stderr.splitlines()[-1]
 
 
-def test_the_manuals_page(capsys):
-    exec(code_of(ROOT / "docs" / "validation.md"), {})
-    assert "lens depth and ddalpha" in capsys.readouterr().out
+def test_the_manuals_page():
+    assert run_page(ROOT / "docs" / "validation.md")["result"].agrees
 
 
 def test_the_story_of_a_new_depth():
-    names = {"__name__": "story"}
-    exec(code_of(ROOT / "docs" / "extending.md"), names)
-    report = names["report"]
+    report = run_page(ROOT / "docs" / "extending.md")["report"]
     assert (report.invariance, report.multimodal) == ("shift", False)
     assert report.breakdown > 0.25
 
