@@ -60,18 +60,49 @@ def depth(
 
     Parameters
     ----------
-    points : array or frame, (..., d), or Curves
-        When d = 1, (q,) is q points. A Dask array or frame gives a lazy result.
+    points : array or frame, (..., d), `Curves`, or any other `Kind`
+        The points to score. When d = 1, (q,) is q points. A Dask array or frame gives a lazy
+        result.
     reference : array or frame, (m, d), or a distribution; optional
-        By default the points themselves.
-    statistic, columns, given, regressor, sample_weight, eta, eta_options, rng, n_jobs, progress
-        As for `Depth`.
+        What the points are compared with. By default the points themselves.
+    statistic : str, function, Statistic subclass or list, optional
+        A name from `statistics`, a function of ``(pattern, reference)``, or a list to combine. By
+        default "halfspace"; for curves "modified_band"; and with a `metric` "energy".
+    columns : list, optional
+        The columns to use, by name, or by position in an array. By default all but text labels.
+    given : column name or list of them, optional
+        Covariates: numbers, categories or dates, which may be missing. The depth is then that of
+        the other columns' standardised residuals. By default there are none.
+    regressor : scikit-learn regressor, optional
+        Predicts the centres from the `given` columns, in place of the default robust additive
+        model. It is cloned and cross-fitted. A ``FrozenEstimator`` is used as it is, and so must
+        not have been fitted to these rows.
+    sample_weight : (m,) array or Series, optional
+        Frequency weights of the reference's rows, which need not be whole numbers. By default each
+        is 1. A statistic or η that cannot use weights raises an error.
+    eta : str, function or Eta subclass, optional
+        The transform from the statistic to the depth: a name from `etas`, such as "rank" or
+        "pvalue", or a decreasing function. By default the statistic's own.
+    eta_options : dict, optional
+        The options of `eta`, such as ``{"resamples": 99}``. By default there are none.
+    rng : int, Generator or None, default 0
+        Seeds every random direction, subset and draw. None gives different results on each call.
+    n_jobs : int, optional
+        The number of workers. By default every available core, or one for a Python function.
+    progress : bool, optional
+        Whether to show a progress bar. By default only for long work in a terminal or notebook.
     **options
-        The statistic's.
+        The statistic's options, such as `metric`, and `draws` for a distribution.
 
     Returns
     -------
     array of shape (...), a float for one point, or a Series for a frame
+
+    See Also
+    --------
+    Depth : Prepares a reference once, and also scores sets of points.
+    median : The deepest point.
+    depthkit.learn.DepthOutlierDetector : Decides which rows are outliers.
 
     Examples
     --------
@@ -119,31 +150,40 @@ class Depth:
     reference : array or frame, (m, d) or (m,), `Curves`, any other `Kind`, or a distribution
         A sample, a SciPy distribution or a `NormalMixture`. A statistic of distances also takes
         categories, dates and missing values.
-    statistic : str, function or Statistic subclass, or a list to combine; optional
-        A name from `statistics`, or a function of ``(pattern, reference)``. By default
-        "halfspace"; for curves "modified_band"; and with a `metric` "energy".
+    statistic : str, function, Statistic subclass or list, optional
+        A name from `statistics`, a function of ``(pattern, reference)``, or a list to combine. By
+        default "halfspace"; for curves "modified_band"; and with a `metric` "energy".
     columns : list, optional
-        The columns to use, by name, or by position in an array. By default all but labels.
-    given : list, optional
-        Columns that are covariates: numbers, categories or dates, which may be missing. The depth
-        is then that of the other columns' standardised residuals, by a robust additive model.
+        The columns to use, by name, or by position in an array. By default all but text labels.
+    given : column name or list of them, optional
+        Covariates: numbers, categories or dates, which may be missing. The depth is then that of
+        the other columns' standardised residuals. By default there are none.
     regressor : scikit-learn regressor, optional
-        It predicts the centres from the `given` columns. It is cloned and cross-fitted. A
-        ``FrozenEstimator`` is used as it is, and so must not have been fitted to these rows.
+        Predicts the centres from the `given` columns, in place of the default robust additive
+        model. It is cloned and cross-fitted. A ``FrozenEstimator`` is used as it is, and so must
+        not have been fitted to these rows.
     sample_weight : (m,) array or Series, optional
-        How many rows each stands for, which need not be a whole number. A statistic or η that
-        cannot honour weights refuses them.
+        Frequency weights of the reference's rows, which need not be whole numbers. By default each
+        is 1. A statistic or η that cannot use weights raises an error.
     eta : str, function or Eta subclass, optional
-        A name from `etas`, or a decreasing function. By default the statistic's own.
+        The transform from the statistic to the depth: a name from `etas`, such as "rank" or
+        "pvalue", or a decreasing function. By default the statistic's own.
     eta_options : dict, optional
-    rng : int, Generator or None
-        Seeds every direction, subset and draw. None asks for fresh ones.
+        The options of `eta`, such as ``{"resamples": 99}``. By default there are none.
+    rng : int, Generator or None, default 0
+        Seeds every random direction, subset and draw. None gives different results on each call.
     n_jobs : int, optional
-        By default every core that the process may use.
+        The number of workers. By default every available core, or one for a Python function.
     progress : bool, optional
-        By default a bar shows only on long work in a terminal or notebook.
+        Whether to show a progress bar. By default only for long work in a terminal or notebook.
     **options
-        The statistic's options, and `draws` for a distribution.
+        The statistic's options, such as `metric`, and `draws` for a distribution.
+
+    See Also
+    --------
+    depth : The same for one batch of points, in one call.
+    region : The set that holds a stated fraction of new points.
+    tune : Chooses a statistic's options.
 
     Examples
     --------
@@ -197,19 +237,59 @@ class Depth:
         self._exact = self._eta_for(self._scorer.statistic.sizes[0])[1].exact and self._scorer.exact
 
     def __call__(self, points: Any) -> Any:
-        """Return the depth of each point of a (..., d) array or a frame."""
+        """Return the depth of each point of a (..., d) array or a frame.
+
+        Parameters
+        ----------
+        points : array or frame, (..., d)
+            The points, with the same columns as the reference.
+
+        See Also
+        --------
+        pattern : The depth of a set of points as a whole.
+        """
         return self._points(points)
 
     def statistic(self, points: Any) -> Any:
-        """Return T, before η, for each point."""
+        """Return T, before η, for each point.
+
+        Parameters
+        ----------
+        points : array or frame, (..., d)
+            The points, with the same columns as the reference.
+
+        See Also
+        --------
+        pattern_statistic : The same for sets of points.
+        """
         return self._points(points, raw=True)
 
     def pattern(self, patterns: Any) -> Any:
-        """Return the depth of one (n, d) set of points, or of each of a list or array of them."""
+        """Return the depth of one (n, d) set of points, or of each of a list or array of them.
+
+        Parameters
+        ----------
+        patterns : (n, d) array or frame, (k, n, d) array, or a list of patterns
+            Those in a list may differ in size.
+
+        See Also
+        --------
+        pattern_statistic : The same before η.
+        """
         return labelled(self.reference.kind.map_patterns(self._evaluate, patterns))
 
     def pattern_statistic(self, patterns: Any) -> Any:
-        """Return T, before η, for each pattern."""
+        """Return T, before η, for each pattern.
+
+        Parameters
+        ----------
+        patterns : (n, d) array or frame, (k, n, d) array, or a list of patterns
+            Those in a list may differ in size.
+
+        See Also
+        --------
+        pattern : The same after η.
+        """
         return labelled(
             self.reference.kind.map_patterns(partial(self._evaluate, raw=True), patterns)
         )
@@ -218,7 +298,17 @@ class Depth:
     def explain(self, points: Any) -> Any:
         """Return a frame with each part's contribution to each point's T. A row sums to 1.
 
-        That takes a statistic with parts, such as one from `combined`.
+        The statistic must have parts, as one from `combined` has.
+
+        Parameters
+        ----------
+        points : array or frame, (q, d)
+            The points, with the same columns as the reference.
+
+        See Also
+        --------
+        combined : Makes a statistic with parts.
+        depthkit.learn.DepthOutlierDetector.explain : The contribution of each column.
         """
         if not (statistic := self.scorer.fast_path(Contributions)):
             raise ValueError(
@@ -239,16 +329,38 @@ class Depth:
         return labelled(depths, self.labels)
 
     def coordinates(self, points: Any) -> Array:
-        """Return points as a clean (q, d) array, with the columns in the reference's order."""
+        """Return points as a clean (q, d) array, with the columns in the reference's order.
+
+        Parameters
+        ----------
+        points : array or frame, (..., d)
+            The points, with the same columns as the reference.
+        """
         return self.reference.kind.points(points).patterns[:, 0]
 
     def scores(self, patterns: Array) -> Scores:
-        """Score a (k, n, d) array, with the keys that keep ties and far points in order."""
+        """Score a (k, n, d) array, with the keys that keep ties and far points in order.
+
+        Parameters
+        ----------
+        patterns : (k, n, d) array
+            k sets of n points each.
+
+        See Also
+        --------
+        eta : Turns the result into depths.
+        """
         return self.scorer.score(self.reference.kind.stack(patterns, "patterns").patterns)
 
     @one_job
     def eta(self, scores: Scores) -> Array:
-        """Turn what `scorer` gives into depths."""
+        """Turn what `scorer` gives into depths.
+
+        Parameters
+        ----------
+        scores : Scores
+            The result of `scores`, or of a method of `scorer`.
+        """
         if not len(scores.patterns):
             return np.empty(0)
         if self._arguments.eta is None or not self._etas[None][1].rescores:
@@ -280,7 +392,7 @@ class Depth:
 
     @property
     def exact(self) -> bool:
-        """False if directions, subsets or draws were sampled. It speaks of points, not patterns."""
+        """Whether the depths of points use no sampled directions, subsets or draws."""
         return self._exact
 
     @property

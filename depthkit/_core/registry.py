@@ -186,6 +186,13 @@ def _offers(plugin: object) -> list[tuple[Catalogue, str, Any]]:
 def statistics() -> Catalogue:
     """Return every registered statistic by name. Print it for a table.
 
+    See Also
+    --------
+    etas : The transforms.
+    register_statistic : Adds a statistic.
+
+    Examples
+    --------
     >>> import depthkit as dk
     >>> "halfspace" in dk.statistics()
     True
@@ -197,6 +204,13 @@ def statistics() -> Catalogue:
 def etas() -> Catalogue:
     """Return every registered η by name. Print it for a table.
 
+    See Also
+    --------
+    statistics : The statistics.
+    register_eta : Adds a transform.
+
+    Examples
+    --------
     >>> import depthkit as dk
     >>> "pvalue" in dk.etas()
     True
@@ -208,9 +222,26 @@ def etas() -> Catalogue:
 def register_statistic(name: str, *, vectorized: bool = False) -> Callable[[T], T]:
     """Give a name to a function of ``(pattern, reference, **options)`` or to a `Statistic`.
 
-    A module may register its own name again, but not another's. A `vectorized` function gets
-    (k, n, d) patterns at once, and returns k values.
+    Parameters
+    ----------
+    name : str
+        The name to pass as `statistic`. A module may register its own name again, but not a name
+        that another module has.
+    vectorized : bool, default False
+        Whether the function takes (k, n, d) patterns at once, and returns k values.
 
+    Returns
+    -------
+    decorator
+        It registers a function or a class.
+
+    See Also
+    --------
+    statistics : Lists the names.
+    depthkit.testing.check_statistic : Checks a statistic for mistakes.
+
+    Examples
+    --------
     >>> import depthkit as dk
     >>> @dk.register_statistic("off_median")
     ... def off_median(pattern, reference):
@@ -233,6 +264,24 @@ def register_statistic(name: str, *, vectorized: bool = False) -> Callable[[T], 
 def register_eta(name: str) -> Callable[[T], T]:
     """Give a name to a decreasing function of an array of T, or to an `Eta`.
 
+    Parameters
+    ----------
+    name : str
+        The name to pass as `eta`. A module may register its own name again, but not a name that
+        another module has.
+
+    Returns
+    -------
+    decorator
+        It registers a function or a class.
+
+    See Also
+    --------
+    etas : Lists the names.
+    Eta : The base class of transforms that depend on the reference.
+
+    Examples
+    --------
     >>> import depthkit as dk
     >>> @dk.register_eta("halving")
     ... def halving(t):

@@ -55,23 +55,28 @@ def goodness_of_fit(
     Parameters
     ----------
     data : array or frame, (n,) or (n, d)
-    distribution
+        The sample. Its rows must be independent.
+    distribution : distribution, family or function
         A frozen distribution; a SciPy family, continuous or discrete, such as
         ``scipy.stats.gamma``; ``scipy.stats.multivariate_normal``; or a function that takes a
         sample and returns a frozen distribution.
-    statistic : "auto", any statistic, or a list of them to combine
+    statistic : str, function, Statistic subclass or list, default "auto"
         "auto" is "smooth". It combines Anderson and Darling's distance, or Henze and Zirkler's for
         a multivariate normal, with tests of location, spread, skewness and tails.
     known : dict, optional
-        The parameters of a family that are not to be fitted, by SciPy's names. A discrete
-        family's `loc` is 0 unless it is given here.
+        The parameters of a family that are fixed, by SciPy's names. By default all are fitted,
+        except that a discrete family's `loc` is 0.
     step : float, or one for each column, optional
         The step to which the values were rounded, or 0 to take them as exact. By default it is
         found from the values that repeat, and may be uneven, as for significant digits.
-    resamples : int
-        The number of samples to draw.
-    rng, n_jobs, progress
-        As for `Depth`.
+    resamples : int, default 999
+        The number of samples to simulate. The p-value is at least 1/(resamples + 1).
+    rng : int, Generator or None, default 0
+        Seeds the simulated samples. None gives different results on each call.
+    n_jobs : int, optional
+        The number of workers. By default every available core, or one for a Python function.
+    progress : bool, optional
+        Whether to show a progress bar. By default only for long work in a terminal or notebook.
     **options
         The statistic's options, and `draws`. In a list, each gets those that it takes.
 
@@ -80,6 +85,11 @@ def goodness_of_fit(
     TestResult
         Its `fitted` is the distribution that was fitted to the data, and its `step` is the
         rounding step.
+
+    See Also
+    --------
+    k_sample_test : Compares samples with each other.
+    depthkit.plot.null : Draws the statistic among those of the simulated samples.
 
     References
     ----------

@@ -56,15 +56,28 @@ def rank_test(
 
     Parameters
     ----------
-    X, Y : arrays or frames, (m, d) and (n, d)
-    statistic, **options
-        As for `Depth`. By default "spatial", or with a `metric` or for a mixed table "energy".
+    X, Y : arrays or frames, (m, d) and (n, d), or Curves
+        The two samples. All their rows must be independent.
+    statistic : str, function, Statistic subclass or list, optional
+        The depth. By default "spatial", or with a `metric` or for a mixed table "energy".
     columns : list, optional
-        As for `k_sample_test`.
-    alternative : {"two-sided", "less", "greater"}
-        Which way Q may depart.
-    resamples : int
+        The columns to compare. By default all but text labels and row numbers.
+    alternative : {"two-sided", "less", "greater"}, default "two-sided"
+        "less" tests whether Y is shifted or more spread out, and "greater" whether it is more
+        concentrated.
+    resamples : int, default 999
         The number of random splits of the pooled rows.
+    **options
+        The statistic's options, and `rng` (default 0), `n_jobs` and `progress` as for `Depth`.
+
+    Returns
+    -------
+    RankTestResult
+        A named tuple of Q, as `statistic`, and its `pvalue`.
+
+    See Also
+    --------
+    k_sample_test : A general test of two or more groups, for any design.
 
     Examples
     --------

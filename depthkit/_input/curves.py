@@ -25,10 +25,10 @@ class Curves:
     Parameters
     ----------
     values : array, frame or xarray, (m, T), or (m, T, d) for d channels
-        NaN is a value that was not observed.
+        One curve in each row. NaN is a missing value.
     grid : (T,) numbers or dates, optional
-        By default a frame's columns or an xarray's coordinate, if they are numbers or dates, and
-        else 0, 1, 2 and so on. The values are put in its order.
+        The times. By default a frame's columns or an xarray's coordinate, if they are numbers or
+        dates, and else 0, 1, 2 and so on. The values are put in its order.
 
     Attributes
     ----------
@@ -40,6 +40,12 @@ class Curves:
         Their names.
     names : list or None
         The names of a frame's columns, if they are not times.
+
+    See Also
+    --------
+    Curves.from_long : Reads a table with one row for each observation.
+    integrated : Extends any depth to curves.
+    depthkit.plot.curves : Draws them, coloured by depth.
 
     Examples
     --------
@@ -108,9 +114,17 @@ class Curves:
         Parameters
         ----------
         frame : frame
-        id : column name, or a list of them that together name a curve
+            The observations, in any order.
+        id : column name, or a list of them
+            What identifies a curve, such as the subject.
         time : column name
-        value : column name, or a list of them for several channels
+            The time of each observation, as a number or a date.
+        value : column name, or a list of them
+            What was measured. A list gives one channel for each name.
+
+        See Also
+        --------
+        Curves : Reads a table with one row for each curve.
 
         Examples
         --------
@@ -150,7 +164,13 @@ class Curves:
 
     @classmethod
     def of_table(cls, table: Table) -> Curves:
-        """Return the curves that `table` describes."""
+        """Return the curves that `table` describes.
+
+        Parameters
+        ----------
+        table : Table
+            The result of the method `table`.
+        """
         curves = object.__new__(cls)
         vars(curves).update(
             table.times, values=np.asarray(table.values, float), labels=table.labels
@@ -204,7 +224,7 @@ class Curves:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of the values."""
+        """The shape of `values`."""
         return self.values.shape
 
     def __len__(self) -> int:

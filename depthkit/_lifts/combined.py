@@ -46,7 +46,7 @@ def combined(parts: Mapping[str, Any] | Sequence[Any], weights: Any = None) -> L
         Results call the parts by a dict's keys. In a list each has its own name, and one that has
         parts of its own, as "smooth" has, shows those in a test.
     weights : list or dict of positive numbers, optional
-        One for each part. By default they are equal.
+        The relative weight of each part. By default they are equal.
 
     Returns
     -------

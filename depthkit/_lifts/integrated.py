@@ -23,8 +23,8 @@ def integrated(statistic: StatisticLike, reduce: str = "mean") -> Lift:
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-        It sees the d channels at one time as a point.
-    reduce : {"mean", "min"}
+        The depth at each time. It gets the values of the d channels as one point.
+    reduce : {"mean", "min"}, default "mean"
         The mean is weighted by the grid's spacing. Both run over the times at which the curve and
         at least d + 1 others were observed.
 
@@ -32,6 +32,11 @@ def integrated(statistic: StatisticLike, reduce: str = "mean") -> Lift:
     -------
     statistic
         Its options are those of `statistic`.
+
+    See Also
+    --------
+    Curves : The data that it takes.
+    projected : Extends a univariate test to several columns.
 
     References
     ----------

@@ -29,14 +29,19 @@ def local(statistic: StatisticLike, beta: float = 0.3) -> Lift:
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-    beta : float
-        In (0, 1]. With 1 it is the statistic's own depth. There are at least d + 2 neighbours.
+        The depth to make local.
+    beta : float, default 0.3
+        The fraction of the rows that are neighbours, in (0, 1]. With 1 the result is the
+        statistic's own depth. There are at least d + 2 neighbours.
 
     Returns
     -------
     statistic
-        Its options are `beta`, which `tune` searches, and those of
-        `statistic`.
+        Its options are `beta` and those of `statistic`.
+
+    See Also
+    --------
+    tune : Chooses `beta` from the data.
 
     References
     ----------

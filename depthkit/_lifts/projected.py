@@ -27,14 +27,19 @@ def projected(test: Callable[..., Any], reduce: str = "max") -> Lift:
     test : function
         Takes the projected pattern and reference, and returns a number or a test result. If its
         second parameter is named `cdf`, that gets the projection's distribution function.
-    reduce : {"max", "mean"}
+    reduce : {"max", "mean"}, default "max"
         How T is combined over directions.
 
     Returns
     -------
     statistic
-        Its options are `directions` (a count, or an array with one in each row), `use`,
-        `vectorized`, and those of `test`.
+        Its options are `directions` (a count, by default 1,000, or an array with one in each row),
+        `use`, `vectorized`, and those of `test`.
+
+    See Also
+    --------
+    depthkit.r.statistic : Makes a statistic from an R test.
+    integrated : Extends a depth to curves.
 
     Examples
     --------

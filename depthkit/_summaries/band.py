@@ -28,12 +28,21 @@ class Band:
     Attributes
     ----------
     lower, upper : arrays with the shape of one curve
+        The edges of the band.
     grid : (T,) array
+        The times.
     coverage : float
+        The fraction of new curves that stay inside at every time.
     confidence : float or None
+        The probability that it holds at least that fraction, if one was requested.
     complete : bool
         Whether the coverage is that of complete curves. If too few of the sample's were complete,
         it is that of curves with as many missing values as those.
+
+    See Also
+    --------
+    region : Makes one from `Curves` and a `coverage`.
+    depthkit.plot.region : Draws it.
 
     Examples
     --------
@@ -53,7 +62,13 @@ class Band:
         self.grid, self.coverage, self.confidence = edges.grid, coverage, confidence
 
     def contains(self, curves: Any) -> Any:
-        """Return whether each curve is in it at all the band's times at which it was observed."""
+        """Return whether each curve is inside the band wherever it was observed.
+
+        Parameters
+        ----------
+        curves : Curves, array or frame
+            An array has one curve in each row, on the band's grid.
+        """
         patterns, shape, labels = self._reference.kind.points(curves)
         reference, values = self._reference, patterns[:, 0]
         slack = reference.rounding(reference.rows).max(axis=0)

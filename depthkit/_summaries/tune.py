@@ -36,8 +36,14 @@ class Tuning:
     options : dict
         The best candidate and the options that were fixed, ready for ``Depth(..., **options)``.
     score : float
+        The score of the best candidate.
     table : list of dict
         Each candidate with its "score". ``pandas.DataFrame(table)`` shows it.
+
+    See Also
+    --------
+    tune : Makes one.
+    depthkit.plot.tuning : Draws the scores.
 
     Examples
     --------
@@ -79,15 +85,27 @@ def tune(
 
     Parameters
     ----------
-    reference, statistic
-        As for `Depth`.
+    reference : array or frame, (m, d), or a distribution
+        The data for which to choose the options.
+    statistic : str, function or Statistic subclass
+        The depth to tune, such as "neighbors".
     box : (d, 2) array or distribution, optional
-        The weight ϖ: uniform between each column's (low, high), or the distribution's density.
-        By default the data's range, with a tenth more each way.
+        Where the correlation is measured: uniformly between each column's (low, high), or weighted
+        by the distribution's density. By default the data's range, with a tenth more each way.
     grid : dict, optional
-        The candidates for each option. By default the statistic's own.
+        A list of candidates for each option. By default the statistic's own.
     **options
-        Fixed options, and `rng`, `n_jobs` and `progress`.
+        Fixed options, and `rng` (default 0), `n_jobs` and `progress` as for `Depth`.
+
+    Returns
+    -------
+    Tuning
+        Its `options` are the best candidate.
+
+    See Also
+    --------
+    depthkit.plot.tuning : Draws the scores.
+    depthkit.learn.choose_options : Chooses options for classification instead.
 
     Examples
     --------

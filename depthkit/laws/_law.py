@@ -20,6 +20,17 @@ _MOST_ATOMS = 10**6
 def is_distribution(candidate: object) -> bool:
     """Whether this is one of SciPy's distributions, frozen or new-style, or acts like one.
 
+    Parameters
+    ----------
+    candidate : object
+        Any object.
+
+    See Also
+    --------
+    Law : One interface to such distributions.
+
+    Examples
+    --------
     >>> is_distribution([1, 2, 3])
     False
     """
@@ -29,16 +40,27 @@ def is_distribution(candidate: object) -> bool:
 class Law:
     """One interface to every kind of distribution. See `Reference.law`.
 
+    Parameters
+    ----------
+    source : distribution
+        A SciPy distribution, frozen or new-style, or a `NormalMixture`.
+
     Attributes
     ----------
     source : object
         The user's distribution.
     dimension : int
+        The number of columns.
     mixture : NormalMixture or None
         The same distribution, if it is a normal or a mixture of them.
     on_line : bool
         Whether `below`, `above` and `quantile` work.
     discrete : bool
+        Whether it is a discrete distribution.
+
+    See Also
+    --------
+    is_distribution : Whether an object can be a `source`.
 
     Examples
     --------

@@ -14,9 +14,15 @@ class NormalMixture:
     Parameters
     ----------
     weights : (K,) array
-        Non-negative, with a sum of 1.
+        The probabilities of the K components. They must sum to 1.
     means : (K, d) array, or (K,) if d = 1
-    covariances : (K, d, d) array, or (K,) variances that hold along every axis
+        The mean of each component.
+    covariances : (K, d, d) array, or (K,)
+        The covariance matrix of each component, or one variance that holds along every axis.
+
+    See Also
+    --------
+    depthkit.Depth : Takes a mixture as its reference.
 
     Examples
     --------
@@ -65,7 +71,15 @@ class NormalMixture:
         )
 
     def rvs(self, size: int = 1, random_state: Any = None) -> Array:
-        """Draw a (size, d) sample."""
+        """Draw a (size, d) sample.
+
+        Parameters
+        ----------
+        size : int, default 1
+            The number of rows.
+        random_state : int, Generator or None, default None
+            The seed. None gives a different sample on each call.
+        """
         rng = np.random.default_rng(random_state)
         component = rng.choice(len(self.weights), size, p=self.weights)
         sample = rng.standard_normal((size, self.dimension))

@@ -16,6 +16,17 @@ _EXACT_TERMS = 2**14
 def with_bounded_sums(frozen: Any) -> Any:
     """Return the distribution, or a copy whose `cdf`, `sf` and `ppf` take huge values.
 
+    Parameters
+    ----------
+    frozen : distribution
+        A frozen SciPy distribution.
+
+    See Also
+    --------
+    Law : One interface to every kind of distribution.
+
+    Examples
+    --------
     >>> import scipy.stats
     >>> round(float(with_bounded_sums(scipy.stats.zipf(1.1)).sf(1e15)), 4)
     0.0299

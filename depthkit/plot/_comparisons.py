@@ -29,14 +29,26 @@ def dd_plot(
     Parameters
     ----------
     X : array or frame, (m, d)
+        The rows to draw.
     y : (m,) labels
-    statistic : statistic, or a fitted estimator of `depthkit.learn`
-        By default that of `depth`. A `DDClassifier` adds its separator.
+        The class of each row.
+    statistic : statistic, or a fitted estimator of `depthkit.learn`; optional
+        By default that of `depthkit.depth`. A `DDClassifier` adds its separator.
     classes : pair of labels, optional
-        Needed if there are more than two.
+        The two classes to show. It is needed only if there are more than two.
     ax : Axes, optional
+        Where to draw. By default a new figure.
     **options
         The statistic's options.
+
+    Returns
+    -------
+    Axes
+
+    See Also
+    --------
+    depthkit.learn.DDClassifier : Fits a boundary in this plot.
+    scale_curve : Compares the spreads of samples.
 
     Examples
     --------
@@ -91,8 +103,30 @@ def scale_curve(
 ) -> Any:
     """Draw the volume of the depth region that holds each fraction of the rows.
 
-    Call it again with the same `ax` and a `label` to compare the spreads of samples. Above the
-    plane the axis is spaced by the d-th root, as a volume grows with the d-th power of a spread.
+    Call it again with the same `ax` and a `label` to compare the spreads of samples. For d > 2
+    the axis is spaced by the d-th root, as a volume grows with the d-th power of a spread.
+
+    Parameters
+    ----------
+    X : array or frame, (m, d), or Depth
+        The sample.
+    statistic : str, function or Statistic subclass, optional
+        The depth that defines the regions. By default "halfspace".
+    label : str, optional
+        The name of the curve in the legend. By default it has none.
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+    **options
+        The statistic's options.
+
+    Returns
+    -------
+    Axes
+
+    See Also
+    --------
+    depthkit.region : One such region.
+    dd_plot : Compares two samples by their depths.
 
     Examples
     --------
@@ -135,6 +169,21 @@ def tuning(result: Tuning, *, ax: Any = None) -> Any:
 
     With several options it is a profile along the first, at the best values of the others.
     Triplet weights are drawn on their triangle.
+
+    Parameters
+    ----------
+    result : Tuning
+        The result of the search.
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes
+
+    See Also
+    --------
+    depthkit.tune, depthkit.learn.choose_options
 
     Examples
     --------

@@ -33,12 +33,24 @@ def curves(
     Parameters
     ----------
     X : Curves, array, frame or Depth
-        A frame's columns are its grid, if they are numbers or dates. So is the option `times`.
-    statistic, **options
-        As for `Depth`. By default the rows are taken for curves, with "modified_band".
-    name : int
+        One curve in each row. A frame's columns are the times, if they are numbers or dates.
+    statistic : str, function or Statistic subclass, optional
+        The depth. By default "modified_band".
+    name : int, default 0
         How many of the least deep curves to label.
     ax : Axes, or one for each channel; optional
+        Where to draw. By default a new figure.
+    **options
+        The statistic's options, and `times` for the grid of an array.
+
+    Returns
+    -------
+    Axes, or one for each channel
+
+    See Also
+    --------
+    boxplot : A summary of many curves.
+    magnitude_shape : Shows how the outliers differ.
 
     Examples
     --------
@@ -72,8 +84,31 @@ def boxplot(
     """Draw Sun and Genton's functional boxplot, and name the curves that pass its fences.
 
     It shows the median curve, the envelope of the deepest half, and that of the curves that stay
-    within `factor` times its height of it. With `by`, one label for each curve, each group
-    gets its own in one colour. The other arguments are those of `curves`.
+    within the fences.
+
+    Parameters
+    ----------
+    X : Curves, array, frame or Depth
+        One curve in each row. A frame's columns are the times, if they are numbers or dates.
+    statistic : str, function or Statistic subclass, optional
+        The depth. By default "modified_band".
+    by : one label for each curve, optional
+        Draws one boxplot for each group, in its own colour. By default there is one group.
+    factor : float, default 1.5
+        How far the fences lie beyond the envelope of the deepest half, in multiples of its height.
+    ax : Axes, or one for each channel; optional
+        Where to draw. By default a new figure.
+    **options
+        The statistic's options, and `times` for the grid of an array.
+
+    Returns
+    -------
+    Axes, or one for each channel
+
+    See Also
+    --------
+    curves : Draws every curve.
+    bagplot : The boxplot of two columns.
 
     Examples
     --------
@@ -111,9 +146,20 @@ def magnitude_shape(X: Any, detector: Any = None, *, ax: Any = None) -> Any:
     Parameters
     ----------
     X : Curves, array or frame
+        One curve in each row.
     detector : DepthOutlierDetector that was fitted to curves, optional
         By default one is fitted to X. Its outliers are named, and marked by their kind.
     ax : Axes, or one for each channel; optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes, or one for each channel
+
+    See Also
+    --------
+    depthkit.learn.DepthOutlierDetector : Flags the outliers.
+    boxplot : Names outliers by the textbook rule.
 
     Examples
     --------

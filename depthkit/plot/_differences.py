@@ -20,8 +20,17 @@ def differences(result: TestResult, *, most: int = 20, ax: Any = None) -> Any:
     result : TestResult
         From `depthkit.k_sample_test`.
     most : int, default 20
-        The most columns to show, from the largest effect on.
-    ax : Axes, or for curves one for each channel; optional
+        The number of columns to show at most. Those with the largest effects come first.
+    ax : Axes, or one for each channel; optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes, or one for each channel
+
+    See Also
+    --------
+    null : Draws the statistic among its resamples.
 
     Examples
     --------

@@ -11,6 +11,21 @@ from . import _canvas as canvas
 def null(result: TestResult, *, ax: Any = None) -> Any:
     """Draw a test's statistic among those of its resamples, with its p-values.
 
+    Parameters
+    ----------
+    result : TestResult
+        From `depthkit.k_sample_test` or `depthkit.goodness_of_fit`.
+    ax : Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    Axes
+
+    See Also
+    --------
+    differences : Shows where groups differ.
+
     Examples
     --------
     >>> import depthkit as dk

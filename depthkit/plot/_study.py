@@ -10,7 +10,22 @@ from . import _canvas as canvas
 
 
 def study(report: Study, *, ax: Any = None) -> Any:
-    """Draw what `depthkit.study` found. It divides the place of `ax`, which gets the verdicts.
+    """Draw what `depthkit.study` found.
+
+    Parameters
+    ----------
+    report : Study
+        From `depthkit.study`.
+    ax : Axes, optional
+        Its area is divided into panels, and it gets the table of findings. By default a new figure.
+
+    Returns
+    -------
+    Axes
+
+    See Also
+    --------
+    depthkit.study : Runs the simulations.
 
     Examples
     --------

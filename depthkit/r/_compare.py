@@ -24,10 +24,15 @@ class Comparison:
     Attributes
     ----------
     ours, theirs : (q,) arrays
+        The depths from depthkit and from R.
     rows : array
         The positions of the points that differ.
     causes : tuple of str
-        What is likely to be behind a difference.
+        The likely causes of a difference.
+
+    See Also
+    --------
+    compare : Makes one.
     """
 
     statistic: str
@@ -78,14 +83,29 @@ def compare(
 
     Parameters
     ----------
-    points, reference, statistic, **options
-        As for `depthkit.depth`.
+    points : array or frame, (q, d)
+        The points to score.
+    reference : array or frame, (m, d), optional
+        The sample. By default the points themselves.
+    statistic : str, function or Statistic subclass, default "halfspace"
+        The depth. Unless it is a key of `COUNTERPARTS`, it needs `against`.
     against : str, optional
         An R function of the (q, d) points and the (m, d) data that returns q depths. It also gets
-        each option that it has an argument for. By default, ddalpha's exact counterpart, for
-        which "spatial" and "l2" whiten as it does, with ``whiten=True``.
-    tolerance : float
+        each option that it has an argument for. By default, ddalpha's exact counterpart, for which
+        "spatial" and "l2" whiten as it does, with ``whiten=True``.
+    tolerance : float, default 1e-10
         The largest absolute difference that counts as agreement. Exact counts must be equal.
+    **options
+        As for `depthkit.depth`.
+
+    Returns
+    -------
+    Comparison
+        Its `agrees` says whether the two are equal.
+
+    See Also
+    --------
+    statistic : Uses an R test as a statistic.
 
     Examples
     --------

@@ -65,6 +65,15 @@ class RFunction:
     Arrays go in as vectors and matrices. Numbers come back as arrays, text as a list, a list as
     a dict, and an ``htest`` as a (statistic, pvalue) pair. Each call starts from the same seed.
 
+    Parameters
+    ----------
+    source : str
+        R code that evaluates to a function, such as ``"ddalpha::depth.spatial"``.
+
+    See Also
+    --------
+    statistic : Uses an R test as a statistic.
+
     Examples
     --------
     >>> RFunction("function(x, power) sum(x^power)")([1, 2], power=2)
@@ -128,6 +137,11 @@ def statistic(source: str) -> RFunction:
         fit, or an ``htest`` or a result of kSamples, whose p-value is then the depth. If its second
         argument is named `null` or `cdf`, as in goftest, it gets the ranks F(x) and ``punif``. R's
         univariate tests pool the columns of a matrix, so lift them with `depthkit.projected`.
+
+    See Also
+    --------
+    compare : Checks a depth against R.
+    depthkit.projected : Extends a univariate test to several columns.
 
     Examples
     --------

@@ -16,10 +16,15 @@ def check_statistic(statistic: StatisticLike, *, dimension: int = 2, **options: 
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-    dimension : int
+        The statistic to check.
+    dimension : int, default 2
         The number of columns in the samples that it is tried on.
     **options
         The statistic's options.
+
+    See Also
+    --------
+    depthkit.study : Measures its properties as a depth.
 
     Examples
     --------

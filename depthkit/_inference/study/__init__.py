@@ -36,14 +36,27 @@ def study(
     Parameters
     ----------
     statistic : str, function or Statistic subclass
-    dimension : int
+        The depth to study.
+    dimension : int, default 2
         The number of columns, up to 50. Most samples have 100 rows, or ten for each column.
-    rng, n_jobs, progress, **options
-        As for `Depth`.
+    rng : int, Generator or None, default 0
+        Seeds the simulated data. None gives different results on each call.
+    n_jobs : int, optional
+        The number of workers. By default every available core, or one for a Python function.
+    progress : bool, optional
+        Whether to show a progress bar. By default only for long work in a terminal or notebook.
+    **options
+        The statistic's options.
 
     Returns
     -------
     Study
+        The findings. Print it for a table.
+
+    See Also
+    --------
+    depthkit.plot.study : Draws the result.
+    depthkit.testing.check_statistic : Checks a statistic for mistakes.
 
     References
     ----------

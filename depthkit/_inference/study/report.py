@@ -30,8 +30,8 @@ class Study:
     multimodal : bool
         Whether it peaks at both of two modes.
     breakdown : float
-        The least fraction of wild rows that moves the deepest point away from the others, makes
-        the wild ones as deep, or scrambles the others' order. It is at most 0.5.
+        The least fraction of outliers that moves the deepest point away from the others, makes
+        the outliers as deep, or scrambles the others' order. It is at most 0.5.
     ties : float
         The fraction of the rows of a continuous sample that tie with another.
     size : float
@@ -48,6 +48,11 @@ class Study:
         The Monte Carlo standard error of each figure, by its attribute or its key.
     counterexamples : dict
         For each property that failed, by its attribute.
+
+    See Also
+    --------
+    study : Makes one.
+    depthkit.plot.study : Draws it.
 
     Examples
     --------
