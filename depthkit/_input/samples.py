@@ -112,7 +112,7 @@ def single(data: Any, metric: Any, objects: bool, columns: Any, given: Any) -> G
 def _design(
     samples: Sequence[Any], design: Mapping[str, Any], columns: Any
 ) -> tuple[Sequence[Any], dict[str, Any], list[Hashable], Any]:
-    """The samples, each argument's frame, the columns that those take up, and the other `columns`."""
+    """The samples, each argument's frame, the columns that those take up, and the rest."""
     asked = {name: design.get(name) for name in ("strata", "cluster", "given")}
     asked = {name: value for name, value in asked.items() if value is not None}
     if any(_are_positions(value, samples[0]) for value in asked.values()):

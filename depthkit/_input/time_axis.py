@@ -58,9 +58,10 @@ def places_in_time(samples: Sequence[Any], groups: Array, is_certain: bool) -> A
     every, places = [labels_of(sample) for sample in samples], np.arange(len(groups))
     for number, labels in enumerate(every if is_certain else (), 1):
         check_order(labels, f"sample {number}" if len(every) > 1 else "data")
-    if all(are_dates(x) and x.is_monotonic_increasing for x in every):
+    kinds = {(type(x), getattr(x, "tz", None) is None) for x in every}
+    if len(kinds) == 1 and all(are_dates(x) and x.is_monotonic_increasing for x in every):
         dates = every[0].append(every[1:])
-        if len({x.dtype.kind for x in every}) == 1 and are_dates(dates) and dates.is_unique:
+        if are_dates(dates) and dates.is_unique:
             order = dates.argsort()
             if np.count_nonzero(np.diff(groups[order])) == groups.max():
                 return np.asarray(order.argsort())

@@ -14,7 +14,9 @@ from ._margins import Levels, Numbers
 _WILD, _WINDOW = 4, 5
 # No predicted scale is below this fraction of the usual one.
 _FLOOR = 0.1
-_LEAST_EFFECTIVE_ROWS = 10
+# A column drifts if its mean is known no better than from so many independent rows, and its spread
+# is so many times that of its errors.
+_LEAST_EFFECTIVE_ROWS, _CLEAR_GAIN = 5, 1.1
 
 
 class Memory(NamedTuple):
@@ -69,7 +71,7 @@ class Autoregression:
     inflation : (d,) array
         The factor by which the dependence widens the standard error of a number's mean.
     drifts : (d,) array
-        Marks the columns whose mean is known no better than from ten independent rows.
+        Marks the columns that keep to no level, as a trend and a random walk do not.
 
     Examples
     --------
@@ -77,8 +79,10 @@ class Autoregression:
     >>> noise = rng.standard_normal((500, 2))
     >>> rows = np.column_stack([noise[:, 0].cumsum(), noise[:, 1]])
     >>> model = Autoregression(rows, np.zeros(2, bool), np.zeros(2), rng)
-    >>> model.is_dependent, model.innovations[1:].std(axis=0).round(1)
-    (array([ True, False]), array([1., 1.]))
+    >>> model.is_dependent
+    array([ True, False])
+    >>> np.corrcoef(model.innovations[:, 0], noise[:, 0])[0, 1] > 0.95
+    np.True_
     """
 
     def __init__(
@@ -111,6 +115,7 @@ class Autoregression:
             slack = (1 - self._centres.persistence[:count]).clip(0).round(9)
             self.inflation[self._columns] = 1 / (self._gain * slack)
         self.drifts: Array = len(rows) < _LEAST_EFFECTIVE_ROWS * np.square(self.inflation)
+        self.drifts[self._columns] &= self._gain > _CLEAR_GAIN
         self._range = np.array([np.fmin.reduce(tame), np.fmax.reduce(tame)])
         self._range[:, np.flatnonzero(self.drifts[self._columns])] = [[-np.inf], [np.inf]]
         predicted = _Predicted(

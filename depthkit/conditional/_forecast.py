@@ -159,7 +159,7 @@ def _coefficients(deviations: Array, factors: Array, levels: int) -> Computed:
         return found
     # Each fitted level lowers the sum of the weights by about its variance over 1 less the sum.
     bias = _MARGIN * levels * variance / max(slack, _NEGLIGIBLE)
-    return found + towards / variance * min(bias, slack)
+    return found + towards / variance * min(bias, slack, max(slack, 0) / 2)
 
 
 def _means(values: Array, edges: Array) -> Computed:

@@ -9,6 +9,8 @@ from ._basis import Scales
 # Past the sample's range, normal scores go on with the slope of this outer fraction.
 _TAIL = 0.05
 _FAR = 1e6
+# Ranks must raise the log-likelihood by so much for each row, which chance does not.
+_CLEARLY = 0.15
 # So many of a category's commonest levels are predicted.
 _MOST_LEVELS = 16
 
@@ -16,8 +18,8 @@ _MOST_LEVELS = 16
 class Numbers:
     """Standardises each column as it is, by its logarithm, or by the normal scores of its ranks.
 
-    Ranks suit heaps and long tails, but would bend a trend. The choice is the one under which the
-    differences between neighbouring rows are likeliest, as normal values.
+    Ranks suit heaps and long tails, but would bend a trend or a step. The choice is the one under
+    which the differences between neighbouring rows are likeliest, as normal values.
     """
 
     def __init__(self, values: Array, steps: Array, uniforms: Array) -> None:
@@ -25,7 +27,8 @@ class Numbers:
         for j, (plain, column) in enumerate(zip(self(values, uniforms).T, values.T, strict=True)):
             seen = ~np.isnan(column)
             scores = _NormalScores(column[seen])
-            if _roughness(scores(column[seen], uniforms[seen, j])) < _roughness(plain[seen]):
+            of_ranks = _roughness(scores(column[seen], uniforms[seen, j]))
+            if of_ranks + _CLEARLY < _roughness(plain[seen]):
                 self._ranked[j] = scores
 
     def __call__(self, values: Array, uniforms: Array) -> Computed:

@@ -6,7 +6,6 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 lazy import pandas
 
 from ... import options as check
@@ -124,11 +123,12 @@ def change_points(
         search = _Search(partial(scan, prepare(tested)), of_rows, alpha, resamples)
         found = search.changes(size)
     edges, lines = [0, *found, size], []
-    for k, (position, (pvalue, part)) in enumerate(found.items()):
-        start, stop, column = edges[k], edges[k + 2], None
+    for k, (pvalue, part) in enumerate(found.values(), 1):
+        start, column = edges[k - 1], None
         if names is not None:
-            column = names[most_changed(kind.rows[start:stop], kind, position - start)]
-        lines.append((position, pvalue, part, column))
+            number, split = most_changed(kind.rows[start : edges[k + 1]], kind, edges[k] - start)
+            column, edges[k] = names[number], start + split
+        lines.append((edges[k], pvalue, part, column))
     table = pandas.DataFrame(lines, columns=["position", "pvalue", "part", "column"])
     table = table.astype({"position": int, "pvalue": float})
     table.insert(1, "label", table["position"] if labels is None else [*labels[table["position"]]])

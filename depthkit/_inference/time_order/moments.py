@@ -5,6 +5,7 @@ import numpy as np
 from ..._input.kind import Kind
 from ..._runtime.types import Array, Computed
 from ...conditional import Basis
+from ...scale import Scale
 
 # In standard deviations. It bounds what a wild value can do.
 _LIMIT = 3.0
@@ -12,6 +13,8 @@ _MOST_LEVELS = 16
 # Products are taken among so many features, spread evenly over all.
 _MOST_RELATED = 12
 _FOLDS = 10
+# A step of so many standard deviations may move a split by up to so many rows.
+_LARGE_STEP, _REACH = 1.5, 20
 
 
 class Moments:
@@ -88,10 +91,14 @@ class Sphere:
         return found
 
 
-def most_changed(rows: Array, kind: Kind, split: int) -> int:
-    """Return the column whose mean, square or products differ most across a split."""
+def most_changed(rows: Array, kind: Kind, split: int) -> tuple[int, int]:
+    """Return the column whose mean, square or products differ most across a split, and the split.
+
+    Ranks cannot see the gap that a large step leaves, so the values themselves may move the split.
+    """
     moments = Moments(rows, kind)
-    centred = np.vstack([side - side.mean(axis=0) for side in np.split(moments.own, [split])])
+    means = np.array([side.mean(axis=0) for side in np.split(moments.own, [split])])
+    centred = moments.own - means.repeat([split, len(rows) - split], axis=0)
 
     def differences(values: Array) -> Computed:
         between = np.square(values[:split].mean(axis=0) - values[split:].mean(axis=0))
@@ -100,4 +107,18 @@ def most_changed(rows: Array, kind: Kind, split: int) -> int:
         return (between / (values.var(axis=0) + 1e-12) - chance).clip(0)
 
     of_products = moments.by_feature(differences(moments.products(centred))[None])[0]
-    return int(moments.owners[(differences(moments.own) + of_products).argmax()])
+    feature = (differences(moments.own) + of_products).argmax()
+    within = Sphere(centred)
+    discriminant = moments.standardised(rows) @ within(within(means[1] - means[0]))
+    return int(moments.owners[feature]), _at_the_step(discriminant, split)
+
+
+def _at_the_step(values: Array, split: int) -> int:
+    """Each row votes for the side whose median of Fisher's discriminant is nearer, if those are far apart."""
+    first, second = (Scale.of(side) for side in np.split(values, [split]))
+    step = second.centre - first.centre
+    if abs(step) <= _LARGE_STEP * max(first.spread, second.spread):
+        return split
+    votes = ((values - first.centre) / step).clip(0, 1) - 0.5
+    near = np.arange(max(split - _REACH, 1), min(split + _REACH + 1, len(values)))
+    return int(near[votes.cumsum()[near - 1].argmin()])
