@@ -30,6 +30,8 @@ from ._inference.k_sample import k_sample_test
 from ._inference.rank_test import rank_test
 from ._inference.result import TestResult
 from ._inference.study import Study, study
+from ._inference.time_order.changes import change_points
+from ._inference.time_order.monitor import Monitor
 from ._input.curves import Curves
 from ._input.kind import Kind
 from ._lifts.combined import combined
@@ -59,6 +61,7 @@ __all__ = [
     "Depth",
     "Eta",
     "Kind",
+    "Monitor",
     "NormalMixture",
     "Reference",
     "Region",
@@ -71,6 +74,7 @@ __all__ = [
     "TestResult",
     "Tuning",
     "blocks",
+    "change_points",
     "checkpoint",
     "combined",
     "depth",

@@ -19,6 +19,8 @@ _OWN, _MOST_FACTORS = _past.PREDICTORS, 5
 _COST_OF_A_STEP = 3
 # The bias of the weights is added twice, as a test must allow for their error too.
 _MARGIN = 2
+# Among the terms, those of the means that reach far back.
+_SLOW_MEANS = slice(3, 6)
 # A slow component is one that varies most between the means of so many rows.
 _SLOW = 8
 # A shorter run of equal values is dependence, and no level of its own.
@@ -59,7 +61,10 @@ class Forecast(NamedTuple):
         axes = _leading_axes(last)
         factors, every = (last @ axes).T, np.empty((width, 1 + _OWN + axes.shape[1]))
         for j in range(width):
-            every[j] = _coefficients(deviations[:, j], factors, counts[j])
+            # A step that is too small to be found looks like a slow mean. Among many columns it is
+            # found more easily.
+            doubt = math.log(len(values)) / width if edges is None and counts[j] == 1 else 0
+            every[j] = _coefficients(deviations[:, j], factors, counts[j], doubt)
         own, loadings = every[:, 1 : 1 + _OWN].copy(), every[:, 1 + _OWN :].T
         model = cls(centre, every[:, 0], own, axes, loadings)
         predicted, steps = model(deviations + centre, model.blank()), levels - centre
@@ -150,8 +155,10 @@ def _choices(factors: int) -> Array:
     return np.array([[True, *np.isin(range(_OWN), x), *y] for y in others for x in own])
 
 
-def _coefficients(deviations: Array, factors: Array, levels: int) -> Computed:
+def _coefficients(deviations: Array, factors: Array, levels: int, doubt: float) -> Computed:
+    """Those of the best choice, if a slow mean costs `doubt` more."""
     criteria, coefficients, covariances = _regressions(deviations, factors)
+    criteria = criteria + doubt * _choices(len(factors))[:, _SLOW_MEANS].any(axis=1)
     best, own = criteria.argmin(), slice(1, 1 + _OWN)
     found, towards = coefficients[best], covariances[best, own].sum(axis=0)
     slack, variance = 1 - found[own].sum(), towards[own].sum()
@@ -159,7 +166,7 @@ def _coefficients(deviations: Array, factors: Array, levels: int) -> Computed:
         return found
     # Each fitted level lowers the sum of the weights by about its variance over 1 less the sum.
     bias = _MARGIN * levels * variance / max(slack, _NEGLIGIBLE)
-    return found + towards / variance * min(bias, slack, max(slack, 0) / 2)
+    return found + towards / variance * min(bias, slack, abs(slack) / 2)
 
 
 def _means(values: Array, edges: Array) -> Computed:
