@@ -42,6 +42,9 @@ OF_MIXED_TABLES = MappingProxyType(
 #: The detector's report takes the expected value of a cell from this.
 OF_CELLS = "cells"
 
+#: Regression depth is this depth of the origin, among the signed rows of the design.
+OF_FITS = "halfspace"
+
 #: The classifiers search among these: for a normal class, and for one of any shape.
 NORMAL_DEPTH, KERNEL_DEPTH = "mahalanobis", "likelihood"
 
