@@ -33,7 +33,7 @@ sanitize: $(VENV)/installed
 	cd build/sanitize && PYTHONPATH=.:plugins ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/python -m pytest -q --capture=sys \
-		tests/plugins tests/summaries tests/tools tests/input/test_ties.py tests/core/test_sample_weight.py
+		tests/plugins tests/regression tests/summaries tests/tools tests/input/test_ties.py tests/core/test_sample_weight.py
 
 # 1,600 rounds are 104,000 degenerate cases.
 fuzz: $(VENV)/installed
@@ -77,9 +77,10 @@ $(VENV)/installed: pyproject.toml setup.py $(KERNELS)
 
 # Newer releases of rpy2 need R 4.5.
 $(VENV)/rpy2: $(VENV)/installed
-	@Rscript -e 'invisible(lapply(c("ddalpha", "energy", "goftest", "kSamples", "quantreg", "vegan", "coin", "robustbase"), loadNamespace))' || { echo \
+	@Rscript -e 'invisible(lapply(c("ddalpha", "energy", "goftest", "kSamples", "quantreg", "vegan", "coin", "robustbase", "circular", "strucchange"), loadNamespace))' || { echo \
 		"This needs R and some of its packages. On Debian: apt-get install r-base-core r-base-dev" \
-		"r-cran-ddalpha r-cran-energy r-cran-goftest r-cran-ksamples r-cran-quantreg r-cran-vegan r-cran-coin r-cran-robustbase libtirpc-dev"; exit 1; }
+		"r-cran-ddalpha r-cran-energy r-cran-goftest r-cran-ksamples r-cran-quantreg r-cran-vegan r-cran-coin" \
+		"r-cran-robustbase r-cran-circular r-cran-strucchange libtirpc-dev"; exit 1; }
 	$(BIN)/python -m pip install -q "$$(Rscript -e 'cat(if (getRversion() < "4.5") "rpy2==3.5.17" else "rpy2")')"
 	touch $@
 

@@ -30,12 +30,15 @@ from ._inference.k_sample import k_sample_test
 from ._inference.rank_test import rank_test
 from ._inference.result import TestResult
 from ._inference.study import Study, study
+from ._input.compositions import Compositions
 from ._input.curves import Curves
 from ._input.kind import Kind
+from ._input.spherical import Angles, UnitVectors
 from ._lifts.combined import combined
 from ._lifts.integrated import integrated
 from ._lifts.local import local
 from ._lifts.projected import projected
+from ._regression.depth import regression_depth
 from ._runtime.chunks import Cost, blocks, checkpoint
 from ._runtime.errors import StatisticError
 from ._runtime.types import Array, Computed
@@ -50,9 +53,11 @@ from .laws import NormalMixture
 __version__ = "0.4.0.dev0"
 
 __all__ = [
+    "Angles",
     "Array",
     "Band",
     "Calibration",
+    "Compositions",
     "Computed",
     "Cost",
     "Curves",
@@ -70,6 +75,7 @@ __all__ = [
     "Study",
     "TestResult",
     "Tuning",
+    "UnitVectors",
     "blocks",
     "checkpoint",
     "combined",
@@ -86,6 +92,7 @@ __all__ = [
     "region",
     "register_eta",
     "register_statistic",
+    "regression_depth",
     "statistics",
     "study",
     "tune",

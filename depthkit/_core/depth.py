@@ -449,4 +449,13 @@ def read_for(
         )
     else:
         kind = read_kind(data, measure, objects, "reference", columns, row_numbers=tool != "chart")
-    return kind, kind.chosen(statistic, tool, metric), options
+    statistic = kind.chosen(statistic, tool, metric)
+    return kind.in_columns() if _goes_by_column(statistic) else kind, statistic, options
+
+
+def _goes_by_column(statistic: Any) -> bool:
+    """Whether a statistic, or any part of it, may treat each column on its own."""
+    target = statistics().resolve(statistic)[1]
+    if isinstance(target, Lift):
+        return any(map(_goes_by_column, target.inner))
+    return getattr(target, "takes", None) in ("tables", "curves", "any")

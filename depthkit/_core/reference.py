@@ -249,7 +249,7 @@ class Reference:
 
     @cached_property
     def rounding(self) -> Rounding:
-        return Rounding.of(self.rows)
+        return self.kind.rounding(self.rows)
 
     @cached_property
     def metric(self) -> Metric:

@@ -42,6 +42,8 @@ class Statistic(ABC):
     takes_objects: ClassVar[bool] = False
     #: Other defaults of its options for curves as vectors, or None if it degenerates there.
     curve_options: ClassVar[Mapping[str, Any] | None] = MappingProxyType({})
+    #: False if it degenerates on unit vectors, which are all on their hull, or needs fixed axes.
+    takes_directions: ClassVar[bool] = True
     #: True if it honours ``reference.weights``. A subclass must say so again, as it may not.
     takes_weights: ClassVar[bool] = False
     #: True if its `group_terms` take groupings of clusters, through ``reference.scheme``.

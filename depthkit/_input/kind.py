@@ -19,10 +19,11 @@ from .._runtime.parameters import declared_parameters
 from .._runtime.types import Array
 from ..distances import Metric, make_metric
 from ..grid import Grid
-from ..rounding import DOUBLE
+from ..rounding import DOUBLE, UNITS_IN_THE_LAST_PLACE, Rounding
 from ..scale import median
 from .containers import is_frame, is_pandas, is_series, labelled, row_labels
 from .defaults import OF_TABLES, WITH_A_METRIC, is_default
+from .known_rows import KnownRows
 from .lattice import Lattice
 from .precision import in_one_precision
 from .schema import listed, with_reasons
@@ -82,6 +83,12 @@ class Kind:
     has_missing_values: ClassVar[bool] = False
     #: Whether it has a `metric` of its own, which the defaults then use.
     has_metric: ClassVar[bool] = False
+    #: Whether the rows are unit vectors. "halfspace" is then angular, a median is searched for on
+    #: the sphere, and a region of the circle is made of arcs.
+    is_spherical: ClassVar[bool] = False
+    #: The most rounding that `encode` adds to a coordinate, if points that are equal or in line
+    #: may come out only nearly so. Ties are then decided to within it.
+    encoding_error: ClassVar[float] = 0.0
     #: How a row holds a curve, if it does.
     grid: Grid | None = None
     #: In a mixed table, marks the columns that hold the codes of levels.
@@ -127,11 +134,16 @@ class Kind:
 
     def metric(self, rows: Array, options: Mapping[str, Any]) -> Metric:
         """Return the metric that the options name, by default the Euclidean one."""
-        return make_metric(rows, np.full(rows.shape[1], DOUBLE), **options)
+        epsilon = max(DOUBLE, self.encoding_error / UNITS_IN_THE_LAST_PLACE)
+        return make_metric(rows, np.full(rows.shape[1], epsilon), **options)
 
     def options_for(self, name: str, statistic: Any) -> Mapping[str, Any]:
         """Return other defaults for a class of statistic, or refuse it with the reason."""
         return {}
+
+    def in_columns(self) -> Self:
+        """Return the sample as it is encoded for methods that treat each column on its own."""
+        return self
 
     def completed(self, rows: Array) -> Array:
         """Return rows with likely values in place of any missing ones."""
@@ -190,6 +202,11 @@ class Kind:
         """The step that each coordinate was rounded to, or 0."""
         return self.lattice.steps(self.rows) if self.lattice else np.zeros(self.rows.shape[1])
 
+    def rounding(self, rows: Array) -> Rounding:
+        """Return the bound on the rounding in encoded rows."""
+        unit, floor = Rounding.of(rows)
+        return Rounding(unit, np.maximum(floor, self.encoding_error / unit))
+
     @property
     def settings(self) -> dict[str, Any]:
         """The parameters after `data`."""
@@ -220,7 +237,7 @@ class Kind:
     def like(self, data: Any, name: str = "reference") -> Self:
         """Return another sample of this kind."""
         other = copy.copy(self)
-        for key in ("_members", "_encoded_sample"):
+        for key in ("_members", "_encoded_sample", "_typed", "_known_rows"):
             vars(other).pop(key, None)
         other.table = other.read(self._by_schema(data, name), name)
         return other
@@ -282,6 +299,8 @@ class Kind:
 
     def snapped(self, rows: Array) -> Array:
         """Move encoded rows onto the lattice, if they are within rounding of it."""
+        if self.encoding_error:
+            return self._known_rows.snap(rows)
         return self.lattice.snap(rows) if self.lattice else rows
 
     # How statistics of coordinates and of distances see the rows.
@@ -331,7 +350,7 @@ class Kind:
 
     def item(self, number: int) -> Any:
         """Return one row of the sample, as the user gave it."""
-        return self.by_column(self.table.values.reshape(len(self), -1)[self._number(number)])
+        return self.by_column(self._sample_values[self._number(number)])
 
     @property
     def columns_shown(self) -> str:
@@ -365,10 +384,25 @@ class Kind:
 
     @cached_property
     def _encoded_sample(self) -> tuple[Lattice | None, Array]:
-        return Lattice.recover(self._checked(self.table.values.reshape(len(self), -1), "reference"))
+        if self.encoding_error:
+            return None, self._known_rows.rows
+        return Lattice.recover(self._checked(self._sample_values, "reference"))
+
+    @property
+    def _sample_values(self) -> Array:
+        return self.table.values.reshape(len(self), -1)
+
+    @cached_property
+    def _typed(self) -> Lattice:
+        """That of the values, for an encoding that would hide it."""
+        return Lattice.recover(self._sample_values)[0]
+
+    @cached_property
+    def _known_rows(self) -> KnownRows:
+        return KnownRows(self._checked(self._sample_values, "reference"), self.encoding_error)
 
     def _checked(self, values: Array, name: str) -> Array:
-        rows = self.encode(values)
+        rows = self.encode(self._typed.snap(values) if self.encoding_error else values)
         if rows is values:
             return rows
         if np.shape(rows)[:-1] != values.shape[:-1]:

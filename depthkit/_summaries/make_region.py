@@ -7,6 +7,7 @@ from .._core.calibration.coverage import Coverage
 from .._core.depth import Depth, read_for
 from .._core.reference import Reference
 from .._core.registry import StatisticLike
+from .._input.compositions import Compositions
 from .._input.conditional import Conditional
 from .._input.defaults import is_default
 from .._input.kind import Kind
@@ -168,7 +169,7 @@ def _unfitted(reference: Reference, wanted: Coverage) -> Kind:
 
 def _one_sided(model: Depth, wanted: Coverage, side: str) -> Region:
     reference = model.reference
-    if not _is_on_line(reference):
+    if not _is_on_line(reference) or isinstance(reference.kind, Compositions):
         raise ValueError("side= is for one response of complete numbers. Choose it with columns=.")
     wanted.need_rows(reference, to_fit=0)
     if reference.law:

@@ -12,6 +12,7 @@ from .._runtime.waits import one_job
 from ..protocols import KnownDeepest
 from ..rounding import thinned
 from ..search import minimise
+from .sphere import deepest_direction
 
 
 @one_job
@@ -45,7 +46,7 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
     sample, statistic, options = read_for("median", X, statistic, options)
     model = Depth(sample, statistic, **options)
     kind = model.reference.kind
-    if kind.has_coordinates:
+    if kind.has_coordinates or kind.is_spherical:
         return kind.located(deepest(model.scorer))
     return kind.item(deepest_row(model))
 
@@ -59,6 +60,8 @@ def deepest_row(model: Depth) -> int:
 def deepest(scorer: Scorer) -> Computed:
     """The (d,) location with the least T."""
     reference = scorer.reference
+    if reference.kind.is_spherical:
+        return deepest_direction(scorer)
     reference.need_coordinates("A location")
     rows = reference.repeated.rows
     quick, middle = scorer.fast_path(KnownDeepest), np.median(rows, axis=0)

@@ -1,6 +1,7 @@
 """The set where the depth is at least some level."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._core.storage import stored_in
 from .._input.conditional import Conditional
 from .._input.containers import labelled
 from .._input.kind import Kind
+from .._input.spherical import Angles
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, warn
 from ..polytope import Polytope
@@ -24,10 +26,12 @@ from ..scale import Standardiser
 from ..search import least_root
 from .level_set import Shape, trace
 from .median import deepest
+from .sphere import arcs
 
 _STORED = ("coverage", "confidence", "side")
 # So many points are tried for a curved volume, and so many stand for a straight edge that bends.
 _POINTS_OF_A_VOLUME, _POINTS_OF_AN_EDGE = 2**14, 16
+_STEPS_ACROSS_A_FACE = 50
 
 
 @stored_in("depthkit")
@@ -114,12 +118,12 @@ class Region:
 
     @property
     def lower(self) -> Any:
-        """The least value of each column within it: for one column, the end of an interval."""
+        """The least value of each column within it, or on a circle the start of its arc."""
         return self._bound(-1)
 
     @property
     def upper(self) -> Any:
-        """The greatest value of each column within it."""
+        """The greatest value of each column within it, or on a circle the end of its arc."""
         return self._bound(1)
 
     @property
@@ -148,7 +152,7 @@ class Region:
         """The length, area or volume: 0 if it is flat or empty, and infinite if it is unbounded."""
         kind, (parts, volume) = self.depth.reference.kind, self._shape()
         if not isinstance(kind, Conditional):
-            return volume
+            return volume / math.tau * kind.period if isinstance(kind, Angles) else volume
         kind.need_case()
         if not 0 < volume < math.inf:
             return volume
@@ -236,6 +240,12 @@ class Region:
             ends = np.full(self._decoded([rows[:1]]).shape[1], math.inf)
         elif not self.parts:
             raise ValueError("The region is empty, and so has no bounds.")
+        elif kind.is_spherical:
+            ends = sign * self.vertices[0 if sign < 0 else -1]
+            if isinstance(kind, Angles) and sign > 0 and self.volume == kind.period:
+                ends += kind.period
+        elif self._is_polytope and self.vertices.shape[1] > rows.shape[1]:
+            ends = _greatest(lambda points: sign * self._decoded([points]), self._shape().parts[0])
         else:
             ends = (sign * self.vertices).max(axis=0)
             if not self._is_polytope:  # The search may stop just short of a row that is in it.
@@ -260,7 +270,7 @@ class Region:
         if self._is_polytope:
             return bool(self._shape().parts)
         points = thinned(model.reference.rows)
-        if model.reference.has_coordinates:
+        if model.reference.has_coordinates or model.reference.kind.is_spherical:
             points = deepest(model.scorer.inexact())[None]
         return bool(self._holds(points).any())
 
@@ -270,7 +280,11 @@ class Region:
 
     @one_job
     def _shape(self) -> Shape:
-        self.depth.reference.need_coordinates("The shape of a region")
+        reference = self.depth.reference
+        if reference.kind.is_spherical and reference.dimension == 2:
+            self._known = self._known or Shape(*arcs(reference.rows, self._holds))
+            return self._known
+        reference.need_coordinates("The shape of a region", "Its `contains` needs none.")
         if self.side:
             return Shape([np.array([[self._limit]])], math.inf)
         if self._whole:
@@ -337,6 +351,20 @@ class Region:
             return Shape([], 0.0)
         polytope = Polytope(np.array(corners), Rounding.of(scorer.placed(scorer.reference.rows)))
         return Shape([polytope.vertices + scorer.origin], polytope.volume)
+
+
+def _greatest(decode: Callable[[Array], Array], corners: Array) -> Array:
+    """The greatest value of each column over a polytope. Decoding may make a face bulge."""
+    values = decode(corners)
+    greatest, steps = values.max(axis=0), np.geomspace(0.5, 1e-4, 12)[:, None, None]
+    for column, point in enumerate(corners[values.argmax(axis=0)]):
+        for _ in range(_STEPS_ACROSS_A_FACE):
+            tried = (point + steps * (corners - point)).reshape(-1, len(point))
+            found = decode(tried)[:, column]
+            if found.max() <= greatest[column]:
+                break
+            point, greatest[column] = tried[found.argmax()], found.max()
+    return np.asarray(greatest)
 
 
 def split_conformal(

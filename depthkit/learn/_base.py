@@ -189,7 +189,8 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
                 X, self.given, self.regressor, metric, "X", self.columns, **reading
             )
         if kind_of(X, metric, objects) is not Kind:
-            return read_kind(X, metric, objects, "X", self.columns)
+            kind = read_kind(X, metric, objects, "X", self.columns)
+            return kind.in_columns() if self._takes_classes or self._takes_missing_values else kind
         X = X.table if isinstance(X, Kind) else _dense(opened(X, "X"))
         if not (self._takes_classes or self._takes_missing_values):
             return Kind(self._table(X, fitting=True))

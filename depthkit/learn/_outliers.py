@@ -18,6 +18,7 @@ from .._core.registry import EtaLike, StatisticLike, options_of, statistics
 from .._core.scorer import Scorer
 from .._core.statistic import Lift
 from .._core.storage import stored_in
+from .._input.compositions import Compositions
 from .._input.conditional import Conditional
 from .._input.containers import labelled_like
 from .._input.defaults import is_default
@@ -31,6 +32,7 @@ from ..rounding import canonical_order
 from ._base import DepthEstimator
 from ._contributions import contributions
 from ._report import CellModel
+from ._report_of_kinds import DirectionModel, PartModel
 from ._row_scores import RowScores
 
 
@@ -212,7 +214,7 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         rows = kind.rows[:1] if nothing else self._read(X)
         if self._has_cells:
             return labelled_like(X, self._contributions(rows)[: shape[0]], kind.columns)
-        if kind.has_coordinates:
+        if kind.has_coordinates or isinstance(kind, Compositions):
             parts = pandas.DataFrame(self._contributions(rows), columns=kind.columns)
         else:
             parts = pandas.DataFrame(self._with_parts().contributions(rows))
@@ -231,7 +233,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         DataFrame
             `row` and `column` are labels, or positions in an array. `expected` is what the rest of
             the row predicts in place of `value`. 95% of the values of such rows lie from `low` to
-            `high`, which are NaN for a category.
+            `high`, which are NaN for a category. A direction has a line for each of its columns,
+            and is expected to be the median.
 
         Examples
         --------
@@ -248,7 +251,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
     def _flagged_cells(self, X: Any) -> tuple[Array, Array]:
         """The numbers of the flagged rows, the most outlying first, and all the rows."""
         rows = self._read(X)
-        if not (self._is_table or self._kind.has_coordinates):
+        has_own_model = _model_of(self._kind) is not CellModel
+        if not (self._is_table or self._kind.has_coordinates or has_own_model):
             raise ValueError(
                 f"This shows cells, which {self._kind.noun} lack. Use explain, or for curves "
                 "dk.plot.magnitude_shape."
@@ -283,7 +287,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     def _contributions(self, rows: Array) -> Array:
         ranking, scores = self._ranking, self._scores
-        if self._kind.is_category.any() or ranking.chosen.takes_tables:
+        has_own_model = _model_of(self._kind) is not CellModel
+        if has_own_model or self._kind.is_category.any() or ranking.chosen.takes_tables:
             return self._cells().contributions(rows)
         typical, known = Completion(ranking.rows[ranking.inliers]), ~np.isnan(rows)
         return contributions(ranking, scores.of_sample, typical, scores.completed(rows), known)
@@ -334,9 +339,10 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         model, metric = prepared(statistic, self._keywords), self._keywords.get("metric")
         needs_metric = not (sample.has_vectors or self._is_table)
         is_enough = is_default(self.statistic) or model.scorer.statistic.is_surprise
-        if is_enough or (needs_metric and not metric):
+        if is_enough or (needs_metric and not (metric or sample.has_metric)):
             return model, model.scorer
-        shared = {k: self._keywords[k] for k in ["rng", "n_jobs", *["metric"] * needs_metric]}
+        names = ["rng", "n_jobs", *["metric"] * bool(needs_metric and metric)]
+        shared = {name: self._keywords[name] for name in names}
         return model, prepared(default, shared).scorer
 
     def _choices(self) -> dict[str, Any]:
@@ -366,7 +372,13 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
 def _cell_model(kind: Kind, sample: Array, ranking: Ranking) -> CellModel:
     inliers = ranking.inliers | ranking.novelty
-    return CellModel(kind.among(sample[inliers] if inliers.sum() > 1 else sample))
+    return _model_of(kind)(kind.among(sample[inliers] if inliers.sum() > 1 else sample))
+
+
+def _model_of(kind: Kind) -> type[CellModel]:
+    if isinstance(kind, Compositions):
+        return PartModel
+    return DirectionModel if kind.is_spherical else CellModel
 
 
 def _subsample(rows: Array, most: int | None, rng: np.random.Generator, is_table: bool) -> Array:

@@ -50,16 +50,16 @@ class CellModel:
         order = np.argsort(-found.surprise, axis=1, kind="stable")
         is_suspect = np.take_along_axis(found.surprise, order, axis=1) > OUTLIER
         is_suspect[:, 0] = True
-        places, ends = (np.nonzero(is_suspect)[0], order[is_suspect]), np.array(found[:3])
-        if isinstance(self.kind, Conditional) and len(numbers):
-            covariates = self.kind.columns_of(X)[0][numbers]
-            ends = np.array([self.kind.model.values(covariates, end) for end in ends])
-        pairs = zip(found._fields, self._rounded(ends), strict=False)
+        places = np.nonzero(is_suspect)[0], order[is_suspect]
+        pairs = zip(found._fields, self._as_given(X, numbers, np.array(found[:3])), strict=False)
         return places, {name: self.decoded(values[places], places[1]) for name, values in pairs}
 
-    def _rounded(self, values: Array) -> Computed:
-        """A column that was rounded, as counts and levels are, gets values that it can take."""
+    def _as_given(self, X: Any, numbers: Array, values: Array) -> Computed:
+        """Put (k, q, d) values for some rows of X in their units, rounded as their columns are."""
         kind = self.kind
+        if isinstance(kind, Conditional) and len(numbers):
+            covariates = kind.columns_of(X)[0][numbers]
+            values = np.array([kind.model.values(covariates, each) for each in values])
         rows, steps = kind.responses if isinstance(kind, Conditional) else (kind.rows, kind.steps)
         if self._schema:
             steps = np.where([column.type == "ordered" for column in self._schema.used], 1, steps)

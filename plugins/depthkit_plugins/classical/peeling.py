@@ -48,6 +48,7 @@ class Peeling(OneMinusFraction):
     """
 
     curve_options = None
+    takes_directions = False
     sizes = (1, 1)
     remedy = WIDE_TABLES
     draws = 2000

@@ -30,6 +30,7 @@ class SimplexCounts(OneMinusFraction):
 
     sizes = (1, 1)
     curve_options = None
+    takes_directions = False
 
     def __init__(self, reference: dk.Reference, exact: bool, simplices: int) -> None:
         self.reference, self.corners = reference, reference.dimension + 1

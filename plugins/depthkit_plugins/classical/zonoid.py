@@ -35,6 +35,7 @@ class Zonoid(OneMinusFraction):
     """
 
     curve_options = None
+    takes_directions = False
     sizes = (1, 1)
     remedy = WIDE_TABLES
 

@@ -60,6 +60,7 @@ class CressieRead(BuiltIn):
     """
 
     curve_options = None
+    takes_directions = False
 
     def __init__(
         self, reference: dk.Reference, lambda_: float | str = 1, bins: Any = None, width: Any = None

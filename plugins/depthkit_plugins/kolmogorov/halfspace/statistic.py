@@ -19,6 +19,7 @@ from ..._shared.pointwise import OverTime
 from ..._shared.remedies import WIDE_TABLES
 from ..line import closeness
 from . import planar
+from .angular import AngularHalfspace
 from .counts import MOST_UNITS, TukeyCounts, wolfowitz
 from .lightest import central_seconds, sweep_seconds, usual_seconds
 from .median import exact_median
@@ -43,7 +44,8 @@ class Halfspace(OneMinusFraction):
     Notes
     -----
     For a pattern that is Wolfowitz's distance. With ``exact=False`` it descends a smoothed count,
-    and then searches exactly about its best direction.
+    and then searches exactly about its best direction. For `Angles` and `UnitVectors` it is the
+    angular depth of single points, in which the halfspaces are hemispheres.
 
     - Invariance: affine.
     - Cost: m in the plane and in space, and about six times more for each column past three; a
@@ -79,6 +81,10 @@ class Halfspace(OneMinusFraction):
     @classmethod
     def prepare(cls, reference: dk.Reference, options: dict[str, Any]) -> dk.Statistic:
         check_sampling(options["exact"], "directions", options["directions"], DEFAULT_COUNT)
+        if reference.kind.is_spherical:
+            count = options["directions"]
+            directions = None if options["exact"] else make_directions(count, reference)[0]
+            return AngularHalfspace(reference, directions)
         if reference.law_on_line:
             return HalfspaceOnLine(reference.law_on_line)
         if reference.law and reference.law.mixture:

@@ -1,0 +1,1 @@
+"""Regression depth, and the fits that have the most."""
