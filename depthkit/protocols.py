@@ -40,6 +40,14 @@ class QuickTogether(Protocol):
 
 
 @runtime_checkable
+class PilotCost(Protocol):
+    """Some points take far longer than its usual `cost`, and a short trial shows which."""
+
+    def pilot_cost(self, points: Array) -> Cost:
+        """Return the mean cost of these (q, d) points."""
+
+
+@runtime_checkable
 class QuickSplits(Protocol):
     """It need not be prepared again for each split of a permutation test."""
 

@@ -1,6 +1,6 @@
 """The regression depth of Rousseeuw and Hubert."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from .._input.kind import Kind
 from .._input.tables import Table, aligned, read_table
 from .._runtime.chunks import Cost, blocks
 from .._runtime.types import Array, Computed
-from .._runtime.waits import one_job, paced
-from ..protocols import QuickTogether
+from .._runtime.waits import expect, one_job, paced, suggest
+from ..protocols import PilotCost
 from .data import RegressionData, imbalances
 
-# A statistic times a pilot only if it has many points to score.
-_POINTS_WORTH_A_PILOT = 1000
+# With up to so many regressors no fit takes long enough to be worth a pilot.
+_ALWAYS_QUICK = 2
 
 
 @one_job
@@ -96,6 +96,10 @@ def counts(data: RegressionData, fits: Array, keywords: dict[str, Any]) -> Compu
             found[k] = size - (nonzero := np.count_nonzero(signs))
             if nonzero:
                 model = _among_signed_rows(data, signs, keywords)
+                if data.x.shape[1] > _ALWAYS_QUICK:
+                    model.scorer.check_work(len(fits) - k, cost := _cost(model))
+                    suggest("exact=False takes less time.")
+                    expect(cost.seconds)
                 found[k] += round(nonzero * model(np.zeros(fits.shape[1])))
         return found
     order = np.argsort(data.x[:, 0])
@@ -107,15 +111,16 @@ def counts(data: RegressionData, fits: Array, keywords: dict[str, Any]) -> Compu
     return found
 
 
-def exact_seconds(data: RegressionData, fit: Array, keywords: dict[str, Any]) -> float:
+def exact_seconds(data: RegressionData, fit: Array) -> float:
     """Estimate the time for the exact depth of a fit. The clock has no say, or fits would vary."""
-    if not (signs := data.signs(fit[None])[0]).any():
-        return 0.0
-    scorer = _among_signed_rows(data, signs, keywords).scorer
-    origins = scorer.placed(np.zeros((_POINTS_WORTH_A_PILOT, len(fit))))
-    planner = scorer.fast_path(QuickTogether)
-    plan = planner.plan(origins) if planner else None
-    return (plan[1] if plan else scorer.statistic.cost(1) or Cost(0)).seconds
+    signs = data.signs(fit[None])[0]
+    return _cost(_among_signed_rows(data, signs, {})).seconds if signs.any() else 0.0
+
+
+def _cost(model: Depth) -> Cost:
+    """The origin is central for a good fit, and then costs far more than a usual point."""
+    origin = model.scorer.placed(np.zeros((1, model.reference.dimension)))
+    return cast(PilotCost, model.scorer.statistic).pilot_cost(origin)
 
 
 def _among_signed_rows(data: RegressionData, signs: Array, keywords: dict[str, Any]) -> Depth:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._runtime.chunks import checkpoint
 from .._runtime.types import Array
-from ..rounding import DOUBLE, rough_median, thinned
+from ..rounding import DOUBLE, thinned
 from ._levels import counts_at_levels
 from .data import RegressionData
 
@@ -41,11 +41,7 @@ def deepest_line(data: RegressionData) -> Array:
         negated, distance, near, far = heapq.heappop(intervals)
         if not improves(-negated, distance):
             break
-        bound = lines.within(near, far, lines.middle)
-        if improves(bound.depth, distance) and lines.has_ties:
-            # Rows that share an x keep their order, which only a turn about that x shows.
-            pivot = rough_median(lines.x[bound.touched, None]).item()
-            bound = min(bound, lines.within(near, far, pivot), key=lambda level: level.depth)
+        bound = lines.within(near, far)
         if not improves(bound.depth, distance):
             continue
         trial = lines.slope_through(bound.touched, near, far)
@@ -66,7 +62,7 @@ class _Lines:
         self.data, self.x, self.y = data, np.ascontiguousarray(data.x[:, 0]), data.y
         self.distinct, self.groups = np.unique(self.x, return_inverse=True)
         self.sizes = np.bincount(self.groups)
-        self.middle, self.has_ties = float(np.median(self.x)), len(self.distinct) < len(self.x)
+        self.offsets = data.centred[:, 0]
 
     def central_slope(self) -> float:
         """The median of the slopes between pairs of rows."""
@@ -82,11 +78,11 @@ class _Lines:
 
     def at(self, slope: float) -> _Level:
         """The deepest line with this slope, or the middle one of several."""
-        return self.within(slope, slope, self.middle)
+        return self.within(slope, slope)
 
-    def within(self, first: float, second: float, pivot: float) -> _Level:
-        """Each row's residual spans an interval as the line turns about x = `pivot`."""
-        ends = self.y - np.multiply.outer([first, second], self.x - pivot)
+    def within(self, first: float, second: float) -> _Level:
+        """Each row's residual spans an interval as the line turns about the median of x."""
+        ends = self.y - np.multiply.outer([first, second], self.offsets)
         slack = self.data.errors(np.array([max(abs(first), abs(second))]))
         low, high = np.minimum(*ends) - slack, np.maximum(*ends) + slack
         by_low, by_high = low.argsort(), high.argsort()
@@ -107,6 +103,6 @@ class _Lines:
 
     def are_same(self, first: float, second: float) -> bool:
         """Whether two slopes move no residual by more than a small part of its rounding."""
-        moves = abs(first - second) * np.abs(self.x - self.middle)
+        moves = abs(first - second) * np.abs(self.offsets)
         is_lost = (8 * moves <= self.data.errors(np.array([first]))).all()
         return bool(is_lost or abs(first - second) <= DOUBLE * abs(first))

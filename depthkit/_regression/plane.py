@@ -43,6 +43,11 @@ class _Cuts:
         size, width = rows.shape
         count = max(min(_MOST_DIRECTIONS, _MOST_CELLS // size), 2 * width)
         mixed = rng.standard_normal((count, size)) @ (rows / _lengths(rows).clip(1)[:, None])
+        # Half are normal to hyperplanes through some rows, and so resolve a thin cluster too.
+        corners = rows[rng.integers(size, size=(count // 2, width))]
+        edges = corners[:, 1:] - corners[:, :1]
+        along = np.linalg.pinv(edges, rtol=_NEGLIGIBLE) @ edges
+        mixed[: count // 2] -= np.matvec(along, mixed[: count // 2])
         self.directions = mixed / _lengths(mixed)[:, None]
         heights = self.directions @ rows.T
         self.order = heights.argsort(axis=1)

@@ -17,8 +17,10 @@ from .._runtime.waits import one_job
 from ..hull import Hull
 from ..rounding import Rounding
 
-# Up to so many of the search's fits are compared by their depths, within about so many seconds.
-_MOST_FINALISTS, _SECONDS_FOR_EXACT_DEPTHS = 30, 10.0
+# So many of the search's fits are compared more closely.
+_FINALISTS = 30
+# The most seconds for the exact depths of several of them, and for that of one.
+_SECONDS_TO_COMPARE, _SECONDS_FOR_AN_EXACT_DEPTH = 0.5, 10.0
 
 
 @stored_in("depthkit.learn")
@@ -90,7 +92,7 @@ def _finalists(data: RegressionData, rank: int, seed: int) -> tuple[Array, bool]
     if rank == 1:
         return deepest_line(data)[None], True
     fits, bounds = deep_planes(data, np.random.default_rng(seed))
-    fits = fits[np.argsort(-bounds, kind="stable")[:_MOST_FINALISTS]]
-    seconds = max(exact_seconds(data, fits[0], {"rng": seed}), 1e-9)
-    affordable = int(_SECONDS_FOR_EXACT_DEPTHS / seconds)
-    return (fits[:affordable], True) if affordable else (fits, False)
+    fits = fits[np.argsort(-bounds, kind="stable")[:_FINALISTS]]
+    fits = fits[np.argsort(-counts(data, fits, {"exact": False, "rng": seed}), kind="stable")]
+    seconds = max(exact_seconds(data, fits[0]), 1e-9)
+    return fits[: 1 + int(_SECONDS_TO_COMPARE / seconds)], seconds <= _SECONDS_FOR_AN_EXACT_DEPTH

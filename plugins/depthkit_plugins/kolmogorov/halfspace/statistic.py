@@ -142,8 +142,13 @@ class Halfspace(OneMinusFraction):
         # A few central points may cost as much as all the rest.
         long = (len(points) + 60) * cost.seconds > _SECONDS_WORTH_A_PILOT
         if self.exact and self.frame.rank > 2 and long:
-            return np.arange(len(points)), cost._replace(seconds=self.counts.mean_seconds(points))
+            return np.arange(len(points)), self.pilot_cost(points)
         return None
+
+    def pilot_cost(self, points: Array) -> dk.Cost:
+        if self.exact and self.frame.rank > 2 and not self.counts.integral:
+            return self.cost(1)._replace(seconds=self.counts.mean_seconds(points))
+        return self.cost(1)
 
     def levels(self) -> dk.Score | None:
         size = self.reference.size
