@@ -133,7 +133,9 @@ def _read_data(regressors: Table, y: Array) -> RegressionData:
     if x.ndim not in (1, 2) or not x.size:
         raise ValueError(f"X has shape {x.shape}. It must be (m, p) or (m,), and not empty.")
     if y.shape not in ((len(x),), (len(x), 1)):
-        raise ValueError(f"y has shape {y.shape}, but must have one value for each of {len(x):,} rows.")
+        raise ValueError(
+            f"y has shape {y.shape}, but must have one value for each of {len(x):,} rows."
+        )
     return RegressionData(x.reshape(len(x), -1), y.reshape(-1))
 
 

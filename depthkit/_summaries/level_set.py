@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.depth import Depth
+from .._core.reference import Reference
 from .._runtime.types import Array, Computed
 from .._runtime.waits import expect
 from ..hull import Hull
@@ -46,9 +47,14 @@ class Shape(NamedTuple):
     volume: float
 
 
-def trace(depth: Depth, contains: _Test, volume_only: bool = False) -> Shape:
-    """Work in coordinates that fit the rows inside, and widen a box until it holds the set."""
-    reference, slow = depth.reference, is_slow(depth.scorer)
+def trace(
+    depth: Depth, contains: _Test, volume_only: bool = False, chart: Reference | None = None
+) -> Shape:
+    """Work in coordinates that fit the rows inside, and widen a box until it holds the set.
+
+    With `chart`, the test takes points in its coordinates, and its first row is in the set.
+    """
+    reference, slow = chart or depth.reference, is_slow(depth.scorer)
     efforts = _FOR_A_VOLUME if volume_only else _SPARING if slow else _FULL
     rows = thinned(reference.repeated.rows)
     contains(rows[:1])  # The first call may also set up a p-value, which is paid only once.

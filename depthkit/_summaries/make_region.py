@@ -65,7 +65,12 @@ def region(
     -------
     Region or Band
         With ``.contains(points)``, ``.lower`` and ``.upper``. A `Region` also has ``.vertices``,
-        ``.parts`` and ``.volume``.
+        ``.parts`` and ``.volume``. For `Angles` each part is the two ends of an arc.
+
+    See Also
+    --------
+    median : The deepest point.
+    depthkit.plot.region : Draws a region or a band.
 
     References
     ----------

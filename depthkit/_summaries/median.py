@@ -7,12 +7,15 @@ import numpy as np
 from .._core.depth import Depth, read_for
 from .._core.registry import StatisticLike
 from .._core.scorer import Scorer
+from .._input.spherical import normalised
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
 from ..protocols import KnownDeepest
-from ..rounding import thinned
+from ..rounding import lowered, thinned
 from ..search import minimise
-from .sphere import deepest_direction
+
+# A mean of unit vectors that is shorter than this has no direction.
+_SHORTEST_MEAN = 1e-10
 
 
 @one_job
@@ -27,15 +30,23 @@ def median(X: Any, statistic: StatisticLike | None = None, **options: Any) -> An
 
     Parameters
     ----------
-    X : array or frame, (m, d), `Curves`, or a distribution
-    statistic, **options
+    X : array or frame, (m, d), `Curves`, any other `Kind`, or a distribution
+        The sample.
+    statistic : str, function or Statistic subclass, or a list to combine; optional
+        By default that of `depth`.
+    **options
         As for `Depth`, with `sample_weight`.
 
     Returns
     -------
     (d,) array, or a Series by column for a frame
         For labelled curves of one channel, a Series by time that is named after the curve. For
-        objects, the deepest one, and for precomputed distances its label or number.
+        objects, the deepest one, and for precomputed distances its label or number. For `Angles`,
+        `UnitVectors` and `Compositions`, an angle, a unit vector, and parts with a sum of 1.
+
+    See Also
+    --------
+    region : The set of all the points that are at least so deep.
 
     Examples
     --------
@@ -61,7 +72,7 @@ def deepest(scorer: Scorer) -> Computed:
     """The (d,) location with the least T."""
     reference = scorer.reference
     if reference.kind.is_spherical:
-        return deepest_direction(scorer)
+        return _deepest_direction(scorer)
     reference.need_coordinates("A location")
     rows = reference.repeated.rows
     quick, middle = scorer.fast_path(KnownDeepest), np.median(rows, axis=0)
@@ -87,3 +98,26 @@ def deepest(scorer: Scorer) -> Computed:
         return scorer.score(points[0, :, None]).key[None]
 
     return minimise(keys, guesses[None, :3], basis, reference.rng("median"))[0][0]
+
+
+def _deepest_direction(scorer: Scorer) -> Computed:
+    """The unit vector with the least T. Each step of the search turns with the data."""
+    rows, rng = scorer.reference.rows, scorer.reference.rng("median")
+
+    def keys(points: Array) -> Array:
+        return scorer.score(normalised(points.reshape(-1, 1, rows.shape[1]))).key[None]
+
+    some = thinned(rows)
+    if len(some) < len(rows):  # The rows that were passed over matter only near the deepest.
+        nearness = rows @ some[keys(some).argmin()]
+        some = rows[np.sort(np.argsort(-nearness)[: len(some)])]
+    found = keys(some)[0]
+    tied = some[lowered(found) <= found.min()]
+    # A depth that is flat on top gets the middle of its deepest rows, unless that is a dip.
+    middle = np.unique(tied, axis=0).mean(axis=0)
+    is_top = np.linalg.norm(middle) > _SHORTEST_MEAN and lowered(keys(middle)).item() <= found.min()
+    start = normalised(middle) if is_top else tied[0]
+    bulk = some[lowered(found) <= np.median(found)] - start
+    basis = rng.standard_normal((rows.shape[1] + 1, len(bulk))) @ bulk / np.sqrt(len(bulk))
+    (point,), (least,) = minimise(keys, start[None, None], basis, rng)
+    return normalised(point) if least < lowered(found.min()) else start

@@ -26,7 +26,7 @@ from ..scale import Standardiser
 from ..search import least_root
 from .level_set import Shape, trace
 from .median import deepest
-from .sphere import arcs
+from .sphere import shape_on_sphere
 
 _STORED = ("coverage", "confidence", "side")
 # So many points are tried for a curved volume, and so many stand for a straight edge that bends.
@@ -38,6 +38,13 @@ _STEPS_ACROSS_A_FACE = 50
 class Region:
     """The set where the depth is at least `level`. See `region`.
 
+    Parameters
+    ----------
+    depth : Depth
+        The depth to cut.
+    level : float
+        The least depth within the region.
+
     Attributes
     ----------
     depth : Depth
@@ -48,6 +55,11 @@ class Region:
         For a one-sided limit, `level` is the fraction of the rows that are at it or beyond.
     exact : bool
         Whether it is an exact polytope. If not, `vertices` and `volume` come from a grid.
+
+    See Also
+    --------
+    region : Makes one from data, at a level or for a coverage.
+    depthkit.plot.region : Draws it.
 
     Examples
     --------
@@ -149,7 +161,11 @@ class Region:
 
     @property
     def volume(self) -> float:
-        """The length, area or volume: 0 if it is flat or empty, and infinite if it is unbounded."""
+        """The length, area or volume: 0 if it is flat or empty, and infinite if it is unbounded.
+
+        That of `Angles` is in their unit, of `UnitVectors` in radians or steradians, and of any
+        other `Kind` in its coordinates.
+        """
         kind, (parts, volume) = self.depth.reference.kind, self._shape()
         if not isinstance(kind, Conditional):
             return volume / math.tau * kind.period if isinstance(kind, Angles) else volume
@@ -240,7 +256,7 @@ class Region:
             ends = np.full(self._decoded([rows[:1]]).shape[1], math.inf)
         elif not self.parts:
             raise ValueError("The region is empty, and so has no bounds.")
-        elif kind.is_spherical:
+        elif kind.is_spherical and rows.shape[1] == 2:
             ends = sign * self.vertices[0 if sign < 0 else -1]
             if isinstance(kind, Angles) and sign > 0 and self.volume == kind.period:
                 ends += kind.period
@@ -249,6 +265,8 @@ class Region:
         else:
             ends = (sign * self.vertices).max(axis=0)
             if not self._is_polytope:  # The search may stop just short of a row that is in it.
+                if kind.is_spherical:  # A coordinate is greatest on its axis, not on an outline.
+                    rows = np.vstack([rows, sign * np.eye(rows.shape[1])])
                 rows = np.unique(rows[(sign * self._decoded([rows]) > ends).any(axis=1)], axis=0)
                 ends = np.vstack([ends, sign * self._decoded([rows[self._holds(rows)]])]).max(
                     axis=0
@@ -281,10 +299,10 @@ class Region:
     @one_job
     def _shape(self) -> Shape:
         reference = self.depth.reference
-        if reference.kind.is_spherical and reference.dimension == 2:
-            self._known = self._known or Shape(*arcs(reference.rows, self._holds))
+        if reference.kind.is_spherical:
+            self._known = self._known or shape_on_sphere(self.depth, self._holds)
             return self._known
-        reference.need_coordinates("The shape of a region", "Its `contains` needs none.")
+        reference.need_coordinates("The shape of a region")
         if self.side:
             return Shape([np.array([[self._limit]])], math.inf)
         if self._whole:

@@ -9,6 +9,7 @@ from .._core.depth import Depth
 from .._runtime.waits import one_job
 from .._summaries.bag import Bag, bag_of
 from . import _canvas as canvas
+from ._diagrams import Ternary, diagram_of
 
 
 def bag(X: Any, factor: float = 3) -> Bag:
@@ -17,6 +18,16 @@ def bag(X: Any, factor: float = 3) -> Bag:
     The bag holds half of the rows, and lies between two Tukey regions. The fence is the bag,
     inflated about the Tukey median by `factor`. If ties leave the bag no width on some side, the
     fence comes from the deepest Tukey region that then leaves out at most 5% of the rows, or two.
+
+    Parameters
+    ----------
+    X : array or frame, (m, 2), or a halfspace Depth
+    factor : float, default 3
+        How many times as large as the bag the fence is.
+
+    See Also
+    --------
+    bagplot : Draws these parts.
 
     Examples
     --------
@@ -39,8 +50,25 @@ def bagplot(
 ) -> Any:
     """Draw the box plot of the plane: the Tukey median, the bag, the loop and the outliers.
 
-    `name` labels up to that many of the outliers, from the farthest. See `bag` for the parts.
-    To compare samples, call it again with the same `ax` and a `label`, and perhaps a `color`.
+    `Compositions` of three parts are drawn in a ternary diagram.
+
+    Parameters
+    ----------
+    X : array or frame, (m, 2), or a halfspace Depth
+    factor : float, default 3
+        How many times as large as the bag the fence is.
+    name : int, default 5
+        How many of the outliers to label, from the farthest.
+    color : Matplotlib colour, optional
+        By default the next one that the axes have not used.
+    label : str, optional
+        The sample's name in the legend. To compare samples, draw each on the same `ax`.
+    ax : Axes, optional
+        By default those of a new figure.
+
+    See Also
+    --------
+    bag : Computes the parts.
 
     Examples
     --------
@@ -49,6 +77,8 @@ def bagplot(
     """
     model = _tukey_depth(X)
     parts, rows, ax = bag_of(model, factor), model.reference.rows, canvas.axes(ax)
+    diagram = diagram_of(model, None, {})
+    places = diagram.dots(rows)
     alone = color is None and label is None and not ax.patches
     colour = canvas.COLOURS[len(ax.patches) // 2 % 7] if color is None else color
     dots, stars = ("black", canvas.COLOURS[5]) if alone else (colour, colour)
@@ -56,22 +86,37 @@ def bagplot(
     named = label is not None
     loop, half, far, centre = ("_",) * 4 if named else ("loop", "bag", "outliers", "Tukey median")
     half = canvas.literal(label) if named else half
-    ax.fill(*parts.loop.T, facecolor=(colour, 0.15), edgecolor=(colour, 0.5), label=loop)
-    ax.fill(*parts.bag.T, facecolor=(colour, 0.5), edgecolor=colour, label=half)
-    ax.scatter(*rows[~parts.outliers].T, s=8, color=dots)
-    ax.scatter(*rows[parts.outliers].T, s=60, color=stars, marker="*", label=far)
-    ax.scatter(*parts.median, s=90, c="white", marker="P", edgecolors="black", label=centre)
+    ax.fill(
+        *diagram.outline(parts.loop).T,
+        facecolor=(colour, 0.15),
+        edgecolor=(colour, 0.5),
+        label=loop,
+    )
+    ax.fill(*diagram.outline(parts.bag).T, facecolor=(colour, 0.5), edgecolor=colour, label=half)
+    ax.scatter(*places[~parts.outliers].T, s=8, color=dots)
+    ax.scatter(*places[parts.outliers].T, s=60, color=stars, marker="*", label=far)
+    ax.scatter(
+        *diagram.dots(parts.median[None]).T,
+        s=90,
+        c="white",
+        marker="P",
+        edgecolors="black",
+        label=centre,
+    )
     farthest = np.argsort(
         -np.abs((rows - parts.median) / (np.ptp(parts.loop, axis=0) + 1e-300)).max(axis=1)
     )
+    diagram.frame(ax)
     canvas.name_points(
         ax,
         model.labels,
-        rows,
+        places,
         farthest[parts.outliers[farthest]][: check.count("name", name, least=0)],
     )
-    canvas.label_axes(ax, model)
-    ax.legend()
+    if isinstance(diagram, Ternary):
+        canvas.legend_above(ax)
+    else:
+        ax.legend()
     return ax
 
 

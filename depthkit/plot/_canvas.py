@@ -160,7 +160,7 @@ def legend_above(ax: Any, artists: Any = None, title: str | None = None) -> None
         text.set_text(label)
 
 
-def name_points(ax: Any, labels: Any, points: Array, rows: Array) -> None:
+def name_points(ax: Any, labels: Any, points: Array, rows: Array, outward: bool = False) -> None:
     """Label some rows by the frame's index or their numbers, clear of one another."""
     ax.autoscale_view()
     to_axes = ax.transScale + ax.transLimits
@@ -169,7 +169,7 @@ def name_points(ax: Any, labels: Any, points: Array, rows: Array) -> None:
     taken: list[tuple[Array, Array]] = []
     for row in rows:
         text = label_of(labels, row)
-        way = np.where(places[row] > 0.5, -1, 1)
+        way = np.where((places[row] > 0.5) != outward, -1, 1)
         place = places[row] + way * [0.035, 0.02]
         half = np.array([0.04 * len(text) + 0.03, 0.08]) / inches
         to_middle = way * half * [1, 0]

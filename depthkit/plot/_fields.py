@@ -9,12 +9,13 @@ from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
 from .._input.containers import is_pandas
-from .._runtime.types import Array
+from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job
 from .._summaries.box import Box, read_weight
 from .._summaries.grid import Known, is_slow, refined
 from ..rounding import robust_scale
 from . import _canvas as canvas
+from ._diagrams import Cartesian, diagram_of
 
 
 @one_job
@@ -30,25 +31,33 @@ def contours(
 ) -> Any:
     """Draw a depth's contours in the plane, or its graph for one column, with the rows.
 
+    `Angles` are drawn about a circle, and `Compositions` of three parts in a ternary diagram.
+
     Parameters
     ----------
     X : array, frame, distribution or Depth
     statistic, **options
         As for `Depth`.
-    levels : int or array
+    levels : int or array, default 8
         A count of bands that hold equal fractions of the rows, or the depths to draw.
     box : (d, 2) array, optional
         Each column's (low, high). By default the padded range.
-    resolution : int
+    resolution : int, default 150
         Grid points along each axis. A slow statistic is measured only near the contours.
     ax : Axes, optional
+        By default those of a new figure.
+
+    See Also
+    --------
+    scatter : Shows the depths of rows with more columns.
 
     Examples
     --------
     >>> contours(np.random.default_rng(0).normal(size=(50, 2)), "triplet").get_xlabel()
     'column 0'
     """
-    model = canvas.prepared(X, statistic, options, columns=[1, 2], weighted=True)
+    diagram = diagram_of(X, statistic, options, columns=[1, 2], weighted=True)
+    model = diagram.model
     some = model.reference.repeated.rows
     some = some[:: -(-len(some) // 2000)]
     known = Known(some, model._at(some))
@@ -56,8 +65,13 @@ def contours(
         cuts = np.unique(check.numbers("levels", levels))
     else:
         cuts = canvas.quantile_levels(known.values, check.count("levels", levels, most=100))[:-1]
-    sparing = is_slow(model.scorer) and model.reference.dimension == 2
-    grid, depths = _field(model, box, resolution, (cuts, known) if sparing else None)
+    if mesh := diagram.mesh(_checked_resolution(resolution)):
+        if box is not None:
+            raise ValueError(f"{model.reference.kind.noun.capitalize()} are drawn whole: drop box.")
+        grid, depths = mesh[0], np.broadcast_to(_finite(model._at(mesh[1])), mesh[0][0].shape)
+    else:
+        sparing = is_slow(model.scorer) and model.reference.dimension == 2
+        grid, depths = _field(model, box, resolution, (cuts, known) if sparing else None)
     rows = model.reference.rows[: 0 if model.reference.law else None]
     if len(grid) == 1:
         ax = canvas.axes(ax)
@@ -82,9 +96,11 @@ def contours(
             *grid, np.minimum(lifted, edges[-1]), edges, cmap=canvas.COLORMAP, norm=norm
         )
         canvas.colour_bar(ax, bands, model, edges)
-    ax.scatter(*rows.T, s=_dot_size(len(rows)) / 2, c="white", edgecolors="black", linewidths=0.5)
-    ax.set(xlim=grid[0][0, [0, -1]], ylim=grid[1][[0, -1], 0])
-    canvas.label_axes(ax, model)
+    dots = diagram.dots(rows)
+    ax.scatter(*dots.T, s=_dot_size(len(rows)) / 2, c="white", edgecolors="black", linewidths=0.5)
+    if not mesh:
+        ax.set(xlim=grid[0][0, [0, -1]], ylim=grid[1][[0, -1], 0])
+    diagram.frame(ax)
     return ax
 
 
@@ -98,7 +114,20 @@ def surface(
     ax: Any = None,
     **options: Any,
 ) -> Any:
-    """Draw a depth in the plane as a surface, on 3-D axes. The arguments are those of `contours`.
+    """Draw a depth in the plane as a surface.
+
+    Parameters
+    ----------
+    X, statistic, box, **options
+        As for `contours`.
+    resolution : int, default 80
+        Grid points along each axis.
+    ax : 3-D Axes, optional
+        By default those of a new figure.
+
+    See Also
+    --------
+    contours : The same depth, seen from above.
 
     Examples
     --------
@@ -133,22 +162,33 @@ def scatter(
 ) -> Any:
     """Draw two columns of the rows, coloured by their depth in all the columns.
 
+    `Angles` are drawn about a circle, and `Compositions` of three parts in a ternary diagram.
+
     Parameters
     ----------
     X : array, frame or Depth
     statistic, **options
         As for `Depth`.
-    columns : pair of names or numbers
-    name : int
+    columns : pair of names or numbers, default (0, 1)
+        The columns to draw.
+    name : int, default 0
         How many of the least deep rows to label.
     ax : Axes, optional
+        By default those of a new figure.
+
+    See Also
+    --------
+    contours : Shows the depth between the rows too.
 
     Examples
     --------
     >>> len(scatter([[0, 0], [1, 0], [0, 1], [9, 9]], "mahalanobis", name=1).texts)
     1
     """
-    model = canvas.prepared(X, statistic, options)
+    diagram = diagram_of(X, statistic, options)
+    model = diagram.model
+    if type(diagram) is not Cartesian and tuple(columns) != (0, 1):
+        raise ValueError(f"{model.reference.kind.noun.capitalize()} are drawn whole: drop columns.")
     names = list(model.columns or ())
     shown = [names.index(column) if column in names else column for column in columns]
     if len(shown) != 2 or not set(shown) <= set(range(model.reference.dimension)):
@@ -156,7 +196,7 @@ def scatter(
             f"A scatter needs two of the data's columns, and has no columns={columns!r}."
         )
     depths, order = _own_depths(model)
-    points, ax = model.reference.rows[:, shown], canvas.axes(ax)
+    points, ax = diagram.dots(model.reference.rows[:, shown]), canvas.axes(ax)
     style = {
         "cmap": canvas.COLORMAP,
         "norm": canvas.quantile_norm(depths),
@@ -166,8 +206,9 @@ def scatter(
         *points[order].T, c=depths[order], edgecolors="black", linewidths=0.3, **style
     )
     canvas.colour_bar(ax, dots, model, canvas.quantile_levels(depths, 4))
-    canvas.name_points(ax, model.labels, points, order[: check.count("name", name, least=0)])
-    canvas.label_axes(ax, model, shown)
+    diagram.frame(ax, shown)
+    named = order[: check.count("name", name, least=0)]
+    canvas.name_points(ax, model.labels, points, named, diagram.names_outward)
     return ax
 
 
@@ -182,7 +223,7 @@ def _field(
     model: Depth, box: Any, resolution: int, near: tuple[Array, Known] | None = None
 ) -> tuple[list[Array], Array]:
     """The depths on a grid. With `near`, they are measured only about those cuts."""
-    resolution = check.count("resolution", resolution, least=2, most=3000)
+    resolution = _checked_resolution(resolution)
     rows = model.reference.rows
     if box is None and (model.reference.law or not np.ptp(rows, axis=0).all()):
         low, high = np.quantile(rows, [0.001, 0.999], axis=0)
@@ -195,7 +236,15 @@ def _field(
     grid = list(np.meshgrid(*np.linspace(ends.low, ends.high, count).T))
     nodes = np.stack(grid, axis=-1)
     depths = model._at(nodes) if near is None or count < 50 else _refined(model, nodes, *near)
-    return grid, np.maximum(depths, depths[np.isfinite(depths)].min(initial=np.inf))
+    return grid, _finite(depths)
+
+
+def _checked_resolution(resolution: int) -> int:
+    return check.count("resolution", resolution, least=2, most=3000)
+
+
+def _finite(depths: Array) -> Computed:
+    return np.maximum(depths, depths[np.isfinite(depths)].min(initial=np.inf))
 
 
 def _refined(model: Depth, nodes: Array, cuts: Array, known: Known) -> Array:

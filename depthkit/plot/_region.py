@@ -1,5 +1,6 @@
 """The figure of a region."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .._summaries.region import Region
 from . import _canvas as canvas
 from ._centiles import centiles, has_chart
 from ._curves import band
+from ._diagrams import Circular, diagram_of
 
 
 @one_job
@@ -22,7 +24,8 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
 
     A region of one response, given one number and any categories, is drawn as a centile chart. Any
     other region with covariates is drawn among the standardised residuals, or for one case from
-    ``region.at(...)``. The rows are then moved to that case.
+    ``region.at(...)``. The rows are then moved to that case. `Angles` are drawn about a circle,
+    and `Compositions` of three parts in a ternary diagram.
 
     Parameters
     ----------
@@ -31,6 +34,11 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
     points : array, frame or Curves, optional
         By default the rows that a `Region` was made from.
     ax : Axes, or for a band one for each channel; optional
+        By default those of a new figure.
+
+    See Also
+    --------
+    contours : Draws several levels of a depth at once.
 
     Examples
     --------
@@ -43,7 +51,8 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
         return band(result, points, ax)
     if not isinstance(result, Region):
         raise TypeError(f"Pass the result of dk.region, not a {type(result).__name__}.")
-    model = canvas.prepared(result.depth, None, {}, columns=[1, 2], weighted=True)
+    diagram = diagram_of(result.depth, None, {}, columns=[1, 2], weighted=True)
+    model = diagram.model
     if result._shape().volume == np.inf and not result.side:
         raise ValueError("The region is unbounded. Use a higher level, or less coverage.")
     reference, kind, ax, labels = model.reference, model.reference.kind, canvas.axes(ax), None
@@ -73,14 +82,20 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
             ax.axvspan(part.min(), part.max(), label="_" if number else label, **style)
         ax.set(ylim=(-1, 1), yticks=[])
         places = np.column_stack([places, np.zeros(len(rows))])
+    elif isinstance(diagram, Circular):
+        for part in parts:
+            is_whole = result._shape().volume == math.tau
+            ax.add_patch(diagram.sector(part, is_whole, label=label, **style))
     elif parts:
-        outline = Path.make_compound_path(*map(_loop, parts, result._outlines(), strict=True))
-        ax.add_patch(PathPatch(outline, label=label, **style))
-    canvas.scatter_inside_and_out(ax, places, outside)
+        each = zip(parts, result._outlines(), strict=True)
+        loops = [_loop(diagram.outline(ring)) for pair in each for ring in _rings(*pair)]
+        ax.add_patch(PathPatch(Path.make_compound_path(*loops), label=label, **style))
+    canvas.scatter_inside_and_out(ax, places := diagram.dots(places), outside)
+    diagram.frame(ax, range(reference.dimension))
     if points is not None:
         order = np.argsort(model._at(rows[outside]), kind="stable")
-        canvas.name_points(ax, labels, places, outside[order][: canvas.MOST_NAMES])
-    canvas.label_axes(ax, model, range(reference.dimension))
+        named = outside[order][: canvas.MOST_NAMES]
+        canvas.name_points(ax, labels, places, named, diagram.names_outward)
     if parts:
         canvas.legend_above(ax)
     else:
@@ -88,10 +103,13 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
     return ax
 
 
-def _loop(shown: Array, vertices: Array) -> Path:
+def _rings(shown: Array, vertices: Array) -> list[Array]:
     """A part's outline comes before its holes, each of which starts with a long step."""
     steps = np.abs(np.diff(vertices, axis=0) / (np.ptp(vertices, axis=0) + 1e-300)).max(axis=1)
     traced = len(vertices) > 100 and np.quantile(steps, 0.9) < 2 * np.median(steps)
     starts = np.flatnonzero(traced & (steps > 4 * np.median(steps))) + 1
-    rings = np.split(shown, starts)
-    return Path.make_compound_path(*(Path(np.vstack([r, r[0]]), closed=True) for r in rings))
+    return np.split(shown, starts)
+
+
+def _loop(ring: Array) -> Path:
+    return Path(np.vstack([ring, ring[0]]), closed=True)
