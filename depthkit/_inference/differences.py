@@ -10,6 +10,7 @@ lazy import pandas
 from .._core.calibration.evidence import stepped_down
 from .._core.reference import Reference
 from .._core.resampling import Exchangeable
+from .._input.compositions import Compositions
 from .._input.curve_kind import CurveKind
 from .._input.kind import Kind
 from .._input.samples import Groups
@@ -98,7 +99,9 @@ class Differences:
         if not self._reference.has_metric:
             return np.empty((len(rows), 0))
         landmarks = self._reference.rng("landmarks").permutation(len(rows))[:_LANDMARKS]
-        return self._reference.metric.between(rows, rows[landmarks])
+        distances = self._reference.metric.between(rows, rows[landmarks])
+        # Equal distances must share a rank, whatever rounding they carry.
+        return distances.round(9) if self._tested.kind.encoding_error else distances
 
     @cached_property
     @one_job
@@ -181,6 +184,8 @@ def _surprise(sums: Array, freedom: int) -> Computed:
 def _typical(rows: Array, kind: Kind) -> Any:
     """Each column's median, or its commonest level."""
     found, schema = quantiles(rows.T, [0.5])[0], kind.table.schema
+    if isinstance(kind, Compositions):
+        return kind.decode(found)
     if schema is None or schema.has_only_numbers or kind.grid:
         return found
     cells = []
