@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from depthkit_example import Percentages
-from scipy import stats
+from scipy import linalg, stats
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import cross_val_score
 
@@ -107,6 +107,30 @@ class MixedTables(Table):
 
     def as_row(self, median):
         return median[:2].to_numpy(float)
+
+
+class Angles(Table):
+    def sample(self, rows):
+        return dk.Angles(5 * rows[:, 0], period=360)
+
+    def as_row(self, median):
+        return np.array([((median + 180) % 360 - 180) / 5, 0])
+
+
+class UnitVectors(Table):
+    def sample(self, rows):
+        return dk.UnitVectors(np.column_stack([rows, np.full(len(rows), 20)]))
+
+    def as_row(self, median):
+        return 20 * median[:2] / median[2]
+
+
+class Compositions(Table):
+    def sample(self, rows):
+        return dk.Compositions(np.exp(rows @ linalg.helmert(3)))
+
+    def as_row(self, median):
+        return linalg.helmert(3) @ np.log(median)
 
 
 KINDS = {
@@ -283,6 +307,16 @@ def test_each_cell_gives_a_checked_answer_or_its_reason(kind, statistic, tool):
             TOOLS[tool](*arguments)
     else:
         TOOLS[tool](*arguments)
+
+
+@pytest.mark.parametrize("tool", [tool for tool in TOOLS if tool != "A region's shape"])
+@pytest.mark.parametrize("kind", [Angles, UnitVectors, Compositions])
+def test_directions_and_compositions(kind, tool):
+    if tool in OF_SPACE and kind is not Compositions:
+        with pytest.raises(ValueError, match=NO_SPACE[1]):
+            TOOLS[tool](kind(), "auto", {})
+    else:
+        TOOLS[tool](kind(), "auto", {})
 
 
 @pytest.mark.parametrize(

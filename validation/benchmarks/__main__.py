@@ -12,7 +12,16 @@ from importlib import import_module
 from . import grids
 from .harness import HEADER
 
-PEERS = ("ddalpha", "tukey", "data_depth", "baselines", "tools", "inference", "curves")
+PEERS = (
+    "ddalpha",
+    "tukey",
+    "data_depth",
+    "baselines",
+    "tools",
+    "inference",
+    "curves",
+    "regression",
+)
 GRIDS = (grids.interfaces, grids.shapes, grids.scaling, grids.few, grids.large)
 
 

@@ -45,3 +45,18 @@ def test_the_detector_finds_the_known_outliers_untold(table, known, seed):
     }
     assert flagged >= {*known}
     assert len(flagged) <= len(known) + 3
+
+
+def test_the_deepest_line_follows_the_main_sequence():
+    stars, giants = table("starsCYG"), np.array([11, 20, 30, 34]) - 1
+    model = dk.learn.DeepestRegressor().fit(stars[:, :1], stars[:, 1])
+    residuals = stars[:, 1] - model.predict(stars[:, :1])
+    assert np.polyfit(*stars.T, 1)[0] < 0 < 1.5 < model.coef_[0] < 4
+    assert {*np.argsort(-residuals)[:4]} == {*giants}
+
+
+def test_the_deepest_line_follows_the_trend_of_the_calls():
+    calls = table("telef")
+    model = dk.learn.DeepestRegressor().fit(calls[:, :1], calls[:, 1])
+    assert 0.1 < model.coef_[0] < 0.16 < 0.5 < np.polyfit(*calls.T, 1)[0]
+    assert [*np.flatnonzero(calls[:, 1] - model.predict(calls[:, :1]) > 5) + 1] == [*range(15, 21)]

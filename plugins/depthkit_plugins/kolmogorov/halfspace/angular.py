@@ -55,5 +55,7 @@ class AngularHalfspace(OneMinusFraction):
         for k, point in enumerate(distinct):
             dk.checkpoint()
             rows = np.vstack([self.rows, -point])
-            counts[k] = TukeyCounts(self.reference, rows, self.directions, self.weights)(origin)[0]
+            counter = TukeyCounts(self.reference, rows, self.directions, self.weights)
+            counter.frame.clusters = None  # The coordinates were not typed, and have no lattice.
+            counts[k] = counter(origin)[0]
         return counts[places.ravel()]
