@@ -23,7 +23,7 @@ from ..rounding import DOUBLE, UNITS_IN_THE_LAST_PLACE, Rounding
 from ..scale import median
 from .containers import is_frame, is_pandas, is_series, labelled, row_labels
 from .defaults import OF_TABLES, WITH_A_METRIC, is_default
-from .known_rows import KnownRows
+from .known_values import KnownValues
 from .lattice import Lattice
 from .precision import in_one_precision
 from .schema import listed, with_reasons
@@ -237,7 +237,7 @@ class Kind:
     def like(self, data: Any, name: str = "reference") -> Self:
         """Return another sample of this kind."""
         other = copy.copy(self)
-        for key in ("_members", "_encoded_sample", "_typed", "_known_rows"):
+        for key in ("_members", "_encoded_sample", "_typed", "_known_values"):
             vars(other).pop(key, None)
         other.table = other.read(self._by_schema(data, name), name)
         return other
@@ -300,7 +300,7 @@ class Kind:
     def snapped(self, rows: Array) -> Array:
         """Move encoded rows onto the lattice, if they are within rounding of it."""
         if self.encoding_error:
-            return self._known_rows.snap(rows)
+            return self._known_values.snap(rows)
         return self.lattice.snap(rows) if self.lattice else rows
 
     # How statistics of coordinates and of distances see the rows.
@@ -385,7 +385,7 @@ class Kind:
     @cached_property
     def _encoded_sample(self) -> tuple[Lattice | None, Array]:
         if self.encoding_error:
-            return None, self._known_rows.rows
+            return None, self._known_values.rows
         return Lattice.recover(self._checked(self._sample_values, "reference"))
 
     @property
@@ -398,8 +398,8 @@ class Kind:
         return Lattice.recover(self._sample_values)[0]
 
     @cached_property
-    def _known_rows(self) -> KnownRows:
-        return KnownRows(self._checked(self._sample_values, "reference"), self.encoding_error)
+    def _known_values(self) -> KnownValues:
+        return KnownValues(self._checked(self._sample_values, "reference"), self.encoding_error)
 
     def _checked(self, values: Array, name: str) -> Array:
         rows = self.encode(self._typed.snap(values) if self.encoding_error else values)

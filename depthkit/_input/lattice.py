@@ -37,7 +37,7 @@ class Lattice:
         lattice = cls(lines)
         if not lattice._has_steps:
             return lattice, rows
-        snapped = np.array(rows)
+        snapped = np.array(rows, order="C")
         missed = _lattice_fit.snap(lattice._lines, snapped, False) * lines[:, _STEP] > 0
         if len(some) == len(rows) or not missed.any():
             return lattice, rows if np.array_equal(rows, snapped) else read_only(snapped)

@@ -10,6 +10,7 @@ from .._input.defaults import OF_FITS
 from .._input.kind import Kind
 from .._input.tables import Table, aligned, read_table
 from .._runtime.chunks import Cost, blocks
+from .._runtime.errors import StatisticError
 from .._runtime.types import Array, Computed
 from .._runtime.waits import expect, one_job, paced, suggest
 from ..protocols import PilotCost
@@ -83,12 +84,16 @@ def regression_depth(
     if unknown := options.keys() - {"exact", "directions"}:
         raise TypeError(f"regression_depth has no option {min(unknown)!r}.")
     Depth([0], OF_FITS, **keywords)  # This checks their values, whether or not they are needed.
-    found = counts(data, fits.reshape(-1, fits.shape[-1]), keywords)
+    found = counts(
+        data, fits.reshape(-1, fits.shape[-1]), keywords, pilots=data.x.shape[1] > _ALWAYS_QUICK
+    )
     return labelled(found.reshape(fits.shape[:-1]) / len(data.y), labels)
 
 
-def counts(data: RegressionData, fits: Array, keywords: dict[str, Any]) -> Computed:
-    """Return the depths of (k, 1 + p) fits, as numbers of rows."""
+def counts(
+    data: RegressionData, fits: Array, keywords: dict[str, Any], pilots: bool = False
+) -> Computed:
+    """Return the depths of (k, 1 + p) fits as numbers of rows. `pilots` foresee long work."""
     size, found = len(data.y), np.empty(len(fits), dtype=np.int64)
     if data.x.shape[1] > 1:
         for k in paced(range(len(fits))):
@@ -96,11 +101,11 @@ def counts(data: RegressionData, fits: Array, keywords: dict[str, Any]) -> Compu
             found[k] = size - (nonzero := np.count_nonzero(signs))
             if nonzero:
                 model = _among_signed_rows(data, signs, keywords)
-                if data.x.shape[1] > _ALWAYS_QUICK:
+                if pilots:
                     model.scorer.check_work(len(fits) - k, cost := _cost(model))
                     suggest("exact=False takes less time.")
                     expect(cost.seconds)
-                found[k] += round(nonzero * model(np.zeros(fits.shape[1])))
+                found[k] += round(nonzero * _of_origin(model))
         return found
     order = np.argsort(data.x[:, 0])
     cuts = np.flatnonzero(np.diff(data.x[order, 0], prepend=-np.inf))
@@ -115,6 +120,18 @@ def exact_seconds(data: RegressionData, fit: Array) -> float:
     """Estimate the time for the exact depth of a fit. The clock has no say, or fits would vary."""
     signs = data.signs(fit[None])[0]
     return _cost(_among_signed_rows(data, signs, {})).seconds if signs.any() else 0.0
+
+
+def _of_origin(model: Depth) -> float:
+    try:
+        return float(model(np.zeros(model.reference.dimension)))
+    except StatisticError as error:  # Its message would speak of the signed rows.
+        if not isinstance(error.__cause__, ValueError):
+            raise
+        raise ValueError(
+            "X has values so far from the others that rounding hides which rows are in line. If "
+            "they are fill values, drop them or put less extreme ones in their place."
+        ) from error
 
 
 def _cost(model: Depth) -> Cost:

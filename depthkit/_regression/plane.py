@@ -7,7 +7,7 @@ from .._runtime.waits import paced
 from ..rounding import canonical_order
 from .data import RegressionData, imbalances
 
-_STEPS, _ROUNDS_OF_WHITENING = 300, 8
+_STEPS, _STEPS_FROM_A_FRESH_FIT, _ROUNDS_OF_WHITENING = 300, 10, 8
 # The directions of the cuts: at most so many, and fewer if they would take more cells than this.
 _MOST_DIRECTIONS, _MOST_CELLS = 300, 2**21
 # Whitened values that differ by less than this are equal.
@@ -27,11 +27,14 @@ def deep_planes(data: RegressionData, rng: np.random.Generator) -> tuple[Array, 
     fit, fits = np.linalg.lstsq(design, y)[0], []
     for step in paced(range(_STEPS)):
         residuals = y - design @ fit
+        residuals[np.abs(residuals) <= _NEGLIGIBLE * np.median(np.abs(residuals))] = 0
         tilt, excess = cuts.worst(np.sign(residuals).astype(np.int8))
         # Steps shrink from those that would balance the cut to those that pass a row or two.
         passed = 1 + rng.random() * (1 + excess / 2 * (1 - step / _STEPS))
         fit = fit + tilt * _step(residuals, design @ tilt, int(passed))
-        fits.append(_nearest_rows(design, y, fit))
+        fits.append(rows := _nearest_rows(design, y, fit))
+        if step % _STEPS_FROM_A_FRESH_FIT == 0:  # Rounding grows, and would steer the search.
+            fit = np.linalg.solve(design[rows], y[rows])
     planes = np.array([_through(data, rows) for rows in np.unique(fits, axis=0)])
     return planes, np.array([cuts.count(data.signs(plane[None])[0]) for plane in paced(planes)])
 

@@ -93,6 +93,5 @@ def _finalists(data: RegressionData, rank: int, seed: int) -> tuple[Array, bool]
         return deepest_line(data)[None], True
     fits, bounds = deep_planes(data, np.random.default_rng(seed))
     fits = fits[np.argsort(-bounds, kind="stable")[:_FINALISTS]]
-    fits = fits[np.argsort(-counts(data, fits, {"exact": False, "rng": seed}), kind="stable")]
     seconds = max(exact_seconds(data, fits[0]), 1e-9)
     return fits[: 1 + int(_SECONDS_TO_COMPARE / seconds)], seconds <= _SECONDS_FOR_AN_EXACT_DEPTH

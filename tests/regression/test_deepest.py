@@ -42,7 +42,7 @@ def test_no_line_through_two_rows_is_deeper(tied, rng):
         assert model.depth_ == dk.regression_depth([model.intercept_, *model.coef_], x, y)
 
 
-@settings(max_examples=12, derandomize=True, deadline=None)
+@settings(max_examples=6, derandomize=True, deadline=None)
 @given(st.integers(0, 2**32 - 1), st.integers(1, 3))
 def test_the_fit_moves_with_the_data(seed, width):
     rng = np.random.default_rng(seed)

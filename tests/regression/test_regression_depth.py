@@ -32,9 +32,9 @@ def slow_count(fit, x, y):
 
 @pytest.mark.parametrize("width", [1, 2, 3, 4])
 def test_it_equals_brute_force_with_ties(width, rng):
-    for _ in range(6):
-        fits, x, y = tied_data(rng, 10, width)
-        expected = [slow_count(fit, x, y) / 10 for fit in fits]
+    for _ in range(12 // width):
+        fits, x, y = tied_data(rng, 9, width)
+        expected = [slow_count(fit, x, y) / 9 for fit in fits]
         assert_array_equal(dk.regression_depth(fits, x, y), expected)
 
 
@@ -84,6 +84,12 @@ def test_labels_are_matched_and_kept(rng):
 def test_a_search_is_an_upper_bound(rng):
     fits, x, y = tied_data(rng, 60, 4)
     assert (dk.regression_depth(fits, x, y, exact=False) >= dk.regression_depth(fits, x, y)).all()
+
+
+def test_a_fill_value_among_tied_rows_is_refused(rng):
+    x = np.vstack([rng.integers(5, size=(50, 2)), [1e30, 1]])
+    with pytest.raises(ValueError, match="X has values so far"):
+        dk.regression_depth([0, 0, 0], x, rng.normal(size=51))
 
 
 def test_hopeless_work_is_refused(rng):
