@@ -94,10 +94,10 @@ class MaxDepthClassifier(_Classifier):
 
     Parameters
     ----------
-    statistic : str, function or Statistic subclass
+    statistic : str, function or Statistic subclass, default "auto"
         "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation. With a
         `metric` among the `options` it is "neighbors".
-    eta : optional
+    eta : str, function or Eta subclass, optional
         "rank" makes the classes' depths comparable. With the `eta_options` ``leave_out=False``
         it is the rule of Dong and Lee.
     options : dict, optional
@@ -107,8 +107,14 @@ class MaxDepthClassifier(_Classifier):
         "auto" and no `eta` they weigh the densities behind the depths, as in Bayes's rule.
     columns : list, optional
         Those to use. By default all but labels and row numbers.
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default 0
+        Seeds any folds, and any directions that the statistic draws.
     n_jobs : int, optional
+        By default every core that the process may use.
+
+    See Also
+    --------
+    DDClassifier : Learns the boundary between the classes' depths.
 
     Examples
     --------
@@ -218,23 +224,31 @@ class DDClassifier(_Classifier):
 
     Parameters
     ----------
-    statistic : str, function or Statistic subclass
+    statistic : str, function or Statistic subclass, default "auto"
         "auto" picks a regularised Mahalanobis or likelihood depth by cross-validation. With a
         `metric` among the `options` it is "neighbors".
-    eta : optional
+    eta : str, function or Eta subclass, optional
+        As for `Depth`. By default the statistic's own.
     options : dict, optional
         The statistic's options, and `eta_options`.
     degree : int, optional
         By default cross-validation picks 1, 2 or 3.
     columns : list, optional
         Those to use. By default all but labels and row numbers.
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default 0
+        Seeds any folds, and any directions that the statistic draws.
     n_jobs : int, optional
+        By default every core that the process may use.
 
     Attributes
     ----------
     separators_ : dict
         For each pair of class numbers, the polynomial, with `.degree`, `.argument` and `.curve`.
+
+    See Also
+    --------
+    MaxDepthClassifier : Takes the deepest class, with no boundary to learn.
+    depthkit.plot.dd_plot : Draws the depths and the polynomial.
 
     Examples
     --------

@@ -29,13 +29,16 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
 
     Parameters
     ----------
-    statistic : str, function or Statistic subclass
+    statistic : str, function or Statistic subclass, default "auto"
         "auto" is "projection".
-    eta : optional
+    eta : str, function or Eta subclass, optional
+        As for `Depth`. By default the statistic's own.
     options : dict, optional
         The statistic's options, and `eta_options`.
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default 0
+        Seeds any folds, and any directions that the statistic draws.
     n_jobs : int, optional
+        By default every core that the process may use.
 
     Attributes
     ----------
@@ -45,6 +48,10 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
         Marks the rows that have weight.
     dist_ : (m,) array
         The rows' squared Mahalanobis distances.
+
+    See Also
+    --------
+    DepthOutlierDetector : Flags outliers without assuming an elliptical shape.
 
     Examples
     --------

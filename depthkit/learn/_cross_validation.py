@@ -42,10 +42,15 @@ def leave_n_out_error(
     X : array or frame, (m, d)
     y : (m,) labels
     statistic, eta, rng, **options
-        As for `Depth`.
-    n : int
-    subsets : int
+        As for `Depth`. The defaults are "neighbors", "rank" and 0.
+    n : int, default 1
+        The number of points in each set.
+    subsets : int, default 10,000
         If there are more sets than this, about this many are drawn.
+
+    See Also
+    --------
+    choose_options : Finds the options with the least error.
 
     Examples
     --------
@@ -94,7 +99,16 @@ def choose_options(
 ) -> Tuning:
     """Choose a statistic's options by the least `leave_n_out_error`, which is the result's score.
 
-    `grid` maps option names to candidates. By default, about twenty of the statistic's own.
+    Parameters
+    ----------
+    X, y, statistic, n, eta, subsets, rng, **options
+        As for `leave_n_out_error`.
+    grid : dict, optional
+        Maps option names to candidates. By default, about twenty of the statistic's own.
+
+    See Also
+    --------
+    leave_n_out_error : The error for one choice of options.
 
     Examples
     --------

@@ -21,18 +21,25 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
 
     Parameters
     ----------
-    statistic : str, function or Statistic subclass
+    statistic : str, function or Statistic subclass, default "auto"
         "auto" picks a regularised Mahalanobis depth by cross-validation.
-    eta : optional
+    eta : str, function or Eta subclass, optional
+        As for `Depth`. By default the statistic's own.
     options : dict, optional
         The statistic's options, and `eta_options`.
-    cross_fit : bool
+    cross_fit : bool, default False
         Whether `fit_transform` scores each training row without itself. A local depth needs that
         in a pipeline, but the result then differs from ``fit(X, y).transform(X)``.
     columns : list, optional
         Those to use. By default all but labels and row numbers.
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default 0
+        Seeds any folds, and any directions that the statistic draws.
     n_jobs : int, optional
+        By default every core that the process may use.
+
+    See Also
+    --------
+    DDClassifier : A classifier on the same depths.
 
     Examples
     --------
