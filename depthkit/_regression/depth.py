@@ -75,7 +75,7 @@ def regression_depth(
     >>> import depthkit as dk
     >>> x, y = [1, 2, 3, 4, 5], [1, 2, 3, 4, 50]
     >>> dk.regression_depth([[0, 1], [-18, 10], [99, 0]], x, y)
-    array([0.8, 0.2, 0. ])
+    array([0.8, 0.4, 0. ])
     """
     regressors = read_table(X, "X")
     data = _read_data(regressors, read_table(matched(y, regressors.labels, "y"), "y").values)
