@@ -93,5 +93,10 @@ def _finalists(data: RegressionData, rank: int, seed: int) -> tuple[Array, bool]
         return deepest_line(data)[None], True
     fits, bounds = deep_planes(data, np.random.default_rng(seed))
     fits = fits[np.argsort(-bounds, kind="stable")[:_FINALISTS]]
-    seconds = max(exact_seconds(data, fits[0]), 1e-9)
-    return fits[: 1 + int(_SECONDS_TO_COMPARE / seconds)], seconds <= _SECONDS_FOR_AN_EXACT_DEPTH
+    # Equally good fits may differ a thousandfold in their cost, so each gets a pilot.
+    spent = 0.0
+    for count, fit in enumerate(fits):
+        spent += exact_seconds(data, fit)
+        if spent > _SECONDS_TO_COMPARE:
+            return fits[: max(count, 1)], count > 0 or spent <= _SECONDS_FOR_AN_EXACT_DEPTH
+    return fits, True
