@@ -32,12 +32,15 @@ from ._inference.result import TestResult
 from ._inference.study import Study, study
 from ._inference.time_order.changes import change_points
 from ._inference.time_order.monitor import Monitor
+from ._input.compositions import Compositions
 from ._input.curves import Curves
 from ._input.kind import Kind
+from ._input.spherical import Angles, UnitVectors
 from ._lifts.combined import combined
 from ._lifts.integrated import integrated
 from ._lifts.local import local
 from ._lifts.projected import projected
+from ._regression.depth import regression_depth
 from ._runtime.chunks import Cost, blocks, checkpoint
 from ._runtime.errors import StatisticError
 from ._runtime.types import Array, Computed
@@ -52,9 +55,11 @@ from .laws import NormalMixture
 __version__ = "0.4.0.dev0"
 
 __all__ = [
+    "Angles",
     "Array",
     "Band",
     "Calibration",
+    "Compositions",
     "Computed",
     "Cost",
     "Curves",
@@ -73,6 +78,7 @@ __all__ = [
     "Study",
     "TestResult",
     "Tuning",
+    "UnitVectors",
     "blocks",
     "change_points",
     "checkpoint",
@@ -90,6 +96,7 @@ __all__ = [
     "region",
     "register_eta",
     "register_statistic",
+    "regression_depth",
     "statistics",
     "study",
     "tune",

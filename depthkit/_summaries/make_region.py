@@ -7,6 +7,7 @@ from .._core.calibration.coverage import Coverage
 from .._core.depth import Depth, read_for
 from .._core.reference import Reference
 from .._core.registry import StatisticLike
+from .._input.compositions import Compositions
 from .._input.conditional import Conditional
 from .._input.defaults import is_default
 from .._input.kind import Kind
@@ -64,7 +65,12 @@ def region(
     -------
     Region or Band
         With ``.contains(points)``, ``.lower`` and ``.upper``. A `Region` also has ``.vertices``,
-        ``.parts`` and ``.volume``.
+        ``.parts`` and ``.volume``. For `Angles` each part is the two ends of an arc.
+
+    See Also
+    --------
+    median : The deepest point.
+    depthkit.plot.region : Draws a region or a band.
 
     References
     ----------
@@ -168,7 +174,7 @@ def _unfitted(reference: Reference, wanted: Coverage) -> Kind:
 
 def _one_sided(model: Depth, wanted: Coverage, side: str) -> Region:
     reference = model.reference
-    if not _is_on_line(reference):
+    if not _is_on_line(reference) or isinstance(reference.kind, Compositions):
         raise ValueError("side= is for one response of complete numbers. Choose it with columns=.")
     wanted.need_rows(reference, to_fit=0)
     if reference.law:

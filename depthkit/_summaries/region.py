@@ -1,6 +1,7 @@
 """The set where the depth is at least some level."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._core.storage import stored_in
 from .._input.conditional import Conditional
 from .._input.containers import labelled
 from .._input.kind import Kind
+from .._input.spherical import Angles
 from .._runtime.types import Array, Computed
 from .._runtime.waits import one_job, warn
 from ..polytope import Polytope
@@ -24,15 +26,24 @@ from ..scale import Standardiser
 from ..search import least_root
 from .level_set import Shape, trace
 from .median import deepest
+from .sphere import shape_on_sphere
 
 _STORED = ("coverage", "confidence", "side")
 # So many points are tried for a curved volume, and so many stand for a straight edge that bends.
 _POINTS_OF_A_VOLUME, _POINTS_OF_AN_EDGE = 2**14, 16
+_STEPS_ACROSS_A_FACE = 50
 
 
 @stored_in("depthkit")
 class Region:
     """The set where the depth is at least `level`. See `region`.
+
+    Parameters
+    ----------
+    depth : Depth
+        The depth to cut.
+    level : float
+        The least depth within the region.
 
     Attributes
     ----------
@@ -44,6 +55,11 @@ class Region:
         For a one-sided limit, `level` is the fraction of the rows that are at it or beyond.
     exact : bool
         Whether it is an exact polytope. If not, `vertices` and `volume` come from a grid.
+
+    See Also
+    --------
+    region : Makes one from data, at a level or for a coverage.
+    depthkit.plot.region : Draws it.
 
     Examples
     --------
@@ -114,12 +130,12 @@ class Region:
 
     @property
     def lower(self) -> Any:
-        """The least value of each column within it: for one column, the end of an interval."""
+        """The least value of each column within it, or on a circle the start of its arc."""
         return self._bound(-1)
 
     @property
     def upper(self) -> Any:
-        """The greatest value of each column within it."""
+        """The greatest value of each column within it, or on a circle the end of its arc."""
         return self._bound(1)
 
     @property
@@ -145,10 +161,14 @@ class Region:
 
     @property
     def volume(self) -> float:
-        """The length, area or volume: 0 if it is flat or empty, and infinite if it is unbounded."""
+        """The length, area or volume: 0 if it is flat or empty, and infinite if it is unbounded.
+
+        That of `Angles` is in their unit, of `UnitVectors` in radians or steradians, and of any
+        other `Kind` in its coordinates.
+        """
         kind, (parts, volume) = self.depth.reference.kind, self._shape()
         if not isinstance(kind, Conditional):
-            return volume
+            return volume / math.tau * kind.period if isinstance(kind, Angles) else volume
         kind.need_case()
         if not 0 < volume < math.inf:
             return volume
@@ -236,9 +256,17 @@ class Region:
             ends = np.full(self._decoded([rows[:1]]).shape[1], math.inf)
         elif not self.parts:
             raise ValueError("The region is empty, and so has no bounds.")
+        elif kind.is_spherical and rows.shape[1] == 2:
+            ends = sign * self.vertices[0 if sign < 0 else -1]
+            if isinstance(kind, Angles) and sign > 0 and self.volume == kind.period:
+                ends += kind.period
+        elif self._is_polytope and self.vertices.shape[1] > rows.shape[1]:
+            ends = _greatest(lambda points: sign * self._decoded([points]), self._shape().parts[0])
         else:
             ends = (sign * self.vertices).max(axis=0)
             if not self._is_polytope:  # The search may stop just short of a row that is in it.
+                if kind.is_spherical:  # A coordinate is greatest on its axis, not on an outline.
+                    rows = np.vstack([rows, sign * np.eye(rows.shape[1])])
                 rows = np.unique(rows[(sign * self._decoded([rows]) > ends).any(axis=1)], axis=0)
                 ends = np.vstack([ends, sign * self._decoded([rows[self._holds(rows)]])]).max(
                     axis=0
@@ -260,7 +288,7 @@ class Region:
         if self._is_polytope:
             return bool(self._shape().parts)
         points = thinned(model.reference.rows)
-        if model.reference.has_coordinates:
+        if model.reference.has_coordinates or model.reference.kind.is_spherical:
             points = deepest(model.scorer.inexact())[None]
         return bool(self._holds(points).any())
 
@@ -270,7 +298,11 @@ class Region:
 
     @one_job
     def _shape(self) -> Shape:
-        self.depth.reference.need_coordinates("The shape of a region")
+        reference = self.depth.reference
+        if reference.kind.is_spherical:
+            self._known = self._known or shape_on_sphere(self.depth, self._holds)
+            return self._known
+        reference.need_coordinates("The shape of a region")
         if self.side:
             return Shape([np.array([[self._limit]])], math.inf)
         if self._whole:
@@ -337,6 +369,20 @@ class Region:
             return Shape([], 0.0)
         polytope = Polytope(np.array(corners), Rounding.of(scorer.placed(scorer.reference.rows)))
         return Shape([polytope.vertices + scorer.origin], polytope.volume)
+
+
+def _greatest(decode: Callable[[Array], Array], corners: Array) -> Array:
+    """The greatest value of each column over a polytope. Decoding may make a face bulge."""
+    values = decode(corners)
+    greatest, steps = values.max(axis=0), np.geomspace(0.5, 1e-4, 12)[:, None, None]
+    for column, point in enumerate(corners[values.argmax(axis=0)]):
+        for _ in range(_STEPS_ACROSS_A_FACE):
+            tried = (point + steps * (corners - point)).reshape(-1, len(point))
+            found = decode(tried)[:, column]
+            if found.max() <= greatest[column]:
+                break
+            point, greatest[column] = tried[found.argmax()], found.max()
+    return np.asarray(greatest)
 
 
 def split_conformal(
