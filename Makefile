@@ -56,6 +56,7 @@ accuracy: $(VENV)/rpy2
 	$(BIN)/python -m validation.accuracy.curves $(CURVES)
 	$(BIN)/python -m validation.accuracy.size_and_power
 	$(BIN)/python -m validation.accuracy.designs
+	$(BIN)/python -m validation.accuracy.time_order
 	$(BIN)/python -m validation.accuracy.observation
 	$(BIN)/python -m validation.accuracy.coverage
 	$(BIN)/python -m validation.accuracy.covariates

@@ -63,6 +63,7 @@ def runs_without_r(page):
 @pytest.mark.parametrize("page", [*filter(runs_without_r, PAGES)], ids=lambda p: p.name)
 def test_a_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (ROOT / "docs" / "examples" / "seatbelts.csv").copy_into(tmp_path)
     assert "dk" in run_page(page)
 
 

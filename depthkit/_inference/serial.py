@@ -9,10 +9,11 @@ from .._input.kind import Kind
 from .._input.reader import with_rows
 from .._input.samples import Groups
 from .._input.schema import listed
+from .._input.spherical import Tangent
 from .._input.time_axis import places_in_time
 from .._runtime.types import Array
 from .._runtime.waits import warn
-from ..conditional import Autoregression
+from ..conditional import Autoregression, Memory
 from ..options import flag
 from .differences import column_names, has_columns
 
@@ -20,41 +21,77 @@ from .differences import column_names, has_columns
 SHORTEST = 20
 
 
-def autoregression(kind: Kind, seed: int, edges: Array | None = None) -> Autoregression:
-    """Return the model of a sample whose levels may step at the `edges`, or else anywhere."""
-    if not has_columns(kind):
-        raise ValueError(
-            f"The dependence of {kind.noun} on their past cannot be modelled, as they have no "
-            "columns. If they are independent, pass serial=False."
-        )
-    rng = np.random.default_rng(seed)
-    return Autoregression(kind.rows, kind.is_category, kind.steps, rng, edges)
+def can_be_predicted(kind: Kind) -> bool:
+    """Whether the rows are numbers and levels, rather than objects or distances."""
+    return has_columns(kind) or kind.is_spherical
 
 
-def steady_autoregression(kind: Kind, seed: int) -> Autoregression:
-    """Return that of a reference, which should keep to one level."""
-    model = autoregression(kind, seed, np.array([0, len(kind.rows)]))
-    if model.drifts.any():
-        warn(
-            "The reference is not steady: it has a trend, a step or a slow drift in "
-            f"{listed(column_names(kind)[model.drifts].tolist())}, so a slow change there may not "
-            "signal. Name the cause in given=, or take a steady stretch. If its rows are "
-            "independent and only sorted, pass serial=False."
-        )
-    return model
+def blamed_names(kind: Kind) -> Array:
+    """Return the name of each coordinate, or None if it is no column."""
+    return np.asarray(
+        column_names(kind) if has_columns(kind) else [None] * kind.rows.shape[1], object
+    )
 
 
-def innovations(kind: Kind, seed: int) -> Kind:
-    """Return a series with each row conditioned on those before it."""
-    model = autoregression(kind, seed)
-    return with_rows(kind, model.innovations) if model.is_dependent.any() else kind
+class Past:
+    """What the rows of a series say of the next one.
+
+    Parameters
+    ----------
+    kind : Kind
+        The series.
+    seed : int
+    edges : array, optional
+        Where its levels may step. By default anywhere.
+    """
+
+    def __init__(self, kind: Kind, seed: int, edges: Array | None = None) -> None:
+        if not can_be_predicted(kind):
+            raise ValueError(
+                f"The dependence of {kind.noun} on their past cannot be modelled, as they have no "
+                "columns. If they are independent, pass serial=False."
+            )
+        # The coordinates of directions are bound to one another, so those are laid flat.
+        self._kind, self._plane = kind, Tangent(kind.rows) if kind.is_spherical else None
+        flat = Kind.of_rows(self._plane(kind.rows)) if self._plane else kind
+        rng = np.random.default_rng(seed)
+        self.model = Autoregression(flat.rows, flat.is_category, flat.steps, rng, edges)
+        self.matters = bool(self.model.is_dependent.any())
+
+    @classmethod
+    def of_reference(cls, kind: Kind, seed: int) -> Past:
+        """Return that of a process in control, which should keep to one level."""
+        past = cls(kind, seed, np.array([0, len(kind.rows)]))
+        if (drifts := past.model.drifts).any():
+            where = listed(blamed_names(kind)[drifts]) if has_columns(kind) else kind.noun
+            warn(
+                f"The reference is not steady: it has a trend, a step or a slow drift in {where}, "
+                "so a slow change there may not signal. Name the cause in given=, or take a "
+                "steady stretch. If its rows are independent and only sorted, pass serial=False."
+            )
+        return past
+
+    def innovations(self, order: Array | slice = slice(None)) -> Kind:
+        """Return the series' own, or the series itself if the past does not matter."""
+        if not self.matters:
+            return self._kind
+        rows = self.model.innovations[order]
+        return with_rows(self._kind, self._plane.inverse(rows) if self._plane else rows)
+
+    def __call__(self, rows: Array, memory: Memory) -> Array:
+        """Return the innovations of rows that follow those in a memory, and add them to it."""
+        if self._plane:
+            return np.asarray(self._plane.inverse(self.model(self._plane(rows), memory)))
+        return self.model(rows, memory)
 
 
 def times_in(groups: Groups, samples: Sequence[Any], serial: Any) -> Array | None:
     """Return each row's place in time, if the user or the dates say that the rows have one."""
     size = len(groups.numbers)
     if serial is None:
-        is_plain = groups.strata is None and groups.clusters is None and has_columns(groups.kind)
+        is_plain = (
+            groups.strata is None and groups.clusters is None and can_be_predicted(groups.kind)
+        )
         may_be = is_plain and size >= SHORTEST
         return places_in_time(samples, groups.numbers, is_certain=False) if may_be else None
     if not flag("serial", serial):
@@ -75,8 +112,7 @@ def conditioned(groups: Groups, seed: int) -> tuple[Groups, Array | None]:
         return groups, None
     order = np.argsort(groups.times)
     edges = np.flatnonzero(np.diff(groups.numbers[order], prepend=-1, append=-1))
-    model = autoregression(groups.kind.among(order), seed, edges)
-    if not model.is_dependent.any():
+    past = Past(groups.kind.among(order), seed, edges)
+    if not past.matters:
         return groups, None
-    kind = with_rows(groups.kind, model.innovations[np.argsort(order)])
-    return groups._replace(kind=kind), model.inflation
+    return groups._replace(kind=past.innovations(np.argsort(order))), past.model.inflation

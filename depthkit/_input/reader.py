@@ -18,6 +18,7 @@ from .kind import IncompleteTable, Kind, is_nested
 from .mixed import MixedTable
 from .objects import Objects
 from .schema import schema_of
+from .spherical import UnitVectors
 from .tables import Table
 
 #: These are known by their data and the metric, so a stored model does not name them.
@@ -62,6 +63,8 @@ def with_rows(kind: Kind, rows: Array) -> Kind:
     """Return a sample of other encoded rows, such as residuals, that statistics see alike."""
     if kind.grid:
         return kind.like(kind.decode(rows))
+    if kind.is_spherical:
+        return UnitVectors(rows)
     if kind.categorical is None:
         return read_kind(rows)
     return kind.like(kind.table._replace(values=rows, labels=None))

@@ -139,6 +139,24 @@ class UnitVectors(Spherical):
         return normalised(values)
 
 
+class Tangent:
+    """Lays unit vectors flat about their mean direction. Each keeps its angle from that."""
+
+    def __init__(self, rows: Array) -> None:
+        mean = rows.mean(axis=0)
+        axes = np.linalg.qr(mean[:, None], mode="complete").Q
+        self._axes = axes * (-1 if axes[:, 0] @ mean < 0 else 1)
+
+    def __call__(self, rows: Array) -> Computed:
+        along, across = np.hsplit(rows @ self._axes, [1])
+        return normalised(across) * np.arctan2(np.linalg.norm(across, axis=1)[:, None], along)
+
+    def inverse(self, flat: Array) -> Computed:
+        """Return the unit vectors that lie at these places."""
+        angles = np.linalg.norm(flat, axis=1, keepdims=True)
+        return np.hstack([np.cos(angles), np.sin(angles) * normalised(flat)]) @ self._axes.T
+
+
 def normalised(vectors: Array) -> Computed:
     """Scale (..., d) vectors to a length of 1, however large or small. Zero stays zero."""
     lengths = np.hypot.reduce(vectors, axis=-1, keepdims=True)

@@ -75,7 +75,7 @@ def _time_columns(data: Any, name: str, only_dates: bool) -> list[Hashable]:
     head = to_pandas(data, name).iloc[:_ROWS_FOR_A_TYPE]
     dates = [label for label, cells in head.items() if column_of(cells, 0).type == "date"]
     even = [label for label, cells in head.items() if not only_dates and _rises_evenly(cells)]
-    return dates + even * (len(dates) + len(even) < head.shape[1])
+    return [*dates, *even] if len(dates) + len(even) < head.shape[1] else dates
 
 
 def times_of(data: Any, columns: list[Hashable], name: str) -> Any:

@@ -97,7 +97,7 @@ class Autoregression:
         is_level = categorical | ~((rows > low) & (rows < high)).any(axis=0)
         self._columns, uniforms = np.flatnonzero(~is_level), rng.random(rows.shape)
         self._numbers = Numbers(rows[:, ~is_level], steps[~is_level], uniforms[:, ~is_level])
-        self._levels = [Levels(rows[:, j], j) for j in np.flatnonzero(is_level)]
+        self._levels = [Levels(rows[:, j], j) for j in np.flatnonzero(is_level).tolist()]
         count, values = len(self._columns), self._values(rows, uniforms)
         tame = np.hstack([_without_spikes(values[:, :count]), values[:, count:]])
         self._centres, centres = Forecast.fit(tame, edges)

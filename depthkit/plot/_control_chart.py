@@ -8,9 +8,8 @@ import numpy as np
 from .. import options as check
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
-from .._inference.differences import has_columns
 from .._inference.k_sample import k_sample_test
-from .._inference.serial import SHORTEST, check_length, steady_autoregression
+from .._inference.serial import SHORTEST, Past, can_be_predicted, check_length
 from .._input.defaults import is_default
 from .._input.kind import Kind
 from .._input.reader import with_rows
@@ -128,7 +127,7 @@ def _check_reach(model: Depth, size: int, alpha: float) -> None:
 
 def _is_serial(model: Depth, size: int) -> bool:
     reference = model.reference
-    has_past = not reference.law and reference.size >= SHORTEST and has_columns(reference.kind)
+    has_past = not reference.law and reference.size >= SHORTEST and can_be_predicted(reference.kind)
     return size > 1 and has_past
 
 
@@ -138,12 +137,11 @@ def _conditioned(model: Depth, rows: Array, new: Any) -> tuple[Depth, Array, Any
     if reference.law:
         raise ValueError("serial=True needs a sample as the reference, which shows the dependence.")
     check_length(reference.size, "reference")
-    past = steady_autoregression(kind := reference.kind, reference.seed)
-    if not past.is_dependent.any():
+    past, options = Past.of_reference(reference.kind, reference.seed), given.pop("options")
+    if not past.matters:
         return model, rows, new
-    rows, options = past(rows, past.blank(reference.seed)), given.pop("options")
-    model = Depth(with_rows(kind, past.innovations), **given, **options)
-    return model, rows, with_rows(kind, rows).table
+    errors = with_rows(reference.kind, past(rows, past.model.blank(reference.seed)))
+    return Depth(past.innovations(), **given, **options), errors.rows, errors.table
 
 
 def _tested(model: Depth, new: Any, groups: list[Array]) -> Array:

@@ -157,3 +157,16 @@ def test_a_short_reference_says_what_it_can_hold(rng):
         dk.Monitor(rng.random(10), run_length=3)
     with pytest.raises(TypeError, match="takes no eta"):
         dk.Monitor(rng.random(500), eta="rank")
+
+
+def test_angles_and_compositions_in_time_order(rng):
+    errors = autoregressive(rng, 400, 0.6, 3) / 4
+    errors[300:, 0] += 1.5
+    parts = dk.Compositions(pd.DataFrame(np.exp(errors), columns=[*"abc"]))
+    for data, column in ((dk.Angles(errors[:, 0] * 57 % 360, 360), None), (parts, "a")):
+        found = dk.change_points(data)
+        assert found[["position", "column"]].to_numpy().tolist() == [[300, column]]
+        assert len(dk.plot.changes(data, found)) == 1
+        monitor = pickle.loads(pickle.dumps(dk.Monitor(data[:300], run_length=100)))
+        assert first_signal(monitor.update(data[300:310]))[1] == column
+        assert dk.k_sample_test(data[:300], data[300:], serial=True).pvalue < 0.01

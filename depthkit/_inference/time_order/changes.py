@@ -20,8 +20,7 @@ from ..._runtime.chunks import checkpoint
 from ..._runtime.waits import notice_wait, one_job
 from ..checks import MOST_RESAMPLES, options_of_a_test
 from ..design import adjusted
-from ..differences import column_names, has_columns
-from ..serial import check_length, innovations
+from ..serial import Past, blamed_names, can_be_predicted, check_length
 from .moments import most_changed
 from .scan import LEAST_ROWS, Scan, scan_of
 
@@ -105,11 +104,12 @@ def change_points(
     check_length(size := len(series.numbers), "X")
     statistic = series.kind.chosen(statistic, "test", options.get("metric"))
     own, shared = options_of_a_test(statistic, options, distribution=False)
-    names = column_names(series.kind) if has_columns(series.kind) else None
+    series = series._replace(kind=series.kind.in_columns())
+    names = blamed_names(series.kind)
     kind, seed = (series := adjusted(series)).kind, seed_of(rng)
     if series.strata is not None:
         raise ValueError("With given=, the series must be numbers. Choose those with columns=.")
-    prepare = partial(Reference, rng=seed, n_jobs=n_jobs, progress=progress, **shared)
+    settings: dict[str, Any] = {"rng": seed, "n_jobs": n_jobs, "progress": progress, **shared}
 
     def scan(whole: Reference, start: int, stop: int) -> Scan:
         checkpoint()
@@ -118,14 +118,14 @@ def change_points(
         return scan_of(Scorer(statistic, whole.among(start + times), own), times)
 
     with one_blas_thread():
-        tested = innovations(kind, seed) if serial else kind
-        of_rows = None if tested is kind else partial(scan, prepare(kind))
-        search = _Search(partial(scan, prepare(tested)), of_rows, alpha, resamples)
+        tested = Past(kind, seed).innovations() if serial else kind
+        of_rows = None if tested is kind else partial(scan, Reference(kind, **settings))
+        search = _Search(partial(scan, Reference(tested, **settings)), of_rows, alpha, resamples)
         found = search.changes(size)
     edges, lines = [0, *found, size], []
     for k, (pvalue, part) in enumerate(found.values(), 1):
         start, column = edges[k - 1], None
-        if names is not None:
+        if can_be_predicted(kind):
             number, split = most_changed(kind.rows[start : edges[k + 1]], kind, edges[k] - start)
             column, edges[k] = names[number], start + split
         lines.append((edges[k], pvalue, part, column))
@@ -160,8 +160,8 @@ class _Search:
         while True:
             found = []
             for k in range(1, len(edges) - 1):
-                edges[k], *rest = self._settled(edges[k - 1], edges[k + 1])
-                found.append(tuple(rest))
+                edges[k], pvalue, part = self._settled(edges[k - 1], edges[k + 1])
+                found.append((pvalue, part))
             weakest = max(range(len(found)), key=found.__getitem__, default=None)
             if weakest is None or found[weakest][0] <= self._level(len(found)):
                 return dict(zip(edges[1:-1], found, strict=True))

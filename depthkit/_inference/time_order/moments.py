@@ -114,7 +114,7 @@ def most_changed(rows: Array, kind: Kind, split: int) -> tuple[int, int]:
 
 
 def _at_the_step(values: Array, split: int) -> int:
-    """Each row votes for the side whose median of Fisher's discriminant is nearer, if those are far apart."""
+    """Each row votes for the side whose median is nearer, if those are far apart."""
     first, second = (Scale.of(side) for side in np.split(values, [split]))
     step = second.centre - first.centre
     if abs(step) <= _LARGE_STEP * max(first.spread, second.spread):

@@ -14,7 +14,6 @@ from ..._core.depth import Depth, read_for
 from ..._core.registry import StatisticLike, statistics
 from ..._input.containers import is_frame, is_series
 from ..._input.kind import Kind
-from ..._input.reader import with_rows
 from ..._input.time_axis import are_dates, check_order, times_of, without_time
 from ..._runtime.adapter import to_pandas
 from ..._runtime.chunks import blocks
@@ -22,8 +21,7 @@ from ..._runtime.types import Array
 from ..._runtime.waits import one_job
 from ...conditional import Memory
 from ...laws import is_distribution
-from ..differences import column_names, has_columns
-from ..serial import check_length, steady_autoregression
+from ..serial import Past, blamed_names, can_be_predicted, check_length
 from .chart import Chart
 from .moments import Moments
 
@@ -118,30 +116,30 @@ class Monitor:
         rng = self._depth.reference.rng("limits")
         self._limits = self._chart.limits(run_length, self._level, rng)
         self._means, self._last, self.steps = self._chart.blank(), None, 0
-        self._memory = self._past.blank(seed_of(rng)) if self._past else None
+        self._memory = self._past.model.blank(seed_of(rng)) if self._past else None
 
     def _prepare(
         self, kind: Kind, statistic: Any, run_length: float, serial: bool, options: Any, **_: Any
     ) -> None:
-        size, self._kind, self.run_length = len(kind.rows), kind, run_length
+        kind = self._kind = kind.in_columns()
+        size, self.run_length = len(kind.rows), run_length
         check_length(size, "reference")
         if run_length > (longest := _MOST_OF_OUTLIERS * (size + 1)):
             raise ValueError(
                 f"A reference of {size:,} rows can hold a run length of at most {int(longest):,}, "
                 f"not {run_length:g}. Pass run_length={int(longest)}, or give more rows."
             )
-        past = steady_autoregression(kind, options["rng"]) if serial else None
-        self._past = past if past and past.is_dependent.any() else None
-        if self._past:
-            kind = with_rows(kind, self._past.innovations)
+        past = Past.of_reference(kind, options["rng"]) if serial else None
+        self._past = past if past and past.matters else None
+        kind = past.innovations() if past else kind
         used = min(size, max(_LEAST_CALIBRATION_ROWS, math.ceil(run_length / _LEAST_OF_OUTLIERS)))
-        calibration = {"eta": "pvalue", "eta_options": {"resamples": used}}
-        self._depth = Depth(kind, statistic, **calibration, **options)
+        self._depth = Depth(
+            kind, statistic, eta="pvalue", eta_options={"resamples": used}, **options
+        )
         beyond = max(int(_LEAST_OF_OUTLIERS * (used + 1) / run_length), 1)
         self._level = (beyond + 0.5) / (used + 1)
-        has_names = has_columns(kind)
-        self._names = column_names(self._kind).to_numpy() if has_names else np.array([None])
-        moments = Moments(kind.rows, kind) if has_names else None
+        self._names = blamed_names(self._kind)
+        moments = Moments(kind.rows, kind) if can_be_predicted(kind) else None
         self._chart = Chart(moments, np.asarray(self._depth.leave_one_out()))
 
     @one_job

@@ -133,7 +133,7 @@ class _OfFeatures(Scan):
         surprises = [_surprise(term, self._times < split) for term in terms]
         return terms[np.argmax(surprises + np.log([term.weight for term in terms]))].part
 
-    def _scanned(self, count: int) -> Array:
+    def _scanned(self, count: int) -> Computed:
         largest = np.array([term.largest for term in self._terms], np.uint8)
 
         def scanned(units: Array, edges: Array, orders: Array) -> Array:
@@ -159,14 +159,15 @@ class _OfFeatures(Scan):
         sums = self._sums(term)[self._edges]
         squares = self._squares(sums[self._stops[1:]] - sums, term) * self._factors[1:]
         length, start = np.unravel_index(squares.argmax(), squares.shape)
-        return [self._edges[start], self._edges[self._stops[1 + length, start]]]
+        return [*self._edges[[start, self._stops[1 + length, start]]]]
 
     def _sums(self, term: int) -> Array:
         values = self._in_order[:, self._starts[term] : self._starts[term + 1]]
         return np.cumulative_sum(values, axis=0, dtype=float, include_initial=True)
 
     def _squares(self, sums: Array, term: int) -> Computed:
-        return (np.max if self._terms[term].largest else np.sum)(np.square(sums), axis=-1)
+        squares = np.square(sums)
+        return squares.max(axis=-1) if self._terms[term].largest else squares.sum(axis=-1)
 
 
 class _OfGroups(Scan):
@@ -182,7 +183,7 @@ class _OfGroups(Scan):
     def part(self, split: int) -> str:
         values = self._values([(0, split)], _FIRST_RESAMPLES)
         centres, scales = _centres_and_scales(values)
-        return self._parts[((values - centres) / scales)[0, :, 0].argmax()]
+        return str(self._parts[((values - centres) / scales)[0, :, 0].argmax()])
 
     def _scanned(self, count: int) -> Array:
         values = self._values([*((0, split) for split in self._splits), *self._windows], count)
@@ -194,7 +195,7 @@ class _OfGroups(Scan):
     def _best_split(self, term: int) -> int:
         """It zooms in. The scales are smoothed, as their noise would move the maximum."""
 
-        def logs(splits: Array) -> Array:
+        def logs(splits: Array) -> Computed:
             return np.log([np.full(len(splits), np.e), splits, self._size - splits]).T
 
         trend = np.linalg.lstsq(logs(splits := self._splits), np.log(self._scales[:, term]))[0]
