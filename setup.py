@@ -12,7 +12,7 @@ GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
 # Fused multiply-adds would make ties depend on the CPU, so only kernels that decide none use them.
 FUSED = {"_tiles", "_sums", "_tails", "_tally", "_descent"}
 # GCC would unroll their loops of 16 lanes before it could turn each into one instruction.
-SHORT_LOOPS = {"_tally", "_descent", "_rays", "_by_group"}
+SHORT_LOOPS = {"_tally", "_descent", "_rays", "_by_group", "_turns"}
 CHECKED = bool(os.environ.get("DEPTHKIT_BOUNDS_CHECKS"))
 
 

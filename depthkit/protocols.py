@@ -21,6 +21,14 @@ class QuickLeaveOneOut(Protocol):
 
 
 @runtime_checkable
+class SameDirections(Protocol):
+    """It draws directions, and so may keep those of all the rows when it leaves one out."""
+
+    def leave_out_with_same_directions(self, rows: Array) -> Array:
+        """Return T for each of these rows among the others, or NaN to have it prepared again."""
+
+
+@runtime_checkable
 class QuickOwnRows(Protocol):
     """It saves work when the points are all the reference's own rows."""
 
@@ -63,6 +71,17 @@ class QuickGroups(Protocol):
         """Return T for each grouping of the reference's rows.
 
         All the groupings come at once. Spread the work with ``reference.map``.
+        """
+
+
+@runtime_checkable
+class QuickSubsets(Protocol):
+    """A depth of points that need not be prepared again for each group of a permutation test."""
+
+    def depths_among(self, marks: Array) -> Array:
+        """Return the (P, N) depths of all the rows, among each set of marked rows.
+
+        It may keep what it chose from all the rows, such as directions. The test stays exact.
         """
 
 

@@ -223,9 +223,17 @@ class Scorer:
             compute = partial(self.leave_out_folds, rows)
         else:
             self.check_work(len(rows), cost)
-            task = partial(self.refits, self._against_rest)
-            compute = partial(self._run, task, rows[:, None], None, points)
+            compute = partial(self._each_without_itself, rows)
         return Scores(points, compute, partial(self._constants_without, rows), rows)
+
+    def _each_without_itself(self, rows: Array) -> Array:
+        parts = np.full((2, len(rows)), np.nan)
+        if same := self.fast_path(protocols.SameDirections):
+            parts[:] = same.leave_out_with_same_directions(rows)
+        left = rows[is_left := np.isnan(parts[0]), None]
+        task = partial(self.refits, self._against_rest)
+        parts[:, is_left] = self._run(task, left, None, self.reference.rows[left])
+        return parts
 
     @one_job
     def splits(self, pattern: Array, count: int) -> tuple[float, Array]:

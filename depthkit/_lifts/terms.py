@@ -25,6 +25,8 @@ def group_terms(scorer: Scorer, groups: Array | None) -> TermsOf:
         return own.group_terms(groups)
     if quick := scorer.fast_path(protocols.QuickGroups):
         return lambda groupings: [Term(scorer.name, scorer.score_groups(quick, groupings))]
+    if among := scorer.fast_path(protocols.QuickSubsets):
+        return partial(_depth_differences, scorer, among)
     return partial(_each_against_the_rest, _of_patterns(scorer), groups)
 
 
@@ -70,6 +72,26 @@ def _each_against_the_rest(
             constant = scorer.without(rows).score(reference.rows[None, rows]).total[0] - values[0]
         terms.append(Term(scorer.name, values, constant=constant))
     return [averaged(terms)] if one_test else terms
+
+
+def _depth_differences(
+    scorer: Scorer, statistic: protocols.QuickSubsets, groupings: Groupings
+) -> list[Term]:
+    """The `DepthDifference` of each group from the rest. Two groups share their depths."""
+    reference, count = scorer.reference, len(groupings.sizes)
+    cost = scorer.statistic.split_cost(reference.size)
+    scorer.check_work(len(groupings) * count, cost)
+
+    def task(labels: Array) -> Array:
+        found = []
+        for group in range(count if count > 2 else 1):
+            marks = labels == group
+            squares = np.square(statistic.depths_among(marks) - statistic.depths_among(~marks))
+            found += [squares.mean(axis=1, where=x) for x in (marks, ~marks)[: 1 + (count == 2)]]
+        return np.array(found)
+
+    found = reference.map(task, groupings.labels, cost, name=scorer.name)
+    return [Term(scorer.name, values) for values in found]
 
 
 def _of_patterns(scorer: Scorer) -> Scorer:

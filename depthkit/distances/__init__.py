@@ -11,7 +11,7 @@ from ._euclidean import roots, squares
 from ._given import FunctionMetric, Precomputed
 from ._gower import Gower
 from ._metric import Metric, Targets
-from ._scipy import NORMS, OTHERS, Cityblock, SciPyMetric
+from ._scipy import NORMS, OTHERS, Cityblock, Cosine, SciPyMetric
 
 __all__ = [
     "METRIC_OPTIONS",
@@ -61,8 +61,8 @@ def make_metric(
     if metric in ("mahalanobis", "seuclidean") and not parameters:
         # Left to cdist, these would be estimated from the queries too.
         return Whitened(rows, epsilon, decorrelate=metric == "mahalanobis")
-    plain_sum = metric == "cityblock" and not parameters
-    return (Cityblock if plain_sum else SciPyMetric)(rows, epsilon, metric, parameters)
+    quick = {} if parameters else {"cityblock": Cityblock, "cosine": Cosine}
+    return quick.get(metric, SciPyMetric)(rows, epsilon, metric, parameters)
 
 
 def silverman(size: float, dimension: float) -> float:

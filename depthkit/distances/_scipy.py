@@ -8,6 +8,7 @@ import numpy as np
 from .. import options
 from .._runtime.chunks import blocks
 from .._runtime.types import Array, Computed
+from ._euclid import Euclidean
 from ._metric import Metric, Targets
 from ._targets import Tiles
 
@@ -104,3 +105,45 @@ class Cityblock(SciPyMetric):
 
     def targets(self, rows: Array, unit: float) -> Targets:
         return Tiles(self, rows, unit, cityblock=True)
+
+
+class Cosine(SciPyMetric):
+    """Half the squared distance between unit vectors, from the Euclidean kernels."""
+
+    threaded = True
+
+    @property
+    def seconds(self) -> float:
+        return 1e-10 * (5 + len(self.rows[0]))
+
+    def targets(self, rows: Array, unit: float) -> Targets:
+        return _Chords(self, rows, unit)
+
+    def within(self, patterns: Array) -> Computed:
+        units = self.directions(patterns.reshape(-1, patterns.shape[-1])).reshape(patterns.shape)
+        distances = 1 - units @ units.mT
+        return distances * (distances > 1e-15)
+
+    def directions(self, points: Array) -> Computed:
+        """Return the unit vectors."""
+        with np.errstate(all="ignore"):
+            lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+        for row in np.flatnonzero(~((lengths > 0) & (lengths < np.inf)))[:1]:
+            self.between(points[[row]], points[[row]])  # This names it.
+        return points / lengths[:, None]
+
+
+class _Chords(Targets):
+    metric: Cosine
+
+    def __init__(self, metric: Cosine, rows: Array, unit: float) -> None:
+        super().__init__(metric, rows, unit)
+        directions = metric.directions(rows)
+        self._chords = Euclidean(directions, metric.epsilon).targets(directions, 1.0)
+
+    def __call__(self, points: Array, columns: slice = slice(None)) -> Computed:
+        return np.square(self._chords(self.metric.directions(points), columns) / (2 * self.unit))
+
+    def smallest(self, points: Array, rank: int) -> Computed:
+        chords = self._chords.smallest(self.metric.directions(points), rank)
+        return np.square(chords / (2 * self.unit))

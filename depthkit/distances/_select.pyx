@@ -133,29 +133,40 @@ cdef class Selector:
 
     cdef double refine(
         self, const float* rough, const double* point, double length, const double[:, ::1] rows,
-        Py_ssize_t rank,
+        Py_ssize_t rank, double scale, bint by_products,
     ) noexcept nogil:
         cdef int16_t key = 0
         cdef Py_ssize_t i, j, k, below = 0, count = 0, size = 0, dimension = rows.shape[1]
         make_keys(rough, rows.shape[0], <float>0, <float>1, &self.keys[0])
         bisect(&self.keys[0], rows.shape[0], rank, &key, &below)
-        cdef double low = sqrt(value_of(key)), high = sqrt(value_of(key + 1))
-        # Three times what single precision can do to a distance.
-        cdef double slack = 3 * 2.0**-23 * (length + high * (dimension + 5) / 4) + 1e-17
-        if not high + length < 1e14:
+        find_keys(&self.keys[0], rows.shape[0], key, key, &self.places[0], &count)
+        for k in range(count):
+            self.kept[k] = rough[self.places[k]]
+        cdef double low, high, slack
+        cdef double near = sqrt(self.select(&self.kept[0], count, rank - below, 0))
+        if not near + length < 1e14:
             return NAN
-        low, high = max(low - slack, 0.0) ** 2, (high + slack) ** 2
+        # Three times what single precision can do to a distance, or to a square by products.
+        if by_products:
+            slack = 3 * 2.0**-24 * (dimension + 5) * (2 * length + near) ** 2 + 1e-34
+            low, high = max(near * near - slack, 0.0), near * near + slack
+        else:
+            slack = 3 * 2.0**-23 * (length + near * (dimension + 5) / 4) + 1e-17
+            low, high = max(near - slack, 0.0) ** 2, (near + slack) ** 2
+        # The selection used the first keys as scratch space.
+        count = min(count + BLOCK - count % BLOCK, rows.shape[0])
+        make_keys(rough, count, <float>0, <float>1, &self.keys[0])
         find_keys(&self.keys[0], rows.shape[0], key_of(low), key_of(high), &self.places[0], &count)
         if count > rows.shape[0] // 4:
             return NAN
         cdef double difference, total, least = high
         for k in range(count):
             i = self.places[k]
+            below += (rough[i] < low) - (self.keys[i] < key)
             if low <= rough[i] <= high:
-                below -= self.keys[i] < key
                 total = 0
                 for j in range(dimension):
-                    difference = rows[i, j] - point[j]
+                    difference = (rows[i, j] - point[j]) * scale
                     total += difference * difference
                 self.kept[size], least = total, min(least, total)
                 size += 1
@@ -175,16 +186,17 @@ def smallest(const double[:, :] values, Py_ssize_t rank):
 
 def smallest_square(
     const float[:, :] rough, const double[:, ::1] points, const double[::1] lengths,
-    const double[:, ::1] rows, Py_ssize_t rank,
+    const double[:, ::1] rows, Py_ssize_t rank, double scale, bint by_products,
 ):
     """The squared distance at a rank, or NaN where the rough squares leave too many in doubt.
 
-    They come from centred coordinates in single precision, where the points have these lengths.
+    They come from centred coordinates in single precision, where the points have these lengths:
+    by differences, or `by_products`. Those are the coordinates times `scale`.
     """
     cdef Selector selector = Selector(rows.shape[0])
     cdef double[::1] out = np.empty(points.shape[0])
     cdef Py_ssize_t p
     with nogil:
         for p in range(points.shape[0]):
-            out[p] = selector.refine(&rough[p, 0], &points[p, 0], lengths[p], rows, rank)
+            out[p] = selector.refine(&rough[p, 0], &points[p, 0], lengths[p], rows, rank, scale, by_products)
     return np.asarray(out)

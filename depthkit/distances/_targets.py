@@ -39,7 +39,7 @@ class Tiles(Targets):
         for block in blocks(len(points), len(rows), min(max(2**20, rows.size), 2**23)):
             rough = _tiles.squares(rough_points[block], tiles, 0, len(rows), 1)
             squares[block] = self.factor * _select.smallest_square(
-                rough, scaled[block], lengths[block], rows, rank
+                rough, scaled[block], lengths[block], rows, rank, 1, False
             )
             del rough  # The next block then reuses this memory, rather than fresh pages.
         unsettled = np.isnan(squares)
@@ -77,25 +77,59 @@ class Products(Targets):
     def __init__(self, metric: Metric, rows: Array, unit: float) -> None:
         super().__init__(metric, np.ascontiguousarray(rows), unit)
         self.centre = rough_median(rows)
-        self.columns = np.ones((rows.shape[1] + 2, len(rows)))
-        for block in blocks(len(rows), rows.shape[1], 2**17):
-            centred, self.columns[-2, block] = self._centred(rows[block])
-            with np.errstate(over="ignore"):
-                self.columns[:-2, block] = -2 * centred.T
-        self.is_moderate = self.columns[-2].max() < 1e300
 
     def __call__(self, points: Array, columns: slice = slice(None)) -> Computed:
         centred, lengths = self._centred(points)
-        if self.is_moderate and lengths.max() < 1e300:
-            rough = (
-                np.column_stack([centred, np.ones(len(points)), lengths]) @ self.columns[:, columns]
-            )
+        if self._is_moderate and lengths.max() < 1e300:
+            rough = _with_lengths(centred, lengths) @ self._columns[:, columns]
             points = np.ascontiguousarray(points)
             if _euclidean.mend(rough, lengths / 32, points, self.rows[columns], 1 / self.unit):
                 return rough
         return super().__call__(points, columns)
 
+    def smallest(self, points: Array, rank: int) -> Array:
+        """Single precision finds the few rows near that rank, and only they are measured well."""
+        (centred, lengths), squares = self._centred(points), np.full(len(points), np.nan)
+        if max(lengths.max(initial=0), self._single[-2].max()) < 1e28:
+            lines, norms = _with_lengths(centred, lengths).astype(np.float32), np.sqrt(lengths)
+            points, scale = np.ascontiguousarray(points), 1 / self.unit
+            for block in blocks(len(points), len(self.rows), 2**21):
+                rough = lines[block] @ self._single
+                np.abs(rough, out=rough)
+                squares[block] = _select.smallest_square(
+                    rough, points[block], norms[block], self.rows, rank, scale, True
+                )
+                del rough  # The next block then reuses this memory, rather than fresh pages.
+        unsettled = np.isnan(squares)
+        squares[unsettled] = super().smallest(points[unsettled], rank)
+        return squares
+
+    @cached_property
+    def _columns(self) -> Array:
+        return self._laid_out(np.float64)
+
+    @cached_property
+    def _single(self) -> Array:
+        return self._laid_out(np.float32)
+
+    @cached_property
+    def _is_moderate(self) -> bool:
+        return bool(self._columns[-2].max() < 1e300)
+
+    def _laid_out(self, dtype: type) -> Array:
+        """A column of −2b, |b|² and 1 for each row b."""
+        lines: Array = np.ones((len(self.rows), self.rows.shape[1] + 2), dtype)
+        for block in blocks(*self.rows.shape, 2**16):
+            with np.errstate(over="ignore"):
+                centred, lines[block, -2] = self._centred(self.rows[block])
+                lines[block, :-2] = -2 * centred
+        return lines.T
+
     def _centred(self, points: Array) -> tuple[Array, Array]:
         with np.errstate(over="ignore"):
             centred = (points - self.centre) / self.unit
             return centred, np.einsum("ij,ij->i", centred, centred)
+
+
+def _with_lengths(centred: Array, lengths: Array) -> Array:
+    return np.column_stack([centred, np.ones(len(centred)), lengths])

@@ -146,7 +146,7 @@ class _Search:
         self, scan: _ScanOf, of_rows: _ScanOf | None, alpha: float, resamples: int
     ) -> None:
         self._scan, self._of_rows, self._alpha, self._resamples = scan, of_rows, alpha, resamples
-        self._split, self._settled = cache(self._split_once), cache(self._settle_once)
+        self._split = cache(self._split_once)
 
     def changes(self, size: int) -> dict[int, tuple[float, str]]:
         """Return the p-value and the part of each."""
@@ -157,15 +157,19 @@ class _Search:
             if not (more := [cut for pvalue, cuts in tried if pvalue <= level for cut in cuts]):
                 break
             edges = sorted(edges + more)
+        found: dict[int, tuple[float, str]] = {}
         while True:
-            found = []
             for k in range(1, len(edges) - 1):
-                edges[k], pvalue, part = self._settled(edges[k - 1], edges[k + 1])
-                found.append((pvalue, part))
-            weakest = max(range(len(found)), key=found.__getitem__, default=None)
+                if edges[k] not in found:
+                    edges[k], pvalue, part = self._settled(edges[k - 1], edges[k + 1])
+                    found[edges[k]] = pvalue, part
+            weakest = max(found, key=found.__getitem__, default=None)
             if weakest is None or found[weakest][0] <= self._level(len(found)):
-                return dict(zip(edges[1:-1], found, strict=True))
-            del edges[weakest + 1]
+                return dict(sorted(found.items()))
+            k = edges.index(weakest)
+            for edge in edges[k - 1 : k + 2]:
+                found.pop(edge, None)
+            del edges[k]
 
     def _level(self, tests: int) -> float:
         """Bonferroni's, as far as the resamples reach."""
@@ -178,7 +182,7 @@ class _Search:
         pvalue = scan.pvalue(self._resamples, windows=True)
         return pvalue, [start + cut for cut in scan.cuts()] if pvalue <= self._level(1) else []
 
-    def _settle_once(self, start: int, stop: int) -> tuple[int, float, str]:
+    def _settled(self, start: int, stop: int) -> tuple[int, float, str]:
         scan = self._scan(start, stop)
         pvalue = scan.pvalue(self._resamples, windows=False)
         if pvalue > self._level(1):

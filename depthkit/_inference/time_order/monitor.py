@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,12 @@ _LONGEST_RUN = 100_000
 # may make at most half of the false alarms, and with a large reference it makes a tenth.
 _MOST_OF_OUTLIERS, _LEAST_OF_OUTLIERS = 0.5, 0.1
 _LEAST_CALIBRATION_ROWS = 5000
+_PLACES = np.array([0, 1]), np.array([2]), np.array([3, 4])
+
+
+@cache
+def _heading() -> Any:
+    return pandas.Index(["score", "limit", "signal", "column", "part"])
 
 
 @storage.stored_in("depthkit")
@@ -158,6 +165,8 @@ class Monitor:
             whether the `score` is above the `limit`, which is 1. `column` is the most to blame for
             the score, and `part` is "outlier", "location", "spread" or "dependence".
         """
+        from pandas.api.internals import create_dataframe_from_blocks
+
         rows, labels, measured = self._read(new)
         # Until all is scored, nothing changes, so that bad input leaves the monitor as it was.
         means, memory = self._means.copy(), self._memory and self._memory.copy()
@@ -168,15 +177,16 @@ class Monitor:
         self._means, self._memory, self.steps = means, memory, self.steps + len(rows)
         if are_dates(labels) and len(labels):
             self._last = labels[-1]
-        lines = {
-            "score": scores,
-            "limit": np.ones(len(rows)),
-            "signal": scores > 1,
-            "column": self._names[columns],
-            "part": parts,
-        }
         steps = pandas.RangeIndex(self.steps - len(rows), self.steps)
-        table = pandas.DataFrame(lines, steps if labels is None else labels, copy=False)
+        numbers, names = (
+            np.array([scores, np.ones(len(rows))]),
+            np.array([self._names[columns], parts]),
+        )
+        cells = zip((numbers, (scores > 1)[None], names), _PLACES, strict=True)
+        # For one row, the usual constructor would take as long as all the rest.
+        table = create_dataframe_from_blocks(
+            [*cells], steps if labels is None else labels, _heading().copy()
+        )
         # For the figure. Unlike `attrs`, this is in the way of neither concat nor a file format.
         vars(table)["_measured"] = measured
         return table

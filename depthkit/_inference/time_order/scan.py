@@ -67,7 +67,9 @@ class Scan(ABC):
     def cuts(self) -> list[int]:
         """Return that split, or the ends of a window if that stands out more."""
         is_window, term = divmod(int(self._strengths[..., 0].argmax()), len(self._weights))
-        return [*map(int, self._best_window(term))] if is_window else [self.best_split()]
+        return (
+            sorted({*map(int, self._best_window(term))} - {0}) if is_window else [self.best_split()]
+        )
 
     @cached_property
     def _first_maxima(self) -> Array:
@@ -150,16 +152,21 @@ class _OfFeatures(Scan):
         return np.sqrt(np.concatenate([own, null], axis=2))
 
     def _best_split(self, term: int) -> int:
-        sizes = np.arange(self._size + 1)
-        return int(
-            (self._squares(self._sums(term), term) * _precisions(sizes, self._size)).argmax()
-        )
+        return self._split_of(self._sums(term), term)
 
     def _best_window(self, term: int) -> list[int]:
-        sums = self._sums(term)[self._edges]
-        squares = self._squares(sums[self._stops[1:]] - sums, term) * self._factors[1:]
+        sums = self._sums(term)
+        at_edges = sums[self._edges]
+        squares = self._squares(at_edges[self._stops[1:]] - at_edges, term) * self._factors[1:]
         length, start = np.unravel_index(squares.argmax(), squares.shape)
-        return [*self._edges[[start, self._stops[1 + length, start]]]]
+        # The window's ends are only near the changes, so each moves to the best split.
+        first = self._split_of(sums[: self._edges[self._stops[1 + length, start]] + 1], term)
+        return [first, first + self._split_of(sums[first:] - sums[first], term)]
+
+    def _split_of(self, sums: Array, term: int) -> int:
+        sizes = np.arange(len(sums))
+        squares = self._squares(sums - np.outer(sizes / sizes[-1], sums[-1]), term)
+        return int((squares * _precisions(sizes, len(sums) - 1)).argmax())
 
     def _sums(self, term: int) -> Array:
         values = self._in_order[:, self._starts[term] : self._starts[term + 1]]

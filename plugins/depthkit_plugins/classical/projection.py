@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import depthkit as dk
-from depthkit import Array, options
+from depthkit import Array, Computed, options
 from depthkit.directions import DEFAULT_COUNT, make_directions
 from depthkit.rounding import robust_scale
 from depthkit.search import least_root
@@ -15,6 +15,8 @@ from depthkit.weights import midpoints
 
 from .._shared.builtin import UNWHITENED, BuiltIn
 from .._shared.projections import projections
+from .._shared.sway import sways_the_fit
+from ._subsets import outlyingness
 from .invariant_directions import invariant_directions
 
 
@@ -68,7 +70,7 @@ class Projection(BuiltIn):
         whiten: bool = True,
     ) -> None:
         self.rounding, self.skew = reference.rounding, options.flag("skew", skew)
-        self.whitening = None
+        self.reference, self.whitening = reference, None
         self.origin = robust_scale(reference.rows, reference.rounding)[0]
         normals = 0
         if np.ndim(directions) or not options.flag("whiten", whiten):
@@ -122,7 +124,7 @@ class Projection(BuiltIn):
     def score(self, patterns: Array) -> Array:
         points = patterns[:, 0]
         columns, worst = np.ascontiguousarray((points - self.origin).T), np.zeros(len(points))
-        slack = np.abs(self.directions) @ (2 * self.rounding(self.origin))[:, None]
+        slack = self._slack[:, None]
         for block in dk.blocks(len(self.directions), len(points), 2**17):
             deviations = self.directions[block] @ columns
             deviations -= self.medians[block]
@@ -136,6 +138,41 @@ class Projection(BuiltIn):
                 slack[block],
             )
         return np.where(self.whitening.excludes(points), np.inf, worst) if self.whitening else worst
+
+    def depths_among(self, marks: Array) -> Computed:
+        worst, marks = np.zeros(marks.shape), marks.view(np.uint8)
+        for block, heights in projections(self.reference.rows - self.origin, self.directions):
+            for some in dk.blocks(*marks.shape, 2**15):
+                outlyingness(heights, self._slack[block], marks[some], self.skew, worst[some])
+        return 1 / (1 + worst)
+
+    def leave_out_with_same_directions(self, rows: Array) -> Computed:
+        reference, worst = self.reference, np.zeros(len(rows))
+        if self.skew or reference.size < 3:
+            return worst + np.nan
+        for block, heights in projections(reference.rows - self.origin, self.directions):
+            own, deviations, spreads = heights[:, rows], *np.empty((2, len(heights), len(rows)))
+            medians = _medians_without(heights, own)
+            # The median depends only on whether the row is low, high or in the middle.
+            probes = self.medians[block] + [-np.inf, 0, np.inf]
+            for centre in np.transpose(_medians_without(heights, probes)):
+                is_own, distances = medians == centre[:, None], np.abs(heights - centre[:, None])
+                if is_own.any():
+                    np.copyto(deviations, far := distances[:, rows], where=is_own)
+                    np.copyto(spreads, _medians_without(distances, far), where=is_own)
+            slack = self._slack[block, None]
+            with np.errstate(all="ignore"):
+                far = np.where(deviations > slack, deviations / (spreads * (spreads > slack)), 0)
+            np.maximum(worst, far.max(axis=0), out=worst)
+        return np.where(sways_the_fit(reference, self.whitening, rows), np.nan, worst)
+
+    def split_cost(self, size: int) -> dk.Cost:
+        cells = len(self.directions) * self.reference.size
+        return dk.Cost(4e-9 * cells, 4 * self.reference.size, setup=6e-8 * cells)
+
+    @property
+    def _slack(self) -> Computed:
+        return np.abs(self.directions) @ (2 * self.rounding(self.origin))
 
     def cost(self, size: int) -> dk.Cost:
         return dk.Cost(
@@ -183,6 +220,16 @@ def _with_weights(rows: Array, skew: bool, copies: Array, directions: Array) -> 
             deviations = np.abs(heights - medians[block])
             below[block] = above[block] = midpoints(deviations, totals, copies)
     return found[..., 0]
+
+
+def _medians_without(values: Array, own: Array) -> Computed:
+    """The median of each line of values, without each of its `own` in turn."""
+    ordered, rest = np.sort(values), values.shape[1] - 1
+    places = (rest - 1) // 2, rest // 2
+    low, high = (
+        np.where(own > ordered[:, [k]], ordered[:, [k]], ordered[:, [k + 1]]) for k in places
+    )
+    return (low + high) / 2
 
 
 def _median(values: Array) -> Array:

@@ -13,6 +13,7 @@ from depthkit.rounding import rough_median
 from .._shared.builtin import UNWHITENED, BuiltIn
 from .._shared.fractions import OneMinusFraction
 from .._shared.remedies import FEW_ROWS
+from ._subsets import sums_of_vectors
 from ._whitened import to_lengths
 from .geometric_median import geometric_median_weights
 from .leverage import fraction_left, in_fit, refit_where
@@ -73,6 +74,24 @@ class _Whitened(BuiltIn):
         scores[~fitted & self.whitening.excludes(points)] = self.worst
         return refit_where(left, scores, self, rows, self.worst, whiten=self.whiten)
 
+    def depths_among(self, marks: Array) -> Computed:
+        """Each set has its own whitening, but the gross outliers are those of all the rows."""
+        placed, depths = self._place(self.reference.rows) / self.unit, np.empty(marks.shape)
+        if self.whiten == "robust":
+            usual = marks & self.reference.bulk
+            marks = np.where(usual.any(axis=1, keepdims=True), usual, marks)
+        for block in dk.blocks(len(marks), placed.size):
+            some, columns = marks[block], np.tile(placed.T, (len(marks[block]), 1, 1))
+            columns = np.ascontiguousarray(_whitened_by(some, columns) if self.whiten else columns)
+            sums = sums_of_vectors(columns, some.view(np.uint8), self.inverse)
+            lengths = np.linalg.norm(sums, axis=1) / some.sum(axis=1, keepdims=True)
+            depths[block] = 1 - lengths if self.inverse else 1 / (1 + lengths * self.unit)
+        return depths
+
+    def split_cost(self, size: int) -> dk.Cost:
+        rows, width = self.reference.size, self.rows.shape[1]
+        return dk.Cost(rows * (rows * (1 + width / 3) + width**2) * 1e-9, 4 * rows)
+
     def deepest(self, guess: Array) -> Computed:
         """The geometric median, which may be a row that the depth's own jumps hide."""
         weights = geometric_median_weights(self.rows / self.unit, self.copies)
@@ -111,6 +130,15 @@ class _Whitened(BuiltIn):
                 sums[block, 1:] += lengths @ self.rows[part]
             del lengths  # The next tile then reuses this memory, rather than fresh pages.
         return self.from_means(placed, sums / np.where(count, count, 1), stretch)
+
+
+def _whitened_by(marks: Array, columns: Array) -> Computed:
+    """Whiten (P, d, N) columns by each set of rows. A row off a set's hull goes very far."""
+    counts = marks.sum(axis=1)[:, None, None]
+    centred = columns - (columns @ marks[..., None]) / counts
+    own = centred * marks[:, None]
+    variances, axes = np.linalg.eigh(own @ own.mT / np.maximum(counts - 1, 1))
+    return (axes / np.sqrt(variances.clip(1e-12))[:, None]).mT @ centred
 
 
 class Spatial(_Whitened, OneMinusFraction):

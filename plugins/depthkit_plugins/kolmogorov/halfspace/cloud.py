@@ -1,12 +1,14 @@
 """Rows with weights, laid out for the search over boxes of normals."""
 
 import copy
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from depthkit import Array
+from depthkit.distances import squares
 from depthkit.rounding import Rounding, rough_median
 
 from . import _boxes, _halfspace
@@ -15,6 +17,8 @@ _LANES = 16
 _STEPS_PER_RUN = 20
 # Rows count towards the whitening as if they were at most this many median distances out.
 _FARTHEST = 4.0
+# A lumpy cloud has coordinates of their own about so many rows.
+_ANCHORS = 8
 
 
 class Cloud:
@@ -84,6 +88,22 @@ class Cloud:
         sizes = np.abs((self.rows - self.centre) @ self.matrix).max(axis=1)
         inner = self.rows[sizes <= np.median(sizes)]
         return sum(self.about(row) is not None for row in inner[:: len(inner) // 8 + 1]) > 2
+
+    def views(self, points: Array) -> Iterator[tuple[Cloud, Array]]:
+        """Yield the cloud that suits each of some neighbourhoods, and marks of its points."""
+        anchors, views = self._anchors
+        nearest = squares(self.place(points)[0], anchors, 1.0).argmin(axis=1)
+        for k in np.unique(nearest):
+            yield views[k], nearest == k
+
+    @cached_property
+    def _anchors(self) -> tuple[Array, list[Cloud]]:
+        """Each is the farthest of some rows from those before it, so every cluster gets one."""
+        some = self.rows[:: len(self.rows) // (16 * _ANCHORS) + 1]
+        white, chosen = self.place(some)[0], [0]
+        for _ in range(_ANCHORS - 1):
+            chosen.append(int(squares(white, white[chosen], 1.0).min(axis=1).argmax()))
+        return white[chosen], [self.about(row) or self for row in some[chosen]]
 
     def about(self, point: Array) -> Cloud | None:
         """Return the cloud in which a point's neighbours are round, unless they nearly are now.

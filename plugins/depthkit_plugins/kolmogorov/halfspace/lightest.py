@@ -16,6 +16,8 @@ _WIDE = 7
 _PILOT_WORK = 5e6
 # The kernel's units of work in each direction's worth of an inexact search, for each row.
 _WORK_PER_ROW = 0.08
+# So many seconds of work repay a look for clusters. So many points may show that it will be more.
+_WORTH_A_LOOK, _TRIAL_POINTS = 0.01, 3
 
 
 def sweep_seconds(size: int, rank: int) -> float:
@@ -41,9 +43,12 @@ def lightest(cloud: Cloud, points: Array, *, timing: bool = False) -> Array:
     size, rank = cloud.rows.shape
     if rank < _WIDE:
         # Only the time depends on the batch: asking whether the cloud is lumpy takes a while.
-        many = len(points) * usual_seconds(size, rank) > 0.01 and not timing
+        many = not timing and _take_long(cloud, points)
         limit = _patience(cloud) * (100 if many and not cloud.is_lumpy else 1)
-        weights, _, work = cloud.search(points, _steps(rank), limit=limit)
+        weights, work = np.empty(len(points), np.intp), np.empty(len(points))
+        every = slice(None)
+        for view, own in cloud.views(points) if many and cloud.is_lumpy else [(cloud, every)]:
+            weights[own], _, work[own] = view.search(points[own], _steps(rank), limit=limit)
         slow = work > limit
         if slow.any() and not many and not timing and not cloud.is_lumpy:
             limit *= 100
@@ -78,6 +83,16 @@ def lightest_found(cloud: Cloud, points: Array, directions: Array) -> Array:
     if rank > MOST_DIMENSIONS:
         return cloud.search(points, steps, noise, limit=0)[0]
     return cloud.search(points, steps, noise, limit=work, reach=0.05)[0]
+
+
+def _take_long(cloud: Cloud, points: Array) -> bool:
+    """Whether they would as normal data, or do by a trial on a few."""
+    (size, rank), count = cloud.rows.shape, len(points)
+    seconds = count * usual_seconds(size, rank)
+    if seconds < _WORTH_A_LOOK and count >= 10 * _TRIAL_POINTS:
+        work = cloud.search(points[:_TRIAL_POINTS], _steps(rank), limit=_patience(cloud))[2]
+        seconds = count * np.median(work) * 1e-9 / 3  # These few may be central.
+    return bool(seconds > _WORTH_A_LOOK)
 
 
 def _steps(rank: int) -> int:

@@ -25,8 +25,9 @@ from .lightest import central_seconds, sweep_seconds, usual_seconds
 from .median import exact_median
 from .of_distribution import HalfspaceOfMixture, HalfspaceOnLine
 from .regions import MOST_ROWS_FOR_A_MEDIAN, MOST_ROWS_FOR_A_REGION, TukeyRegions
+from .splits import SORTING_SECONDS, SUMMING_SECONDS, axis_count, wolfowitz_of_splits
 
-_SECONDS_WORTH_A_PILOT = 3.0
+_SECONDS_WORTH_A_PILOT, _USUAL_SPLITS = 3.0, 1000
 
 
 class Halfspace(OneMinusFraction):
@@ -71,7 +72,7 @@ class Halfspace(OneMinusFraction):
     def __init__(
         self, reference: dk.Reference, exact: bool = True, directions: int = DEFAULT_COUNT
     ) -> None:
-        self.reference = reference
+        self.reference, self._direction_option = reference, directions
         self.exact = check_sampling(exact, "directions", directions, DEFAULT_COUNT)
         self.remedy = f"exact=False takes less time. {WIDE_TABLES}" if exact else WIDE_TABLES
         self.directions = None if exact else make_directions(directions, reference)[0]
@@ -113,6 +114,31 @@ class Halfspace(OneMinusFraction):
 
     def leave_one_out(self, rows: Array) -> dk.Score:
         return counted(self._tukey_counts(self.reference.rows[rows]) - 1, self.reference.size - 1)
+
+    def score_splits(self, splits: Array) -> Computed:
+        reference, (count, size) = self.reference, splits.shape
+        if self._turns_pay(count, size):
+            return wolfowitz_of_splits(reference, self.frame.columns.T, splits)
+        found = np.empty(count)
+        for k, split in enumerate(splits):
+            dk.checkpoint()
+            rest = Halfspace(reference.without(split), self.exact, self._direction_option)
+            found[k] = np.atleast_2d(rest.score(reference.rows[None, split]))[0, 0]
+        return found
+
+    def split_cost(self, size: int) -> dk.Cost:
+        if not self._turns_pay(_USUAL_SPLITS, size):
+            return dk.Cost(self.cost(size).seconds + 3e-4, 4 * size)
+        cells = self.reference.size * axis_count(self.reference.size, self.frame.rank)
+        return dk.Cost(cells * SUMMING_SECONDS, self.reference.size, cells * SORTING_SECONDS)
+
+    def _turns_pay(self, count: int, size: int) -> bool:
+        frame, rows = self.frame, self.reference.size
+        is_plain = self.exact and not (self.counts.integral or frame.has_far_rows)
+        if not (is_plain and 0 < frame.rank <= 3 and rows**2 < 2**31):
+            return False
+        seconds = rows * axis_count(rows, frame.rank) * (SORTING_SECONDS + count * SUMMING_SECONDS)
+        return seconds < count * (self.cost(size).seconds + 3e-4)
 
     def cost(self, size: int) -> dk.Cost:
         rows = self.reference.size + size

@@ -1,0 +1,3 @@
+from depthkit import Array
+
+def widen(orders: Array, sides: Array, ends: Array, weights: Array, widest: Array) -> None: ...
