@@ -19,6 +19,9 @@ from .data import RegressionData, imbalances
 # With up to so many regressors no fit takes long enough to be worth a pilot.
 _ALWAYS_QUICK = 2
 
+# With fewer ways to choose a row for each regressor, a pilot takes as long as the depth.
+_WORTH_A_PILOT = 10**10
+
 
 @one_job
 def regression_depth(
@@ -101,7 +104,7 @@ def counts(
             found[k] = size - (nonzero := np.count_nonzero(signs))
             if nonzero:
                 model = _among_signed_rows(data, signs, keywords)
-                if pilots:
+                if pilots and size ** data.x.shape[1] > _WORTH_A_PILOT:
                     model.scorer.check_work(len(fits) - k, cost := _cost(model))
                     suggest("exact=False takes less time.")
                     expect(cost.seconds)

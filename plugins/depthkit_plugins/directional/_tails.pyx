@@ -100,6 +100,17 @@ def fgld(const double[:, ::1] heights, const double[:, ::1] theta):
     return np.asarray(sums)
 
 
+def fgld_of_each(const double[:, ::1] heights, const double[:, :, ::1] theta):
+    """The same for each height, with a θ of its own."""
+    cdef double[:, ::1] tails = np.zeros((heights.shape[0], heights.shape[1]))
+    cdef Py_ssize_t k, p
+    with nogil:
+        for k in range(heights.shape[0]):
+            for p in range(heights.shape[1]):
+                add_tails(&heights[k, p], 1, &theta[k, p, 0], &tails[k, p])
+    return np.asarray(tails)
+
+
 def piecewise(
     const double[:, ::1] heights,
     const Py_ssize_t[::1] starts,

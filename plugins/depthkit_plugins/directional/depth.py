@@ -12,8 +12,9 @@ from depthkit.whitening import Whitening
 
 from .._shared.builtin import UNWHITENED
 from .._shared.fractions import OneMinusFraction
-from .._shared.projections import RankStatistic, Tails, has_projections
+from .._shared.projections import RankStatistic, Tails, has_projections, projections
 from .._shared.remedies import FEW_ROWS
+from .._shared.sway import sways_the_fit
 from .marginals import FlattenedLogistic, KernelEstimate, Marginals, Normal, UserMarginals
 
 _FITTED: dict[str, Callable[[dk.Reference, Array, Array], Marginals]] = {
@@ -46,7 +47,8 @@ class Directional(OneMinusFraction):
 
     References
     ----------
-    Redivo and Viroli's directional distribution depth.
+    Redivo and Viroli, "A supervised classification strategy based on the novel directional
+    distribution depth function", University of Bologna.
 
     Examples
     --------
@@ -69,7 +71,8 @@ class Directional(OneMinusFraction):
         if not callable(cdf):
             options.choice("cdf", cdf, (*_FITTED, "empirical"))
         robust = options.whitening(whiten) == "robust"
-        self.whitening = reference.whitening(robust) if whiten else None
+        self.reference, self.whitening = reference, reference.whitening(robust) if whiten else None
+        self.is_fitted = reference.bulk if robust else np.ones(reference.size, bool)
         vectors, self.exact = _directions(directions, reference, self.whitening)
         self.count, self.threaded = len(vectors), not callable(cdf)
         # A distribution's own F needs no fit, and is what "kde" and "empirical" tend to.
@@ -81,7 +84,7 @@ class Directional(OneMinusFraction):
             )
             return
         self.origin = np.zeros(reference.dimension) if callable(cdf) or whiten else _mean(reference)
-        rows = self._place(reference.rows[reference.bulk] if robust else reference.rows)
+        rows = self._place(reference.rows[self.is_fitted])
         if callable(cdf):
             self.directions, self.flat, self.slack = vectors, vectors[:0], np.empty(0)
             self.marginals: Marginals = UserMarginals(cdf, rows, vectors)
@@ -121,6 +124,29 @@ class Directional(OneMinusFraction):
             if self.whitening
             else -fractions
         )
+
+    def leave_out_with_same_directions(self, rows: Array) -> Computed:
+        reference, found = self.reference, np.full(len(rows), np.nan)
+        is_default = not self.ranks and isinstance(self.marginals, FlattenedLogistic)
+        # Directions that are given move with the whitening.
+        if not is_default or not self.whitening or self.exact:
+            return found
+        is_quick = ~sways_the_fit(reference, self.whitening, rows)
+        inside, outside = is_quick & self.is_fitted[rows], is_quick & ~self.is_fitted[rows]
+        found[outside] = self.score(reference.rows[rows[outside], None])
+        if inside.any():
+            found[inside] = self._without_each(self.is_fitted.cumsum()[rows[inside]] - 1)
+        return found
+
+    def _without_each(self, rows: Array) -> Computed:
+        """Whitening without a row would draw directions towards it, so those near it weigh more."""
+        placed, sums = self._place(self.reference.rows[self.is_fitted]), np.zeros((2, len(rows)))
+        size, rank = placed.shape
+        for _, heights in projections(placed, self.directions):
+            weights = (1 - size * np.square(heights[:, rows] / (size - 1))) ** (-rank / 2)
+            tails = FlattenedLogistic.tails_without_each(heights, rows)
+            sums += (weights * tails).sum(axis=0), weights.sum(axis=0)
+        return -np.minimum(2 * sums[0] / sums[1], 1)
 
     def cost(self, size: int) -> dk.Cost:
         return (

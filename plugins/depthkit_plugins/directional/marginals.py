@@ -70,31 +70,62 @@ class FlattenedLogistic(Marginals):
     seconds = 4e-8
 
     def __init__(self, reference: dk.Reference, rows: Array, directions: Array) -> None:
-        size = len(rows)
-        # ψ(i) − ψ(m + 1) is minus the sum of 1/j from i to m.
-        logs = -np.cumsum(1 / np.arange(size, 0, -1))[::-1]
-        design = np.column_stack([np.arange(1, size + 1) / (size + 1), logs, -logs[::-1]])
+        design = _expected_terms(len(rows))
         centred = design - design.mean(axis=0)
 
         def moments_along(chosen: Array) -> Array:
             return np.vstack([line @ centred for _, line in sorted_projections(rows, chosen)]).T
 
-        moments = reference.map(moments_along, directions, dk.Cost(size * 6e-9)).T
-        slopes = _non_negative_least_squares(centred.T @ centred, moments)
-        self.theta = np.column_stack([-slopes @ design.mean(axis=0), slopes])
+        moments = reference.map(moments_along, directions, dk.Cost(len(rows) * 6e-9)).T
+        self.theta = _theta(design, moments, 0.0)
 
     def tails(self, heights: Array, block: slice) -> Array:
         return _tails.fgld(heights, self.theta[block])
 
+    @staticmethod
+    def tails_without_each(heights: Array, rows: Array) -> Array:
+        """Return min(F, 1 − F) of some of the (K, m) heights, each from a fit to the others."""
+        design, orders = _expected_terms(heights.shape[1] - 1), heights.argsort()
+        ordered, centred = (
+            np.take_along_axis(heights, orders, 1)[..., None],
+            design - design.mean(0),
+        )
+        # Those below the row keep their ranks, and those above move down by one.
+        above = ordered[:, 1:] * centred
+        moments = np.cumulative_sum(ordered[:, :-1] * centred - above, axis=1, include_initial=True)
+        moments += above.sum(axis=1, keepdims=True)
+        moments = np.take_along_axis(moments, orders.argsort()[:, rows, None], 1)
+        own = heights.take(rows, axis=1)
+        means = (heights.sum(axis=1, keepdims=True) - own) / len(design)
+        theta = _theta(design, moments.reshape(-1, 3), means.ravel())
+        return _tails.fgld_of_each(own, theta.reshape(*own.shape, 4))
 
-def _non_negative_least_squares(gram: Array, moments: Array) -> Array:
+
+def _expected_terms(size: int) -> Computed:
+    """Those of u, ln u and −ln(1 − u), for each order statistic of so many uniform values."""
+    # ψ(i) − ψ(m + 1) is minus the sum of 1/j from i to m.
+    logs = -np.cumsum(1 / np.arange(size, 0, -1))[::-1]
+    return np.column_stack([np.arange(1, size + 1) / (size + 1), logs, -logs[::-1]])
+
+
+def _theta(design: Array, moments: Array, means: Array | float) -> Computed:
+    centred = design - design.mean(axis=0)
+    slopes = _non_negative_least_squares(centred.T @ centred, moments)
+    return np.column_stack([means - slopes @ design.mean(axis=0), slopes])
+
+
+def _non_negative_least_squares(gram: Array, moments: Array) -> Computed:
     """With three unknowns, trying each set of free ones solves all directions together."""
-    best, gain = np.zeros_like(moments), np.zeros(len(moments))
+    best = moments @ np.linalg.pinv(gram, 1e-10, hermitian=True)
+    # Most solutions need no constraint.
+    moments = moments[is_bound := np.minimum.reduce([*best.T]) < 0]
+    bound, gain = np.zeros_like(moments), np.zeros(len(moments))
     for free in product([0, 1], repeat=3):
         slopes = moments @ np.linalg.pinv(gram * np.outer(free, free), 1e-10, hermitian=True) * free
         explained = (slopes * moments).sum(axis=1)
         better = (slopes >= 0).all(axis=1) & (explained >= gain * (1 - 1e-12))
-        best[better], gain[better] = slopes[better], explained[better]
+        bound[better], gain[better] = slopes[better], explained[better]
+    best[is_bound] = bound
     return best
 
 

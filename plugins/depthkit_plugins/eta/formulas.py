@@ -161,8 +161,11 @@ def _groups(reference: dk.Reference, members: int) -> Array:
     size, rng = reference.size, reference.rng("pairs")
     if size <= _MOST_ROWS_PAIRED:
         return np.arange(size)[None]
-    each = min(size - size % members, _ROWS_DRAWN)
-    rounds = [rng.choice(size, each, False) for _ in range(round(_ROWS_DRAWN / each))]
+    # Wide rows take long to fetch, so fewer are drawn, in larger groups.
+    saving = 4 if members < 32 < reference.dimension else 1
+    members *= saving
+    each = min(size, _ROWS_DRAWN) // members * members
+    rounds = [rng.choice(size, each, False) for _ in range(round(_ROWS_DRAWN / saving / each) or 1)]
     return np.reshape(rounds, (-1, members))
 
 

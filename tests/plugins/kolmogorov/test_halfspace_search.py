@@ -14,6 +14,7 @@ import depthkit as dk
 from depthkit_plugins.kolmogorov.halfspace import _halfspace, counts, lightest
 from depthkit_plugins.kolmogorov.halfspace.cloud import Cloud
 from depthkit_plugins.kolmogorov.halfspace.removal import least_removal
+from depthkit_plugins.kolmogorov.halfspace.splits import wolfowitz_of_splits
 from tests import brute
 
 ROUNDS = int(os.environ.get("DEPTHKIT_FUZZ_ROUNDS", 20))
@@ -207,3 +208,23 @@ def test_past_their_limits_they_say_that_they_search(rng):
     assert caught[0].filename == __file__
     with pytest.warns(UserWarning, match="comes from a search"):
         assert len(dk.region(rows[:10], 0.1).vertices)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("levels", [2, 4, 30, 10**9])
+def test_the_turns_give_each_split_its_exact_distance(rng, width, levels):
+    for offset in (0, 100, 0, 100):
+        rows = rng.integers(levels, size=(24, width)) / 10 + offset
+        statistic = dk.Depth(rows, "halfspace").scorer.statistic
+        splits = statistic.reference.scheme.subsets(7, 35, rng)
+        found = wolfowitz_of_splits(statistic.reference, statistic.frame.columns.T, splits)
+        for split, value in zip(splits[::9], found[::9], strict=True):
+            alone = dk.Depth(np.delete(rows, split, axis=0), "halfspace")
+            assert value + 1 == pytest.approx(alone.pattern_statistic(rows[split]))
+
+
+@pytest.mark.parametrize("width", [3, 4])
+def test_many_points_in_tight_clusters_get_what_each_gets_alone(rng, width):
+    rows = rng.standard_normal((300, width)) / 500 + rng.standard_normal((3, width)).repeat(100, 0)
+    model = dk.Depth(rows, "halfspace")
+    assert model(rows)[::30].tolist() == [model(row) for row in rows[::30]]
