@@ -61,6 +61,8 @@ def k_sample_test(
         Two or more, of any sizes. With `by`, one table. Tables may have categories, dates and
         missing values.
     by : column name, list of them, or one label for each row; optional
+        Numbers, dates and the levels of a categorical put the groups in their order. Other labels
+        are in the order in which they first appear.
     paired : bool, default False
         Whether each sample has a row for each of the same subjects. They are matched by index if
         they hold the same labels, and by position if they share none. It is exact.
@@ -80,7 +82,7 @@ def k_sample_test(
         Whether to test each two groups too, for the result's `pairs`.
     columns : list, optional
         Those to compare. By default all but labels and row numbers.
-    statistic : "auto", any statistic, or a list of them to combine
+    statistic : "auto", any statistic, or a list of them to combine; default "auto"
         "auto" is "smooth", which combines rank tests of location, spread, shape and dependence. It
         ignores the columns' units, and resists heavy tails. With a `metric` it ranks the distances.
     resamples : int, default 999

@@ -116,7 +116,7 @@ class TestResult:
             lines += [f"  {name:{width}}  p = {p:.3g}" for name, p in self.parts.items()]
         if self.sizes:
             sizes = [f"{name} (n = {size:,})" for name, size in self.sizes.items()]
-            more = f" and {len(sizes) - 10:,} more groups" * (len(sizes) > 10)
+            more = f" and {len(sizes) - 10:,} more" * (len(sizes) > 10)
             lines.append(f"{self.design}: {', '.join(sizes[:10])}{more}")
         if self.columns_used:
             lines.append(f"in {listed(self.columns_used)}")

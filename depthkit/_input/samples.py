@@ -1,8 +1,9 @@
 """Reads several samples, or one table with the group of each row, into pooled rows."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from datetime import date
 from itertools import compress
-from numbers import Number
+from numbers import Number, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ class Groups(NamedTuple):
     """Pooled rows, and what a design says of each."""
 
     kind: Kind
-    #: Each row's group, numbered in the order in which they first appear, and their names.
+    #: Each row's group, and their names. Text is in the order in which it first appears.
     numbers: Array
     names: list[Hashable]
     strata: Array | None = None
@@ -75,7 +76,7 @@ def pool(
         kind = read_kind(
             _without(data, dropped), metric, objects, "data", columns, row_numbers=False
         )
-        groups, names = _numbered(keys, len(kind), "by")
+        groups, names = _in_order(*_numbered(keys, len(kind), "by"), _levels(samples[0], by))
     count = groups.max() + 1
     if count < 2:
         raise ValueError("by has only one label. A comparison needs at least two groups.")
@@ -272,6 +273,26 @@ def _numbered(keys: list[Array], size: int, name: str) -> tuple[Array, list[Hash
     ]
     labels = cells[0] if len(cells) == 1 else zip(*cells, strict=True)
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels]), [*numbers]
+
+
+def _levels(data: Any, by: Any) -> list[Hashable] | None:
+    """Those of labels that are a categorical, in their order."""
+    if isinstance(by, Hashable) and is_frame(data) and not isinstance(data, Kind):
+        frame = to_pandas(data, "data")
+        by = frame[by] if by in frame else None
+    levels = getattr(getattr(by, "dtype", None), "categories", None)
+    return [*levels] if isinstance(levels, pandas.Index) else None
+
+
+def _in_order(
+    groups: Array, names: list[Any], levels: list[Hashable] | None
+) -> tuple[Array, list[Hashable]]:
+    """Number the groups by their levels or their values, if those have an order."""
+    if levels is None and not all(isinstance(name, Real | date) for name in names):
+        return groups, names
+    places = names if levels is None else pandas.Index(levels).get_indexer(names)
+    order = np.argsort(places)
+    return order.argsort()[groups], [names[k] for k in order]
 
 
 def _is_among(name: Any, columns: list[Hashable]) -> bool:

@@ -112,7 +112,7 @@ def test_a_covariate_explains_a_difference_away(rng):
     frame = pd.DataFrame({"age": age, "old": rng.normal(age, 15) > 50, "y": rng.normal(age, 5)})
     assert dk.k_sample_test(frame, by="old", columns="y").pvalue == 0.001
     assert dk.k_sample_test(frame, by="old", given="age").pvalue > 0.05
-    frame["y"] += 5 * (frame.old != frame.old[0])
+    frame["y"] += 5 * frame.old
     result = dk.k_sample_test(frame, by="old", given="age")
     assert result.pvalue < 0.01
     assert 2.5 < result.columns.low["y"] < 5 < result.columns.high["y"] < 7.5
@@ -254,3 +254,22 @@ def test_the_design_names_an_arrays_columns_by_position(rng):
     named = dk.k_sample_test(X, by=by, given=[0], strata=3, columns=[0, 1, 2])
     apart = dk.k_sample_test(X[:, 1:3], by=by, given=X[:, 0], strata=X[:, 3])
     assert (named.pvalue, [*named.columns.index]) == (apart.pvalue, [1, 2])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [False, True],
+        [2, 10],
+        pd.Categorical(["low", "high"], ["low", "high"]),
+        pd.to_datetime(["2020", "2021"]),
+    ],
+)
+def test_groups_with_an_order_keep_it_whatever_the_order_of_the_rows(rng, labels):
+    table = pd.DataFrame(
+        {"x": rng.random(20) + np.repeat([0, 5], 10), "g": pd.Series(labels).repeat(10).array}
+    )
+    for rows in (table, table[::-1]):
+        for found in (dk.k_sample_test(rows, by="g"), dk.k_sample_test(rows["x"], by=rows["g"])):
+            assert [*found.sizes] == [*labels]
+            assert found.columns["shift"].iloc[0] == pytest.approx(5, abs=0.5)

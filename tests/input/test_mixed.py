@@ -342,6 +342,6 @@ def test_the_column_that_gave_the_groups_is_not_compared(column):
 
 def test_a_chart_names_the_dates_that_are_not_its_axis():
     frame = SORTED[["day", "weight"]].assign(shipped=SORTED["day"][::-1].to_numpy())
-    with pytest.warns(UserWarning, match="Left out the dates 'shipped'"):
+    with pytest.warns(UserWarning, match="Left out the times 'shipped'"):
         ax = dk.plot.control_chart(frame[:3], frame, alpha=0.05, ax=Figure().subplots())
     assert len(ax.lines[0].get_xdata()) == 3

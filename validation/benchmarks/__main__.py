@@ -11,6 +11,7 @@ from importlib import import_module
 
 from . import grids
 from .harness import HEADER
+from .time_order import time_order
 
 PEERS = (
     "ddalpha",
@@ -22,7 +23,7 @@ PEERS = (
     "curves",
     "regression",
 )
-GRIDS = (grids.interfaces, grids.shapes, grids.scaling, grids.few, grids.large)
+GRIDS = (grids.interfaces, grids.shapes, grids.scaling, grids.few, grids.large, time_order)
 
 
 def beside_peers(module: str, words: list[str]) -> Iterator[str]:
@@ -35,7 +36,7 @@ def beside_peers(module: str, words: list[str]) -> Iterator[str]:
 SECTIONS = {name: partial(beside_peers, name) for name in PEERS} | {g.__name__: g for g in GRIDS}
 
 warnings.filterwarnings("ignore", ".*share the least depth")
-usual = [name for name in SECTIONS if name != "data_depth"]
+usual = [name for name in SECTIONS if name not in ("data_depth", "time_order")]
 for name in [name for name in SECTIONS if name in sys.argv] or usual:
     print(f"\n{name}\n")
     for line in SECTIONS[name]([word for word in sys.argv[1:] if word not in SECTIONS]):

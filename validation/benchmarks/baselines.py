@@ -35,8 +35,23 @@ def by_blocks(
 
 def rows() -> Iterator[Row]:
     yield from interpoint()
+    yield from embeddings()
     yield from along_directions()
     yield from others()
+
+
+def embeddings() -> Iterator[Row]:
+    points, data, label = normal(5000, 1000, 384)
+    for metric in ("euclidean", "cosine"):
+        ours = partial(dk.depth, points, data, "neighbors", metric=metric, n_jobs=1)
+
+        def theirs(metric: str = metric) -> Array:
+            search = NearestNeighbors(n_neighbors=250, metric=metric).fit(data)
+            return search.kneighbors(points)[0][:, -1]
+
+        yield Row(
+            f"`neighbors`, {metric}, {label}", ours, "scikit-learn", theirs, 1, 2, proportional
+        )
 
 
 def interpoint() -> Iterator[Row]:

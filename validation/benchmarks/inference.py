@@ -41,6 +41,11 @@ def rows() -> Iterator[Row]:
     ours = partial(dk.k_sample_test, X, by=by, strata=strata, n_jobs=1)
     theirs = partial(dk.r.RFunction(ADONIS), X, by, strata)
     yield Row("groups in strata, 2,000 × 10", ours, "adonis2", theirs, 300, 1000, both)
+    samples = rng.standard_normal((2, 100, 3))
+    theirs = partial(dk.r.RFunction(ETEST), np.vstack(samples), (100, 100))
+    for name in ("halfspace", "projection", "spatial"):
+        ours = partial(dk.k_sample_test, *samples, statistic=name, n_jobs=1)
+        yield Row(f"groups, {name}, 100 + 100 × 3", ours, "eqdist.etest", theirs, check=both)
     X = rng.standard_normal((200, 5))
     ours = partial(dk.goodness_of_fit, X, stats.multivariate_normal, n_jobs=1)
     theirs = partial(dk.r.RFunction(MVNORM), X)
