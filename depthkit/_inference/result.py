@@ -54,6 +54,11 @@ class TestResult:
         With ``pairs=True``, a line for each two groups: `first`, `second`, `pvalue` and `effect`.
         The p-values are adjusted by Holm's rule.
 
+    See Also
+    --------
+    k_sample_test, goodness_of_fit
+    depthkit.plot.null, depthkit.plot.differences : Draw it.
+
     Examples
     --------
     >>> import depthkit as dk
