@@ -259,9 +259,13 @@ class Scorer:
         """Score each (k, n) choice of rows against the others: T, up to one constant."""
         size = splits.shape[1]
         if quick := self.fast_path(protocols.QuickSplits):
-            return self._run(quick.score_splits, splits, self.statistic.split_cost(size))
+            return self.over_splits(quick.score_splits, splits, size)
         self.check_work(len(splits), self._cost(size))
         return self._run(partial(self.refits, self._split_total), splits, None)
+
+    def over_splits(self, task: Task, splits: Array, size: int) -> Array:
+        """Run a task that takes the statistic's `split_cost` for each split."""
+        return self._run(task, splits, self.statistic.split_cost(size))
 
     def score_groups(self, quick: protocols.QuickGroups, groupings: Groupings) -> Computed:
         """Score groupings of the rows by the statistic's own form for groups."""

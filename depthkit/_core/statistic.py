@@ -110,7 +110,7 @@ class Statistic(ABC):
         return None
 
     def split_cost(self, size: int) -> Cost | None:
-        """The same for one split in `QuickSplits.score_splits`, if it has that."""
+        """The same for one split in `score_splits` or `depths_among`, if it has either."""
         return None
 
     @classmethod

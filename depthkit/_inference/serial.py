@@ -81,7 +81,8 @@ class Past:
     def __call__(self, rows: Array, memory: Memory) -> Array:
         """Return the innovations of rows that follow those in a memory, and add them to it."""
         if self._plane:
-            return np.asarray(self._plane.inverse(self.model(self._plane(rows), memory)))
+            flat = self._plane(rows, memory.last)
+            return np.asarray(self._plane.inverse(self.model(flat, memory)))
         return self.model(rows, memory)
 
 

@@ -79,6 +79,10 @@ class CurveKind(Kind):
         return None
 
     @property
+    def is_category(self) -> Array:
+        return np.zeros(self.rows.shape[1], dtype=bool)
+
+    @property
     def lattice(self) -> None:
         """That of the channels has no centre for each cell."""
         return None

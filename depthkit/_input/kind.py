@@ -163,7 +163,7 @@ class Kind:
     @property
     def is_category(self) -> Array:
         """Marks the coordinates of that type. Unlike `categorical`, none of only 0 and 1 is."""
-        if type(self).encode is not Kind.encode or self.grid:
+        if type(self).encode is not Kind.encode:
             return np.zeros(self.rows.shape[1], dtype=bool)
         return np.array([each == "category" for each in self.column_types])
 
@@ -237,8 +237,9 @@ class Kind:
     def like(self, data: Any, name: str = "reference") -> Self:
         """Return another sample of this kind."""
         other = copy.copy(self)
-        for key in ("_members", "_encoded_sample", "_typed", "_known_values"):
-            vars(other).pop(key, None)
+        for key in vars(self):
+            if key == "_members" or isinstance(getattr(type(self), key, None), cached_property):
+                delattr(other, key)
         other.table = other.read(self._by_schema(data, name), name)
         return other
 
@@ -350,7 +351,8 @@ class Kind:
 
     def item(self, number: int) -> Any:
         """Return one row of the sample, as the user gave it."""
-        return self.by_column(self._sample_values[self._number(number)])
+        row = self.by_column(self._sample_values[self._number(number)])
+        return row.rename(self.labels[number]) if is_pandas(row, "Series") else row
 
     @property
     def columns_shown(self) -> str:

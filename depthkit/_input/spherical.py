@@ -13,6 +13,11 @@ from .defaults import WITH_A_METRIC
 from .kind import Kind
 from .tables import Table
 
+# A series turns slowly if neighbours are so much nearer than any two rows, in squared chords.
+_SLOW = 0.5
+# In radians. Unrolled angles go back onto the circle with at most this standard deviation.
+_WIDEST_SPREAD = 0.5
+
 
 class Spherical(Kind):
     """Statistics see unit vectors, and by default only the chords between them."""
@@ -140,20 +145,35 @@ class UnitVectors(Spherical):
 
 
 class Tangent:
-    """Lays unit vectors flat about their mean direction. Each keeps its angle from that."""
+    """Lays a series of unit vectors flat about their mean direction. Each keeps its angle from it.
+
+    Angles that follow one another round the circle are unrolled, as any cut would be a step.
+    """
 
     def __init__(self, rows: Array) -> None:
         mean = rows.mean(axis=0)
         axes = np.linalg.qr(mean[:, None], mode="complete").Q
         self._axes = axes * (-1 if axes[:, 0] @ mean < 0 else 1)
+        self._unrolls, self._unit, self._origin = False, 1.0, 0.0
+        # Half the mean squared chord between neighbours, against that between any two rows.
+        is_slow = 1 - np.vecdot(rows[1:], rows[:-1]).mean() < _SLOW * (1 - mean @ mean)
+        if len(mean) == 2 and is_slow and np.ptp(np.unwrap(self(rows)[:, 0])) > math.pi:
+            self._unrolls = True
+            flat = self(rows)
+            self._unit, self._origin = max(flat.std() / _WIDEST_SPREAD, 1), flat.mean()
 
-    def __call__(self, rows: Array) -> Computed:
+    def __call__(self, rows: Array, last: Array | float = 0.0) -> Computed:
+        """Return the places of rows that follow one at `last`."""
         along, across = np.hsplit(rows @ self._axes, [1])
-        return normalised(across) * np.arctan2(np.linalg.norm(across, axis=1)[:, None], along)
+        if len(self._axes) > 2:
+            return normalised(across) * np.arctan2(np.linalg.norm(across, axis=1)[:, None], along)
+        angles = np.arctan2(across, along)
+        return np.unwrap(np.append(last, angles))[1:, None] if self._unrolls else angles
 
     def inverse(self, flat: Array) -> Computed:
-        """Return the unit vectors that lie at these places."""
-        angles = np.linalg.norm(flat, axis=1, keepdims=True)
+        """Return a unit vector for each place. A far one must not come round to the centre."""
+        flat = (flat - self._origin) / self._unit
+        angles = np.linalg.norm(flat, axis=1, keepdims=True).clip(max=math.pi)
         return np.hstack([np.cos(angles), np.sin(angles) * normalised(flat)]) @ self._axes.T
 
 

@@ -46,6 +46,8 @@ def without_time(
     if are_dates(labels := times_of(data, found, name)) or not only_dates:
         check_order(labels, name)
     rest = to_pandas(data, name).drop(columns=dropped) if dropped else data
+    if dropped and rest.columns.empty:
+        raise ValueError(f"{name} has only the times {listed(dropped)}. Add the measurements.")
     return Series(rest, labels, found, dropped)
 
 
@@ -69,7 +71,7 @@ def places_in_time(samples: Sequence[Any], groups: Array, is_certain: bool) -> A
 
 
 def _time_columns(data: Any, name: str, only_dates: bool) -> list[Hashable]:
-    """Return a frame's columns of dates, and then those of evenly rising numbers."""
+    """Return a frame's columns of dates, and then those of evenly rising numbers or durations."""
     if not is_frame(data) or isinstance(data, Table | Kind):
         return []
     head = to_pandas(data, name).iloc[:_ROWS_FOR_A_TYPE]
@@ -84,7 +86,7 @@ def times_of(data: Any, columns: list[Hashable], name: str) -> Any:
     if not columns or columns[0] not in (frame := to_pandas(data, name)):
         return labels
     cells = frame[columns[0]]
-    if cells.dtype.kind in "iuf" and are_dates(labels):
+    if cells.dtype.kind in "iufm" and are_dates(labels):
         return labels
     is_text = cells.dtype.kind == "O" and any(isinstance(x, str) for x in cells.dropna()[:1])
     return pandas.Index(read_times(cells, name).values if is_text else cells, name=columns[0])
@@ -111,8 +113,9 @@ def check_order(labels: Any, name: str) -> None:
 
 
 def _rises_evenly(cells: Any) -> bool:
-    if cells.dtype.kind not in "iuf" or len(cells) < _LEAST_EVEN_TIMES:
+    if cells.dtype.kind not in "iufm" or len(cells) < _LEAST_EVEN_TIMES:
         return False
+    cells = cells.dt.total_seconds() if cells.dtype.kind == "m" else cells
     steps = np.diff(cells.to_numpy(float, na_value=np.nan))
     usual = np.median(steps)
     # Rows may be missing, as in a table of years.

@@ -78,9 +78,8 @@ def _depth_differences(
     scorer: Scorer, statistic: protocols.QuickSubsets, groupings: Groupings
 ) -> list[Term]:
     """The `DepthDifference` of each group from the rest. Two groups share their depths."""
-    reference, count = scorer.reference, len(groupings.sizes)
-    cost = scorer.statistic.split_cost(reference.size)
-    scorer.check_work(len(groupings) * count, cost)
+    size, count = scorer.reference.size, len(groupings.sizes)
+    scorer.check_work(len(groupings) * count, scorer.statistic.split_cost(size))
 
     def task(labels: Array) -> Array:
         found = []
@@ -90,7 +89,7 @@ def _depth_differences(
             found += [squares.mean(axis=1, where=x) for x in (marks, ~marks)[: 1 + (count == 2)]]
         return np.array(found)
 
-    found = reference.map(task, groupings.labels, cost, name=scorer.name)
+    found = scorer.over_splits(task, groupings.labels, size)
     return [Term(scorer.name, values) for values in found]
 
 

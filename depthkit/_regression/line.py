@@ -28,7 +28,10 @@ def deepest_line(data: RegressionData) -> Array:
     The one regressor must take at least two values.
     """
     lines = _Lines(data)
-    central, extent = lines.central_slope(), lines.extent()
+    with np.errstate(over="ignore"):
+        central, extent = lines.central_slope(), lines.extent()
+    if not np.isfinite(extent):
+        raise ValueError("The slopes between the rows overflow. Rescale X or y.")
     slope, best = central, lines.at(central)
     # Open intervals of slopes: the most promising first, and then the nearest.
     intervals = [(-len(data.y), 0.0, central, central + way * extent) for way in (-1, 1)]

@@ -12,6 +12,8 @@ _STEPS, _STEPS_FROM_A_FRESH_FIT, _ROUNDS_OF_WHITENING = 300, 10, 8
 _MOST_DIRECTIONS, _MOST_CELLS = 300, 2**21
 # Whitened values that differ by less than this are equal.
 _NEGLIGIBLE = 1e-9
+# In median deviations. A farther row starts with less weight, or it would swamp the others' digits.
+_FAR = 1e4
 
 
 def deep_planes(data: RegressionData, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -74,12 +76,13 @@ class _Cuts:
 
 def _whitened(data: RegressionData) -> Array:
     """The design with round regressors, in which a far row weighs no more than a near one."""
-    rows, weights = data.centred / np.abs(data.centred).max(axis=0), np.ones(len(data.y))
+    rows = data.centred / [np.median(sizes[sizes > 0]) for sizes in np.abs(data.centred.T)]
+    weights = 1 / (np.abs(rows).max(axis=1) / _FAR).clip(1)
     for _ in range(_ROUNDS_OF_WHITENING):
         rows = rows - weights**2 @ rows / (weights @ weights)
         rows = rows @ np.linalg.inv(np.linalg.qr(rows * weights[:, None], mode="r"))
         lengths = _lengths(rows)
-        rows = rows / np.median(lengths[lengths > _NEGLIGIBLE * lengths.mean()])
+        rows = rows / np.median(lengths[lengths > _NEGLIGIBLE * (weights @ lengths) / len(rows)])
         weights = 1 / _lengths(rows).clip(1)
     return np.column_stack([np.ones(len(rows)), rows])
 

@@ -1,5 +1,6 @@
 """Takes out of each row what the rows before it predict."""
 
+import copy
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ _FLOOR = 0.1
 # A column drifts if its mean is known no better than from so many independent rows, and its spread
 # is so many times that of its errors.
 _LEAST_EFFECTIVE_ROWS, _CLEAR_GAIN = 5, 1.1
+# Errors whose ranks follow one another more closely than this are a smooth curve, and not noise.
+_SMOOTH = 0.5
 
 
 class Memory(NamedTuple):
@@ -27,10 +30,12 @@ class Memory(NamedTuple):
     #: With the number of rows so far, this gives the draws that break the next rows' ties.
     seed: int
     steps: Array
+    #: The last row, for a caller that must know how far round a circle it has come.
+    last: Array
 
     def copy(self) -> Memory:
         """Return one that can change on its own."""
-        return Memory(self.of_values.copy(), self.of_errors.copy(), self.seed, self.steps.copy())
+        return Memory(*map(copy.copy, self))
 
 
 class _Predicted(NamedTuple):
@@ -106,7 +111,13 @@ class Autoregression:
         sizes = self._sizes(centres.residuals[:, :count], is_first=True)
         self._usual = np.square(_root_mean_square(np.sqrt(sizes)))
         self._widths, widths = Forecast.fit(sizes, edges)
-        self._is_bursty = self._widths.persistence > 0
+        self._is_bursty, self._last = self._widths.persistence > 0, rows[-1]
+        # A curve without noise leaves smooth errors, in which a test would find change after
+        # change. They are shrunk until their sum is that of noise, and noise takes their place.
+        self._is_smooth = self._centres.is_dependent[:count] & (
+            _rank_autocorrelations(centres.residuals[:, :count]) > _SMOOTH
+        )
+        self._shrinkage = len(rows) ** -0.5
         self.is_dependent, self.inflation = np.zeros(len(steps), bool), np.ones(len(steps))
         self.is_dependent[self._columns] = self._centres.is_dependent[:count] | self._is_bursty
         for levels, marks in self._of_levels(self._centres.is_dependent):
@@ -125,7 +136,8 @@ class Autoregression:
 
     def blank(self, seed: int) -> Memory:
         """Return the memory of a stream that has had no rows."""
-        return Memory(self._centres.blank(), self._widths.blank(), seed, np.zeros(1, int))
+        values, errors = self._centres.blank(), self._widths.blank()
+        return Memory(values, errors, seed, np.zeros(1, int), self._last.copy())
 
     def __call__(self, rows: Array, memory: Memory) -> Array:
         """Return the innovations of rows that follow those in a memory, and add them to it."""
@@ -135,6 +147,7 @@ class Autoregression:
         bits.advance(int(memory.steps[0]) * rows.shape[1])
         uniforms = np.random.Generator(bits).random(rows.shape)
         memory.steps[0] += len(rows)
+        memory.last[:] = rows[-1:] if len(rows) else memory.last
         values = self._values(rows, uniforms)
         # A wild row must not make the next look wild too.
         centres = self._centres(values.clip(*self._range), memory.of_values)
@@ -169,9 +182,13 @@ class Autoregression:
         # The errors get the values' own spread, which that of a row with no past has already.
         factors = self._gain / widths
         factors[: int(predicted.is_first)] = 1
-        found[:, self._columns] = self._numbers.inverse(
-            errors * factors + steps[:, : len(self._columns)] * self._gain
-        )
+        standard = errors * factors + steps[:, : len(self._columns)] * self._gain
+        if self._is_smooth.any():
+            from scipy.special import ndtri
+
+            noise = self._gain * self._spread * ndtri(uniforms[:, self._columns])
+            standard = np.where(self._is_smooth, standard * self._shrinkage + noise, standard)
+        found[:, self._columns] = self._numbers.inverse(standard)
         for levels, chances in self._of_levels(predicted.centres - steps):
             if self.is_dependent[j := levels.column]:
                 found[:, j] = levels.innovations(rows[:, j], chances, uniforms[:, j])
@@ -189,6 +206,18 @@ def _without_spikes(values: Array) -> Array:
         reach = _WILD * Scale.about(middle, np.abs(np.diff(seen))).spread / 2**0.5
         column[is_seen] = seen.clip(middle - reach, middle + reach)
     return values
+
+
+def _rank_autocorrelations(values: Array) -> Computed:
+    """Each column's at lag 1. Ranks keep a few large errors from deciding it."""
+    from scipy.stats import rankdata
+
+    found = np.zeros(values.shape[1])
+    for j, column in enumerate(values.T):
+        ranks = rankdata(column[~np.isnan(column)])
+        ranks -= (len(ranks) + 1) / 2
+        found[j] = ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1)
+    return found
 
 
 def _root_mean_square(values: Array) -> Computed:

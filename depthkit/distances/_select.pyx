@@ -198,5 +198,7 @@ def smallest_square(
     cdef Py_ssize_t p
     with nogil:
         for p in range(points.shape[0]):
-            out[p] = selector.refine(&rough[p, 0], &points[p, 0], lengths[p], rows, rank, scale, by_products)
+            out[p] = selector.refine(
+                &rough[p, 0], &points[p, 0], lengths[p], rows, rank, scale, by_products
+            )
     return np.asarray(out)

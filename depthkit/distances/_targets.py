@@ -119,7 +119,7 @@ class Products(Targets):
     def _laid_out(self, dtype: type) -> Array:
         """A column of −2b, |b|² and 1 for each row b."""
         lines: Array = np.ones((len(self.rows), self.rows.shape[1] + 2), dtype)
-        for block in blocks(*self.rows.shape, 2**16):
+        for block in blocks(len(self.rows), self.rows.shape[1], 2**16):
             with np.errstate(over="ignore"):
                 centred, lines[block, -2] = self._centred(self.rows[block])
                 lines[block, :-2] = -2 * centred

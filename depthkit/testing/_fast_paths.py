@@ -64,6 +64,27 @@ def _groups_rightly(trial: Trial) -> None:
         require(totals[0] > np.median(totals[1:]), f"T is {totals[0]} apart, and else {totals[1:]}")
 
 
+def _keeps_directions_rightly(trial: Trial) -> None:
+    """leave_out_with_same_directions must give each row one T or NaN, whatever the batch."""
+    if statistic := trial.model.scorer.fast_path(protocols.SameDirections):
+        rows = np.arange(len(trial.rows))
+        totals = statistic.leave_out_with_same_directions(rows)
+        require(np.shape(totals) == rows.shape, f"It has shape {np.shape(totals)}.")
+        assert_close(statistic.leave_out_with_same_directions(rows[::-3]), totals[::-3])
+
+
+def _scores_subsets_rightly(trial: Trial) -> None:
+    """depths_among must ignore the batch, and be greater for a set's own rows than for far ones."""
+    if statistic := trial.model.scorer.fast_path(protocols.QuickSubsets):
+        marks = np.random.default_rng(0).random((5, len(trial.rows))) < 0.5
+        marks[0] = trial.rows[:, 0] > np.median(trial.rows[:, 0])
+        depths = statistic.depths_among(marks)
+        require(np.shape(depths) == marks.shape, f"It has shape {np.shape(depths)}.")
+        assert_close(statistic.depths_among(marks[::-2].copy()), depths[::-2])
+        own, far = depths[0, marks[0]].mean(), depths[0, ~marks[0]].mean()
+        require(own > far, f"The mean depth is {own} in the set, and {far} beyond it.")
+
+
 def _plans_rightly(trial: Trial) -> None:
     """plan must order all the points, each once, and T must not depend on that order."""
     statistic = trial.model.scorer.fast_path(protocols.QuickTogether)
@@ -124,9 +145,11 @@ def _has_convex_regions(trial: Trial) -> None:
 
 FAST_PATHS = (
     _scores_own_rows,
+    _keeps_directions_rightly,
     _leaves_out_rightly,
     _splits_rightly,
     _groups_rightly,
+    _scores_subsets_rightly,
     _plans_rightly,
     _shares_candidates_rightly,
     _knows_the_deepest,

@@ -216,3 +216,9 @@ def test_a_test_of_compositions_says_which_part_differs():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_evenly_spaced_angles_have_no_outliers(copies):
+    angles = dk.Angles(np.arange(0, 360, 10).repeat(copies), 360)
+    assert (dk.learn.DepthOutlierDetector().fit_predict(angles) == 1).all()

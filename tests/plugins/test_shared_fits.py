@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import depthkit as dk
+from depthkit.testing import check_statistic
 
 DIRECTIONS = {"directions": [[1, 0], [0, 1], [1, 1], [2, -1]]}
 
@@ -83,3 +84,18 @@ def test_neighbours_in_wide_tables_are_exact(rng, metric, rank, spread):
     points = np.vstack([rows[:5], 1e3 * rows[5:9], rows[9:20] + spread / 2])
     found = dk.Depth(rows, "neighbors", metric=metric, gamma=rank / 600).statistic(points)
     assert_allclose(found, np.sort(cdist(points, rows, metric))[:, rank - 1], 1e-10, 1e-15)
+
+
+def test_a_wrong_shared_fit_is_named():
+    class Upturned(dk.statistics()["projection"]):
+        def depths_among(self, marks):
+            return -super().depths_among(marks)
+
+    class Reordered(dk.statistics()["projection"]):
+        def leave_out_with_same_directions(self, rows):
+            return super().leave_out_with_same_directions(np.sort(rows))
+
+    with pytest.raises(AssertionError, match="depths_among"):
+        check_statistic(Upturned)
+    with pytest.raises(AssertionError, match="leave_out_with_same_directions"):
+        check_statistic(Reordered)

@@ -93,3 +93,17 @@ def test_a_depth_that_would_take_too_long_is_marked_as_a_bound(rng):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_it_follows_scikit_learn():
     assert "failed" not in {check["status"] for check in check_estimator(DeepestRegressor())}
+
+
+@pytest.mark.parametrize("fill", [1e15, 1e30])
+def test_a_fill_value_that_swamps_the_other_rows_is_refused(fill):
+    X = np.random.default_rng(1).standard_normal((40, 2))
+    y = X @ [1, 2] + np.random.default_rng(2).normal(0, 0.1, 40)
+    X[-1] = fill, 0
+    with pytest.raises(ValueError, match="fill values"):
+        dk.learn.DeepestRegressor().fit(X, y)
+
+
+def test_slopes_that_overflow_are_refused():
+    with pytest.raises(ValueError, match="overflow"):
+        dk.learn.DeepestRegressor().fit([[0], [1e-200], [3e-200]], [0, 2e200, 1e200])

@@ -53,12 +53,12 @@ def _band(counts: Array, width: int) -> Computed:
 
 
 def completed(points: Array, reference: Reference) -> Array:
-    """Fill each missing cell from the nearest row that has it."""
-    points, missing = np.array(points), np.isnan(points)
+    """Fill each missing cell from the nearest row that has it, if any has."""
+    points, missing = np.array(points), np.isnan(points) & ~np.isnan(reference.rows).all(axis=0)
     for column in np.flatnonzero(missing.any(axis=0)):
         donors = thinned(reference.rows[~np.isnan(reference.rows[:, column])])
-        lacking = np.flatnonzero(missing[:, column] * len(donors))
-        for rows in (lacking[block] for block in blocks(len(lacking), len(donors) + 1)):
+        lacking = np.flatnonzero(missing[:, column])
+        for rows in (lacking[block] for block in blocks(len(lacking), len(donors))):
             nearest = reference.metric.between(points[rows], donors).argmin(axis=1)
             points[rows, column] = donors[nearest, column]
     return points

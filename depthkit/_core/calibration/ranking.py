@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._runtime.types import Array, Computed
 from ...protocols import OwnKeys
+from ...rounding import lowered
 from ...scale import median
 from ...surprise import LARGEST_CLUMP, OUTLIER, Surprise
 from ..scorer import Scorer
@@ -124,7 +125,9 @@ class Ranking:
         """The deciding key above which a point is an outlier."""
         if self._decider.statistic.is_surprise:
             return OUTLIER
-        return Surprise(self._outlyingness, clump=0 if self.novelty else LARGEST_CLUMP).threshold
+        limit = Surprise(self._outlyingness, clump=0 if self.novelty else LARGEST_CLUMP).threshold
+        # It may be one of many keys that differ only by rounding, and those are all within it.
+        return float(-lowered(np.array(-limit)))
 
     def _ordered(self, keys: Array, outlyingness: Array | None = None) -> Computed:
         """Move each key by less than the spacing, the more the farther out the point is."""

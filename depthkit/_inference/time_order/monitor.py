@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..._core import storage
 from ..._core.arguments import seed_of
 from ..._core.depth import Depth, read_for
 from ..._core.registry import StatisticLike, statistics
-from ..._input.containers import is_frame, is_series
+from ..._input.containers import is_frame, is_pandas
 from ..._input.kind import Kind
 from ..._input.time_axis import are_dates, check_order, times_of, without_time
 from ..._runtime.adapter import to_pandas
@@ -37,6 +38,21 @@ _PLACES = np.array([0, 1]), np.array([2]), np.array([3, 4])
 @cache
 def _heading() -> Any:
     return pandas.Index(["score", "limit", "signal", "column", "part"])
+
+
+def _check_later(first: Any, last: Any) -> None:
+    try:
+        is_earlier = first < last
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"new starts at {first!r}, which cannot be compared with the monitor's last date, "
+            f"{last!r}. Give all dates in one form: with a time zone, without, or as periods."
+        ) from error
+    if is_earlier:
+        raise ValueError(
+            f"new starts at {first}, but the monitor has seen {last} already. To go over the same "
+            "dates again, make another monitor."
+        )
 
 
 @storage.stored_in("depthkit")
@@ -156,7 +172,8 @@ class Monitor:
         Parameters
         ----------
         new : one row, or an array, frame or Curves of several
-            With the reference's columns, and later than any rows before them.
+            A row may be a list, a Series or a dict. With the reference's columns, and later
+            than any rows before them.
 
         Returns
         -------
@@ -194,24 +211,21 @@ class Monitor:
     def _read(self, new: Any) -> tuple[Array, Any, Any]:
         """The encoded rows, their labels, and the data without any time axis."""
         times, unused = self._arguments["times"], self._arguments["unused"]
-        if is_series(new) and (times or are_dates(pandas.Index([new.name]))) and self._is_row(new):
-            new = to_pandas(new, "new").to_frame().T.infer_objects()
+        if isinstance(new, Mapping) or (is_pandas(new, "Series") and self._is_row(new)):
+            name = pandas.Index([getattr(new, "name", None)])
+            new = pandas.DataFrame([dict(new)], index=name if are_dates(name) else [self.steps])
         labels = times_of(new, times, "new") if times and is_frame(new) else None
         if unused and is_frame(new):
             new = to_pandas(new, "new").drop(columns=unused, errors="ignore")
         patterns, _, own = self._kind.points(new)
         check_order(labels := own if labels is None else labels, "new")
-        if self._last is not None and are_dates(labels) and (labels[:1] < self._last).any():
-            raise ValueError(
-                f"new starts at {labels[0]}, but the monitor has seen {self._last} already. To go "
-                "over the same dates again, make another monitor."
-            )
+        if self._last is not None and are_dates(labels) and len(labels):
+            _check_later(labels[0], self._last)
         return patterns[:, 0], labels, new
 
     def _is_row(self, series: Any) -> bool:
-        return self._kind.grid is None and set(self._kind.table.columns or [None]) <= {
-            *series.index
-        }
+        columns = self._kind.table.columns
+        return self._kind.grid is None and bool(columns) and all(x in series for x in columns)
 
     def _scored(self, rows: Array, means: Array, memory: Memory | None) -> tuple[Array, ...]:
         if self._past and memory:

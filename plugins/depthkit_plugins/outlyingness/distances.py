@@ -59,7 +59,7 @@ class Isolation(_Distance):
         self.ranges = np.nan_to_num(np.fmax.reduce(features) - np.fmin.reduce(features)).clip(1)
         self.ranges[len(basis.linear) :] = 2**0.5 if novelty else 2
         self.normal = Normal(features.clip(-_WILD, _WILD), ridge=1)
-        self.rows = rows = self._placed(reference.rows)
+        self.rows = rows = self._placed(features)
         self.is_target = np.full(len(rows), novelty or len(rows) <= _MOST_TARGETS)
         if not self.is_target.any():
             spread = np.linspace(0, len(rows), _MOST_TARGETS, endpoint=False, dtype=int)
@@ -84,14 +84,14 @@ class Isolation(_Distance):
         return np.sqrt(squares)
 
     def distances(self, points: Array) -> Computed:
-        return np.sqrt(self.targets.smallest(self._placed(points), self.rank))
+        placed = self._placed(self.basis(points)[:, self.places])
+        return np.sqrt(self.targets.smallest(placed, self.rank))
 
     def cost(self, size: int) -> dk.Cost:
         return self.targets.cost(1)
 
-    def _placed(self, points: Array) -> Computed:
-        features = _completed(self.basis(points)[:, self.places], self.normal)
-        return features / self.ranges
+    def _placed(self, features: Array) -> Computed:
+        return _completed(features, self.normal) / self.ranges
 
 
 class Remoteness(_Distance):
