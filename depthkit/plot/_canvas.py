@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import FuncNorm, Normalize
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import Affine2D
 
 from .._core.depth import Depth
 from .._core.registry import StatisticLike
@@ -19,6 +20,17 @@ COLORMAP = "viridis"
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 MARKERS = ("o", "^", "s", "D", "v", "P", "X")
 MOST_NAMES = 12
+# In inches: the radius of a mark, and where a label may start from its point, the nearest first.
+_MARK = 0.06
+_OFFSETS = np.array(
+    [
+        radius * np.array([across * np.cos(angle), up * np.sin(angle)])
+        for radius in (0.17, 0.3, 0.45, 0.6, 0.8)
+        for angle in np.radians([25, 55, 80])
+        for across in (1, -1)
+        for up in (1, -1)
+    ]
+)
 
 
 def axes(ax: Any, projection: str | None = None) -> Any:
@@ -146,10 +158,11 @@ def legend_above(ax: Any, artists: Any = None, title: str | None = None) -> None
     """Add a legend that covers no data, with each label once."""
     artists = artists or ax.get_legend_handles_labels()[0]
     named = {artist.get_label(): artist for artist in artists}
+    fits = sum(0.065 * len(label) + 0.55 for label in named) <= size_in_inches(ax)[0]
     place = {
         "loc": "lower left",
         "bbox_to_anchor": (0, 1),
-        "ncols": 4 if title else 2,
+        "ncols": len(named) if fits else 4 if title else 2,
         "frameon": False,
     }
     legend = ax.legend(
@@ -160,29 +173,54 @@ def legend_above(ax: Any, artists: Any = None, title: str | None = None) -> None
         text.set_text(label)
 
 
-def name_points(ax: Any, labels: Any, points: Array, rows: Array, outward: bool = False) -> None:
-    """Label some rows by the frame's index or their numbers, clear of one another."""
+def name_points(
+    ax: Any, labels: Any, points: Array, rows: Array, outward: bool = False, marks: Any = None
+) -> None:
+    """Label some rows by the frame's index or their numbers.
+
+    Each label takes the nearest place that is clear of other labels and of the `marks`, which by
+    default are the points.
+    """
     ax.autoscale_view()
-    to_axes = ax.transScale + ax.transLimits
-    places = to_axes.transform(points)
     inches = size_in_inches(ax)
-    taken: list[tuple[Array, Array]] = []
+    to_inches = ax.transScale + ax.transLimits + Affine2D().scale(*inches)
+    marks = to_inches.transform(points if marks is None else marks)
     for row in rows:
-        text = label_of(labels, row)
-        way = np.where((places[row] > 0.5) != outward, -1, 1)
-        place = places[row] + way * [0.035, 0.02]
-        half = np.array([0.04 * len(text) + 0.03, 0.08]) / inches
-        to_middle = way * half * [1, 0]
-        while any((np.abs(place + to_middle - at) < half + reach).all() for at, reach in taken):
-            place = place + way * [0, 0.025]
-        taken.append((place + to_middle, half))
+        text, point = literal(label_of(labels, row)), to_inches.transform(points[row])
+        offsets = _OFFSETS * np.where((point > inches / 2) != outward, -1, 1)
+        sides = np.where(offsets[:, 0] > 0, "left", "right")
+        middles, half = _extent(text, point + offsets, sides)
+        # Covering a label is the worst, then leaving the axes, then covering marks, then distance.
+        cost = np.linspace(0, 1, len(offsets))
+        for other in ax.texts:
+            at = to_inches.transform(other.get_position())
+            middle, reach = _extent(other.get_text(), at, other.get_horizontalalignment())
+            cost += 1e6 * (np.abs(middles - middle) < half + reach).all(axis=1)
+        if ax.get_frame_on():
+            cost += 1e4 * ((middles < half) | (middles > inches - half)).any(axis=1)
+        near = marks[(np.abs(marks - point) < _OFFSETS.max() + 2 * half + _MARK).all(axis=1)]
+        near = near[:: len(near) // 1000 + 1]
+        cost += (np.abs(middles[:, None] - near) < half + _MARK).all(axis=2).sum(axis=1)
+        # A line that passes over another mark would seem to point at it.
+        others = near[np.hypot(*(near - point).T) > _MARK] - point
+        along = (offsets @ others.T / (offsets**2).sum(axis=1, keepdims=True)).clip(0, 1)
+        gaps = np.linalg.norm(along[..., None] * offsets[:, None] - others, axis=2)
+        best = (cost + 0.5 * (gaps < _MARK).any(axis=1)).argmin()
+        is_right = sides[best] == "right"
         ax.annotate(
-            literal(text),
+            text,
             points[row],
-            to_axes.inverted().transform(place),
-            ha="left" if way[0] > 0 else "right",
+            to_inches.inverted().transform(point + offsets[best]),
+            ha=str(sides[best]),
             va="center",
             fontsize="small",
             bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1},
-            arrowprops={"arrowstyle": "-", "linewidth": 0.6, "relpos": (float(way[0] < 0), 0.5)},
+            arrowprops={"arrowstyle": "-", "linewidth": 0.6, "relpos": (float(is_right), 0.5)},
         )
+
+
+def _extent(text: str, anchors: Array, alignment: Any) -> tuple[Array, Array]:
+    """About where the middle of a small label is, and half its size, in inches."""
+    half = np.array([0.04 * len(text) + 0.03, 0.08])
+    way = np.select([alignment == "left", alignment == "right"], [1, -1])
+    return anchors + np.multiply.outer(way, half * [1, 0]), half

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.lines import Line2D
 
 from .._input.conditional import Conditional
 from .._input.reader import labels_of
@@ -32,7 +33,9 @@ def centiles(region: Region, kind: Conditional, points: Any, ax: Any) -> Any:
         )
     ends = _ends(region)
     across, up = kind.of_covariates.used[axis], kind.of_responses.used[0]
-    for group, colour in zip(groups, canvas.COLOURS, strict=False):
+    # Another coverage on the same axes takes the next colours.
+    used = sum(line.get_linestyle() == "--" for line in ax.lines)
+    for group, colour in zip(groups, np.roll(canvas.COLOURS, -used), strict=False):
         own = covariates[(others == group).all(axis=1), axis]
         x = np.linspace(np.nanmin(own), np.nanmax(own), _PLACES)
         cases = np.insert(np.tile(group, (_PLACES, 1)), axis, x, axis=1)
@@ -66,7 +69,9 @@ def centiles(region: Region, kind: Conditional, points: Any, ax: Any) -> Any:
     if across.levels:
         ax.set_xticks(range(len(across.levels)), [*map(canvas.literal, across.levels)])
     canvas.readable_ticks(ax, dated=across.type == "date")
-    canvas.legend_above(ax, title=region.description if others.shape[1] else None)
+    median = Line2D([], [], color="0.3", linestyle="--", label="median")
+    artists = [*ax.get_legend_handles_labels()[0], median]
+    canvas.legend_above(ax, artists, title=region.description if others.shape[1] else None)
     return ax
 
 

@@ -204,6 +204,7 @@ def _boxes(model: Depth, drawn: Curves, by: Any, factor: float, ax: Any) -> Any:
     need_colours(len(names))
     panels, arguments = Panels(drawn, ax), model._arguments._asdict()
     options = arguments.pop("options")
+    named: list[int] = []
     for number, (name, colour) in enumerate(zip(names, canvas.COLOURS, strict=False)):
         rows = np.flatnonzero(numbers == number)
         own = Depth(model.reference.kind.among(rows), **arguments, **options)
@@ -217,7 +218,9 @@ def _boxes(model: Depth, drawn: Curves, by: Any, factor: float, ax: Any) -> Any:
             label = canvas.literal(name)
             panel.plot(panels.times, values[rows[box.median]], color=colour, lw=2, label=label)
             panel.plot(panels.times, values[rows[box.outliers]].T, "--", color=colour, lw=0.7)
-            panels.name(panel, values, rows[box.outliers][: canvas.MOST_NAMES // len(names)])
+        named.extend(rows[box.outliers][: canvas.MOST_NAMES // len(names)])
+    for panel, values in panels:
+        panels.name(panel, values, np.array(named, int))
     canvas.legend_above(panels.axes[0], title="median and deepest half")
     return panels.result
 
@@ -325,4 +328,8 @@ class Panels:
         beyond = np.maximum(edges[0] - values, values - edges[1])
         farthest = np.nan_to_num(beyond, nan=-np.inf).argmax(axis=1)
         points = np.column_stack([self.times[farthest], values[np.arange(len(values)), farthest]])
-        canvas.name_points(panel, self.drawn.labels, points, rows)
+        # A label must be clear of the lines between the times too.
+        times = np.linspace(self.times[0], self.times[-1], 60)
+        heights = [np.interp(times, self.times, each) for each in values[:: len(values) // 200 + 1]]
+        marks = np.column_stack([np.tile(times, len(heights)), np.ravel(heights)])
+        canvas.name_points(panel, self.drawn.labels, points, rows, marks=marks)

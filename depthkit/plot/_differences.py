@@ -45,7 +45,9 @@ def differences(result: TestResult, *, most: int = 20, ax: Any = None) -> Any:
     if result._differences.quartiles is not None:
         return _bands(result, ax)
     table = result.columns.sort_values("effect", ascending=False, kind="stable")
-    table, ax = table[: check.count("most", most)], canvas.axes(ax)
+    table, is_new, ax = table[: check.count("most", most)], ax is None, canvas.axes(ax)
+    if is_new:
+        ax.figure.set_figheight(1.4 + 0.3 * len(table))
     places, differs = np.arange(len(table)), (table["pvalue"] <= LEVEL).to_numpy()
     for chosen, colour, label in (
         (differs, canvas.COLOURS[5], f"adjusted p ≤ {LEVEL}"),
@@ -59,7 +61,7 @@ def differences(result: TestResult, *, most: int = 20, ax: Any = None) -> Any:
     ax.set_yticks(places, [canvas.literal(f"{prefix}{name}") for name in table.index])
     ax.set(xlabel="effect", xlim=(0, max(1.9 * table["effect"].max(), 0.05)))
     ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(ax.get_xlim()[1], 1)])
-    ax.set_ylim(max(len(table), 3) - 0.4, -0.6)
+    ax.set_ylim(max(len(table), 1 if is_new else 3) - 0.4, -0.6)
     canvas.legend_above(ax)
     return ax
 
@@ -70,7 +72,7 @@ def _note(line: Any) -> str:
 
 
 def _bands(result: TestResult, ax: Any) -> Any:
-    """Each group's median and middle half, over a shade at the times that differ."""
+    """Each group's median and middle half, over a bar at the times that differ."""
     names = [*(result.sizes or {})]
     need_colours(len(names))
     panels = Panels(result._differences.quartiles, ax)
@@ -78,14 +80,15 @@ def _bands(result: TestResult, ax: Any) -> Any:
     differs = (result.columns["pvalue"] <= LEVEL).to_numpy().reshape(len(times), -1)
     edges = np.concatenate([times[:1], times[1:] / 2 + times[:-1] / 2, times[-1:]])
     for (panel, values), marks in zip(panels, differs.T, strict=True):
-        for start, stop in np.flatnonzero(np.diff(marks, prepend=0, append=0)).reshape(-1, 2):
-            label = f"adjusted p ≤ {LEVEL}"
-            panel.axvspan(edges[start], edges[stop], color="0.88", zorder=0, label=label)
         for name, colour, (low, middle, high) in zip(
             names, canvas.COLOURS, values.reshape(len(names), 3, -1), strict=False
         ):
             panel.fill_between(times, low, high, color=colour, alpha=0.25, linewidth=0)
             panel.plot(times, middle, color=colour, label=canvas.literal(name))
+        panel.set_ymargin(0.08)
+        for start, stop in np.flatnonzero(np.diff(marks, prepend=0, append=0)).reshape(-1, 2):
+            label = f"adjusted p ≤ {LEVEL}"
+            panel.axvspan(edges[start], edges[stop], ymax=0.025, color="0.35", label=label)
     artists = [each for panel in panels.axes for each in panel.get_legend_handles_labels()[0]]
     canvas.legend_above(panels.axes[0], artists, title="median and middle half")
     return panels.result

@@ -36,8 +36,9 @@ def contours(
     Parameters
     ----------
     X : array, frame, distribution or Depth
-    statistic, **options
-        As for `Depth`.
+        The reference, in one or two columns.
+    statistic : str, function or Statistic subclass, optional
+        The depth. By default that of `depthkit.depth`.
     levels : int or array, default 8
         A count of bands that hold equal fractions of the rows, or the depths to draw.
     box : (d, 2) array, optional
@@ -46,6 +47,12 @@ def contours(
         Grid points along each axis. A slow statistic is measured only near the contours.
     ax : Axes, optional
         By default those of a new figure.
+    **options
+        The statistic's options, and the other arguments of `Depth`.
+
+    Returns
+    -------
+    Axes
 
     See Also
     --------
@@ -118,12 +125,22 @@ def surface(
 
     Parameters
     ----------
-    X, statistic, box, **options
-        As for `contours`.
+    X : array, frame, distribution or Depth
+        The reference, in two columns.
+    statistic : str, function or Statistic subclass, optional
+        The depth. By default that of `depthkit.depth`.
+    box : (2, 2) array, optional
+        Each column's (low, high). By default the padded range.
     resolution : int, default 80
         Grid points along each axis.
     ax : 3-D Axes, optional
         By default those of a new figure.
+    **options
+        The statistic's options, and the other arguments of `Depth`.
+
+    Returns
+    -------
+    Axes
 
     See Also
     --------
@@ -144,8 +161,9 @@ def surface(
     ax.set_zlabel(canvas.title(model), labelpad=20)
     ax.zaxis.set_major_formatter("{x:.3g}")
     ax.zaxis.set_tick_params(pad=10)
-    ax.locator_params("z", nbins=4)
-    ax.xaxis.labelpad = ax.yaxis.labelpad = 8
+    for axis in "xyz":
+        ax.locator_params(axis, nbins=4)
+    ax.xaxis.labelpad = ax.yaxis.labelpad = 12
     ax.set_box_aspect(None, zoom=0.88)
     return ax
 
@@ -167,14 +185,21 @@ def scatter(
     Parameters
     ----------
     X : array, frame or Depth
-    statistic, **options
-        As for `Depth`.
+        The rows to draw.
+    statistic : str, function or Statistic subclass, optional
+        The depth. By default that of `depthkit.depth`.
     columns : pair of names or numbers, default (0, 1)
         The columns to draw.
     name : int, default 0
         How many of the least deep rows to label.
     ax : Axes, optional
         By default those of a new figure.
+    **options
+        The statistic's options, and the other arguments of `Depth`.
+
+    Returns
+    -------
+    Axes
 
     See Also
     --------

@@ -41,7 +41,7 @@ def null(result: TestResult, *, ax: Any = None) -> Any:
     low, high = np.quantile(finite, [0, 0.998]) if len(finite) else (0.0, 1.0)
     width = (high - low) or abs(high) or 1.0
     # Whatever is far out stands at the edge, or the rest would shrink to one bar.
-    place = float(np.clip(observed, low - width, high + width))
+    place = float(np.clip(observed, low - 2 * width, high + 2 * width))
     # One edge is at the data, so that no resample is drawn on the wrong side of them.
     step = width / 40
     first, last = min(low - place, -step) // step, max(high - place, 0) // step + 1
@@ -54,11 +54,17 @@ def null(result: TestResult, *, ax: Any = None) -> Any:
         color=canvas.COLOURS[:2],
         label=["resamples", "resamples that are as extreme" if extreme.any() else "_"],
     )
-    beyond = "" if place == observed else ", off the scale"
-    style = {"color": canvas.COLOURS[5], "linestyle": "--" if beyond else "-"}
-    ax.axvline(place, ymax=0.4, label=f"the data: {observed:.3g}{beyond}", **style)
-    for name, pvalue in result.parts.items() if len(result.parts) > 1 else ():
-        ax.plot([], [], " ", label=canvas.literal(f"{name}: p = {pvalue:.3g}").lstrip("_"))
-    ax.set(xlabel=canvas.literal(result.name), ylabel="count", title=f"p = {result.pvalue:.3g}")
+    pvalue, colour = f"p = {result.pvalue:.3g}", canvas.COLOURS[5]
+    if place == observed:
+        ax.axvline(place, ymax=0.4, color=colour, label=f"the data: {observed:.3g}, {pvalue}")
+    else:
+        # A line here would be read against the ticks, so an arrow points off the axis.
+        label, is_above = f"the data: {observed:.3g} (off the scale), {pvalue}", observed > place
+        style = {"color": colour, "transform": ax.get_xaxis_transform(), "clip_on": False}
+        ax.plot(place, 0.1, ">" if is_above else "<", markersize=9, label=label, **style)
+        ax.set_xlim(**{"right" if is_above else "left": place})
+    for name, part in result.parts.items() if len(result.parts) > 1 else ():
+        ax.plot([], [], " ", label=canvas.literal(f"{name}: p = {part:.3g}").lstrip("_"))
+    ax.set(xlabel=canvas.literal(result.name), ylabel="count", title=pvalue)
     ax.legend(loc="upper right", fontsize="small")
     return ax

@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from numpy.testing import assert_allclose, assert_array_equal
 
 import depthkit as dk
@@ -225,3 +226,41 @@ def test_axes_in_a_subfigure(name):
     figure.canvas.draw()
     assert size_in_inches(ax) == pytest.approx(ax.bbox.size / figure.dpi)
     plt.close(figure)
+
+
+def test_labels_cover_no_points(rng):
+    rows = rng.random((60, 3))
+    ax = dk.plot.scatter(rows, "mahalanobis", name=6)
+    ax.figure.draw_without_rendering()
+    dots = ax.transData.transform(rows[:, :2])
+    assert not any(Text.get_window_extent(text).count_contains(dots) for text in ax.texts)
+
+
+def test_the_labels_of_several_groups_stay_apart(rng):
+    values = rng.normal(size=(40, 5))
+    values[:2] = [9, 9, 9, 9, 50]
+    ax = dk.plot.boxplot(values, by=np.arange(40) % 2)
+    ax.figure.draw_without_rendering()
+    boxes = {text.get_text(): Text.get_window_extent(text) for text in ax.texts}
+    assert not boxes["0"].overlaps(boxes["1"])
+
+
+@pytest.mark.parametrize("observed", [-50, 2.5, 200])
+def test_a_line_for_the_data_is_at_their_value_and_the_legend_has_the_pvalue(observed):
+    result = dk.k_sample_test(X[:40], X[40:], resamples=9)
+    result = dataclasses.replace(result, statistic=observed, null_distribution=np.linspace(0, 1))
+    ax = dk.plot.null(result)
+    mark = ax.lines[0]
+    assert mark.get_label().endswith(f"p = {result.pvalue:.3g}")
+    if observed == 2.5:
+        assert mark.get_xdata()[0] == observed
+    else:
+        assert mark.get_marker() == "<>"[observed > 0]
+        assert mark.get_xdata()[0] in ax.get_xlim()
+
+
+def test_centile_charts_name_the_median_and_differ_in_colour():
+    ax = dk.plot.region(dk.region(X, given="b", coverage=0.9))
+    dk.plot.region(dk.region(X, given="b", coverage=0.5), X[:0], ax=ax)
+    assert legend(ax).count("median") == 1
+    assert ax.lines[0].get_color() != ax.lines[-1].get_color()
