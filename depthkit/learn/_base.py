@@ -63,7 +63,17 @@ class DepthEstimator(BaseEstimator):  # type: ignore[misc]
         self.random_state, self.n_jobs = random_state, n_jobs
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters as scikit-learn does. ``options__gamma`` sets one of the `options`."""
+        """Set parameters as scikit-learn does. ``options__gamma`` sets one of the `options`.
+
+        Parameters
+        ----------
+        **params
+            The new value of each parameter, by its name.
+
+        See Also
+        --------
+        get_params : Returns the parameters.
+        """
         nested = [key for key in params if key.startswith("options__")]
         chosen = {key.removeprefix("options__"): params.pop(key) for key in nested}
         super().set_params(**params)
@@ -338,7 +348,17 @@ class SupervisedEstimator(DepthEstimator):
         return is_default(self.statistic) and "metric" not in self._keywords
 
     def depth(self, X: Any) -> Array:
-        """Return the (q, classes) depth of each row in each class."""
+        """Return the (q, classes) depth of each row in each class.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        depthkit.plot.dd_plot : Draws the depths in two classes.
+        """
         rows = self._read(X)
         return self._depths(rows[:, None]).depths
 

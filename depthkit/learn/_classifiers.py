@@ -25,7 +25,19 @@ _MOST_EVIDENCE_OF_A_ROW = 3
 
 class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
-        """Prepare a depth for each class, and the rule that compares them."""
+        """Prepare a depth for each class, and the rule that compares them.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The training rows.
+        y : (m,) labels
+            The class of each row.
+
+        See Also
+        --------
+        predict : Classifies new rows.
+        """
         return self._fit(X, y)
 
     def _prepare(self, rows: Array, y: Any, choices: Mapping[str, Any]) -> None:
@@ -48,6 +60,15 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
         """Return a score for each row and class, which is greatest for the predicted class.
 
         For two classes it is one score, positive for the second. It is not a probability.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        predict : The class with the greatest score.
         """
         patterns = self._read(X)[:, None]
         reading = self._reading(patterns)
@@ -62,17 +83,50 @@ class _Classifier(ClassifierMixin, SupervisedEstimator, ABC):  # type: ignore[mi
 
         An inconclusive case goes to the tied class with the least T, and if that ties too, to the
         one whose three nearest rows are closest in standardised columns.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        inconclusive : Marks the rows whose depths tie.
         """
         return self._predict(self._read(X)[:, None])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
-        """Return the fraction of the rows whose class is predicted rightly."""
+        """Return the fraction of the rows whose class is predicted rightly.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+        y : (q,) labels
+            The true class of each row.
+        sample_weight : (q,) array, optional
+            The weight of each row. By default they are equal.
+
+        See Also
+        --------
+        predict : The predicted classes.
+        """
         if sample_weight is not None:
             sample_weight = read_table(sample_weight, "sample_weight").values
         return super().score(X, read_classes(y, X), sample_weight)
 
     def inconclusive(self, X: Any) -> Array:
-        """Return whether the depths alone leave each row's class open."""
+        """Return whether the depths alone leave each row's class open.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        predict : Breaks these ties.
+        """
         return self._inconclusive(self._read(X)[:, None])
 
     @one_job
@@ -176,11 +230,31 @@ class MaxDepthClassifier(_Classifier):
         return Reading(np.exp(logs - logs.max(axis=1, keepdims=True)), -logs)
 
     def predict_pattern(self, patterns: Any) -> Any:
-        """Return the class of one (n, d) set of points that share a class, or of each of many."""
+        """Return the class of one (n, d) set of points that share a class, or of each of many.
+
+        Parameters
+        ----------
+        patterns : (n, d) array, or several
+            Sets of points. The points of each set are known to share a class.
+
+        See Also
+        --------
+        predict : Classifies each point on its own.
+        """
         return self._each_pattern(patterns, self._predict)
 
     def inconclusive_pattern(self, patterns: Any) -> Any:
-        """Return whether the depths alone leave each pattern's class open."""
+        """Return whether the depths alone leave each pattern's class open.
+
+        Parameters
+        ----------
+        patterns : (n, d) array, or several
+            Sets of points. The points of each set are known to share a class.
+
+        See Also
+        --------
+        predict_pattern : Breaks these ties.
+        """
         return self._each_pattern(patterns, self._inconclusive)
 
     @one_job

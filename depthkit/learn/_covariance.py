@@ -80,15 +80,49 @@ class DepthCovariance(DepthEstimator, EmpiricalCovariance):  # type: ignore[misc
         )
 
     def fit(self, X: Any, y: Any = None) -> DepthCovariance:
-        """Estimate the location and the covariance. `y` is ignored."""
+        """Estimate the location and the covariance.
+
+        Parameters
+        ----------
+        X : array or frame, (m, d)
+            The training rows.
+        y : ignored, default None
+            It is there for scikit-learn's pipelines.
+
+        See Also
+        --------
+        mahalanobis : The distances from this estimate.
+        """
         return self._fit(X, None)
 
     def mahalanobis(self, X: Any) -> Array:
-        """Return each row's squared Mahalanobis distance, which is infinite off flat data."""
+        """Return each row's squared Mahalanobis distance, which is infinite off flat data.
+
+        Parameters
+        ----------
+        X : array or frame, (q, d)
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        score : The mean log density.
+        """
         return self._distances(self._read(X))
 
     def score(self, X_test: Any, y: Any = None) -> float:
-        """Return the mean log density of the rows, under the normal with these moments."""
+        """Return the mean log density of the rows, under the normal with these moments.
+
+        Parameters
+        ----------
+        X_test : array or frame, (q, d)
+            The rows to score, with the columns of the training rows.
+        y : ignored, default None
+            It is there for scikit-learn's pipelines.
+
+        See Also
+        --------
+        mahalanobis : The distance of each row.
+        """
         # Flat data have a density within their hull.
         scale = -2 * np.log(np.linalg.svdvals(self._whitening.matrix)[: self._whitening.rank]).sum()
         scale += self._whitening.rank * np.log(2 * np.pi * self._factor)

@@ -40,13 +40,21 @@ def leave_n_out_error(
     Parameters
     ----------
     X : array or frame, (m, d)
+        The training rows.
     y : (m,) labels
-    statistic, eta, rng, **options
-        As for `Depth`. The defaults are "neighbors", "rank" and 0.
+        The class of each row.
+    statistic : str, function or Statistic subclass, default "neighbors"
+        The depth.
     n : int, default 1
         The number of points in each set.
+    eta : str, function or Eta subclass, default "rank"
+        The transform that makes the classes' depths comparable.
     subsets : int, default 10,000
         If there are more sets than this, about this many are drawn.
+    rng : int, Generator or None, default 0
+        Seeds those sets, and any directions that the statistic draws.
+    **options
+        The statistic's options.
 
     See Also
     --------
@@ -101,10 +109,24 @@ def choose_options(
 
     Parameters
     ----------
-    X, y, statistic, n, eta, subsets, rng, **options
-        As for `leave_n_out_error`.
+    X : array or frame, (m, d)
+        The training rows.
+    y : (m,) labels
+        The class of each row.
+    statistic : str, function or Statistic subclass, default "neighbors"
+        The depth.
     grid : dict, optional
         Maps option names to candidates. By default, about twenty of the statistic's own.
+    n : int, default 1
+        The number of points in each set.
+    eta : str, function or Eta subclass, default "rank"
+        The transform that makes the classes' depths comparable.
+    subsets : int, default 10,000
+        If there are more sets than this, about this many are drawn.
+    rng : int, Generator or None, default 0
+        Seeds those sets, and any directions that the statistic draws.
+    **options
+        The statistic's options.
 
     See Also
     --------

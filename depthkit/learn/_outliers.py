@@ -57,11 +57,15 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         - "auto": True if `alpha` is set.
     columns : list, optional
         The columns to use. By default all but labels, and with `novelty` but row numbers too.
-    given, regressor : optional
-        As for `Depth`. The other columns are then judged given these, which are never suspect.
-    eta : optional
-        It affects only `depth`, as every η orders the rows alike.
+    given : name or list of names, optional
+        Covariates. The other columns are then judged given these, which are never suspect. By
+        default there are none.
+    regressor : scikit-learn regressor, optional
+        Predicts the other columns from `given`. By default a robust regression on splines does.
+    eta : str, function or Eta subclass, optional
+        By default the statistic's own. It affects only `depth`, as every η orders the rows alike.
     options : dict, optional
+        The statistic's options, and `eta_options`. By default there are none.
     contamination : "auto" or float, default "auto"
         It is not used if `alpha` is set.
 
@@ -69,7 +73,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
           for "halfspace", flag as many as the default statistic would.
         - float: the fraction of the training rows to flag, as nearly as ties allow.
     alpha : float, optional
-        Flag the rows with a p-value of at most this: the rate of false alarms.
+        Flag the rows with a p-value of at most this: the rate of false alarms. By default
+        `contamination` decides.
     fdr : bool or str, default False
         Adjust the p-values of each call to `predict` for false discoveries, by Benjamini and
         Hochberg's method or the named one of statsmodels' ``multipletests``. It needs `alpha`.
@@ -78,8 +83,10 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         the time is linear. Every row is still scored, and counts towards the p-values.
     random_state : int, RandomState or None, default 0
         Seeds that subsample, and any directions that another statistic draws.
-    n_jobs, progress
-        As for `Depth`.
+    n_jobs : int, optional
+        By default every core that the process may use.
+    progress : bool, optional
+        Whether to show a progress bar. By default only for long work in a terminal or notebook.
 
     Attributes
     ----------
@@ -130,7 +137,19 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         self.max_samples, self.progress = max_samples, progress
 
     def fit(self, X: Any, y: Any = None) -> DepthOutlierDetector:
-        """Prepare the depth, and score each row against the others."""
+        """Prepare the depth, and score each row against the others.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The training rows.
+        y : ignored, default None
+            It is there for scikit-learn's pipelines.
+
+        See Also
+        --------
+        predict : Flags rows.
+        """
         self._fit(X, None)
         size = len(self.scores_)
         if self.alpha and self.alpha * (size + 1) < 1 - 1e-12:
@@ -143,7 +162,17 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     @one_job
     def depth(self, X: Any) -> Computed:
-        """Return the depth of each row, or of its deepest completion, after η."""
+        """Return the depth of each row, or of its deepest completion, after η.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        score_samples : Also orders the rows that tie.
+        """
         if self.eta == "pvalue":
             return self.pvalues(X)
         rows = self._read(X)
@@ -152,13 +181,33 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
 
     @one_job
     def score_samples(self, X: Any) -> Array:
-        """Return a score that rises with depth: minus T, or its stand-in, with ties ordered."""
+        """Return a score that rises with depth: minus T, or its stand-in, with ties ordered.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        decision_function : The same, with the limit at 0.
+        """
         rows = self._read(X)
         return self._scores(rows)
 
     @one_job
     def pvalues(self, X: Any) -> Computed:
-        """Return the p-value of each row, for the hypothesis that it is like the training rows."""
+        """Return the p-value of each row, for the hypothesis that it is like the training rows.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        predict : Compares them with `alpha`, if that is set.
+        """
         rows = self._read(X)
         return self._scores.pvalues(rows)
 
@@ -166,6 +215,15 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         """Return the score less `offset_`: negative for outliers, before any `fdr`.
 
         With `alpha` the p-values decide, so a row near the cut may be moved across it.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        predict : The decisions.
         """
         margins: Array = self.score_samples(X) - self.offset_
         if self.alpha is None:
@@ -174,7 +232,17 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         return np.where(flagged, np.minimum(margins, -1e-300), np.maximum(margins, 0))
 
     def predict(self, X: Any) -> Computed:
-        """Return −1 for outliers and 1 for the rest."""
+        """Return −1 for outliers and 1 for the rest.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        report : Lists the suspect cells of the outliers.
+        """
         if self.alpha is None:
             return np.where(self.decision_function(X) < 0, -1, 1)
         pvalues = self.pvalues(X)
@@ -207,6 +275,15 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         A frame gives a frame, and a missing cell gets 0. With a statistic of your choice each row
         costs 2d scores, so pass the flagged ones. Data without columns give a frame with the
         statistic's parts: for curves, "magnitude", "shape" and "spike".
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        report : Gives the values that were expected.
         """
         check_is_fitted(self)
         kind, shape = self._kind, np.shape(to_pandas(X, "X")) if self._has_cells else (len(X),)
@@ -228,13 +305,22 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         A row has a line for its most surprising cell, and for any other with a surprise of over 5.
         The most outlying row comes first.
 
+        Parameters
+        ----------
+        X : array or frame
+            The rows to score, with the columns of the training rows.
+
         Returns
         -------
         DataFrame
             `row` and `column` are labels, or positions in an array. `expected` is what the rest of
             the row predicts in place of `value`. 95% of the values of such rows lie from `low` to
-            `high`, which are NaN for a category. A direction has a line for each of its columns,
-            and is expected to be the median.
+            `high`, which are NaN for a category. All three stay within the range of the usual rows.
+            A direction has a line for each of its columns, and is expected to be the median.
+
+        See Also
+        --------
+        explain : The contribution of every column.
 
         Examples
         --------

@@ -65,7 +65,19 @@ class DeepestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     @one_job
     def fit(self, X: Any, y: Any) -> Self:
-        """Find the deepest fit of the (m,) response y to the (m, p) regressors X."""
+        """Find the deepest fit of the (m,) response y to the (m, p) regressors X.
+
+        Parameters
+        ----------
+        X : array or frame, (m, p)
+            The regressors, with no column for the intercept.
+        y : (m,) array
+            The response.
+
+        See Also
+        --------
+        predict : The fitted values.
+        """
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         seed = int(check_random_state(self.random_state).randint(2**31))
         whole = RegressionData(X, y.astype(np.float64))
@@ -79,7 +91,17 @@ class DeepestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Computed:
-        """Return the fitted value for each row of X."""
+        """Return the fitted value for each row of X.
+
+        Parameters
+        ----------
+        X : array or frame, (q, p)
+            The regressors.
+
+        See Also
+        --------
+        fit : Finds the coefficients.
+        """
         check_is_fitted(self)
         return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_
 

@@ -78,6 +78,10 @@ class CellModel:
             "column": pandas.Index(self.names, tupleize_cols=False)[columns],
             "value": self.given(X, rows, numbers, columns),
         }
+        # A category has no range, and must not keep the ranges of numbers from being rounded.
+        for end in ("low", "high"):
+            if all(isinstance(cell, float) for cell in found[end]):
+                found[end] = found[end].astype(float)
         return pandas.DataFrame(table | found)
 
     def given(self, X: Any, rows: Array, numbers: Array, columns: Array) -> Array:

@@ -73,23 +73,67 @@ class DepthTransformer(TransformerMixin, SupervisedEstimator):  # type: ignore[m
         self.cross_fit = cross_fit
 
     def fit(self, X: Any, y: Any = None) -> DepthTransformer:
-        """Prepare a depth for each class, or without `y` one for all the rows."""
+        """Prepare a depth for each class, or without `y` one for all the rows.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The training rows.
+        y : (m,) labels, optional
+            The class of each row. By default all the rows are one class.
+
+        See Also
+        --------
+        fit_transform : Also returns the depths of these rows.
+        """
         return self._fit(X, y)
 
     def transform(self, X: Any) -> Array:
-        """Return the (q, classes) depths."""
+        """Return the (q, classes) depths.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The rows to score, with the columns of the training rows.
+
+        See Also
+        --------
+        get_feature_names_out : Names the columns.
+        """
         return self.depth(X)
 
     @one_job
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        """Fit, and return the training rows' depths."""
+        """Fit, and return the training rows' depths.
+
+        Parameters
+        ----------
+        X : array, frame or Curves
+            The training rows.
+        y : (m,) labels, optional
+            The class of each row. By default all the rows are one class.
+
+        See Also
+        --------
+        transform : The depths of new rows.
+        """
         rows = self._fit(X, y)._read(X)
         if flag("cross_fit", self.cross_fit):
             return self._training_reading(rows).depths
         return self._depths(rows[:, None]).depths
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Return names such as ``depth_setosa``, one for each class."""
+        """Return names such as ``depth_setosa``, one for each class.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            The names of the input's columns, which do not affect the result. By default none.
+
+        See Also
+        --------
+        transform : Returns these columns.
+        """
         check_is_fitted(self)
         if input_features is not None:
             if len(input_features) != self.n_features_in_:

@@ -22,8 +22,13 @@ def bag(X: Any, factor: float = 3) -> Bag:
     Parameters
     ----------
     X : array or frame, (m, 2), or a halfspace Depth
+        The sample.
     factor : float, default 3
         How many times as large as the bag the fence is.
+
+    Returns
+    -------
+    Bag
 
     See Also
     --------
@@ -55,6 +60,7 @@ def bagplot(
     Parameters
     ----------
     X : array or frame, (m, 2), or a halfspace Depth
+        The sample.
     factor : float, default 3
         How many times as large as the bag the fence is.
     name : int, default 5
@@ -65,6 +71,10 @@ def bagplot(
         The sample's name in the legend. To compare samples, draw each on the same `ax`.
     ax : Axes, optional
         By default those of a new figure.
+
+    Returns
+    -------
+    Axes
 
     See Also
     --------

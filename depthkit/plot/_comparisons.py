@@ -35,7 +35,7 @@ def dd_plot(
     statistic : statistic, or a fitted estimator of `depthkit.learn`; optional
         By default that of `depthkit.depth`. A `DDClassifier` adds its separator.
     classes : pair of labels, optional
-        The two classes to show. It is needed only if there are more than two.
+        The two classes to show. By default both, so it is needed if there are more than two.
     ax : Axes, optional
         Where to draw. By default a new figure.
     **options
@@ -183,7 +183,8 @@ def tuning(result: Tuning, *, ax: Any = None) -> Any:
 
     See Also
     --------
-    depthkit.tune, depthkit.learn.choose_options
+    depthkit.tune : Chooses options from one sample.
+    depthkit.learn.choose_options : Chooses them for a classifier.
 
     Examples
     --------

@@ -44,9 +44,9 @@ def control_chart(
         An index of dates, or a column of them, gives the axis.
     reference : array, frame, Curves or distribution
         The process while it was in control.
-    statistic, **options
-        As for `Depth`, with no η. By default rows get "spatial", or "neighbors" in a mixed table,
-        and subgroups the test of `k_sample_test`. All ignore the columns' units.
+    statistic : str, function or Statistic subclass, optional
+        By default rows get "spatial", or "neighbors" in a mixed table, and subgroups the test of
+        `k_sample_test`. All ignore the columns' units.
     alpha : float, default 0.005
         The limit: the chance of a false signal at each step.
     size : int, default 1
@@ -56,6 +56,13 @@ def control_chart(
         Whether each row may depend on those before it, as the reference shows. The errors of
         prediction are then charted. By default they are for subgroups, and not for single rows.
     ax : Axes, optional
+        By default those of a new figure.
+    **options
+        As for `Depth`, with no η.
+
+    Returns
+    -------
+    Axes
 
     See Also
     --------

@@ -24,12 +24,17 @@ def outliers(X: Any, detector: Any = None, *, most: int = 20, ax: Any = None) ->
     Parameters
     ----------
     X : array or frame, (q, d)
+        The rows to judge.
     detector : fitted DepthOutlierDetector, optional
         By default one is fitted to X.
     most : int, default 20
         The most rows to show. Of many columns, the twenty that contribute most are shown.
     ax : Axes, optional
         By default a new figure is as large as the cells need.
+
+    Returns
+    -------
+    Axes
 
     See Also
     --------

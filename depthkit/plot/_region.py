@@ -36,6 +36,10 @@ def region(result: Region | Band, points: Any = None, *, ax: Any = None) -> Any:
     ax : Axes, or for a band one for each channel; optional
         By default those of a new figure.
 
+    Returns
+    -------
+    Axes, or for a band one for each channel
+
     See Also
     --------
     contours : Draws several levels of a depth at once.

@@ -31,9 +31,10 @@ def monitor(result: Any, X: Any = None, *, ax: Any = None) -> Any:
     result : DataFrame
         From `depthkit.Monitor.update`.
     X : array, frame or Curves; optional
-        The rows that were scored. Give them if `result` was cut, or joined from several updates.
+        The rows that were scored. By default those that `result` remembers, so give them if it was
+        cut, or joined from several updates.
     ax : Axes, or a list of them; optional
-        The last gets the scores, and each other one a column.
+        The last gets the scores, and each other one a column. By default a new figure.
 
     Returns
     -------
@@ -41,7 +42,8 @@ def monitor(result: Any, X: Any = None, *, ax: Any = None) -> Any:
 
     See Also
     --------
-    changes, control_chart
+    changes : Draws the changes in a whole series.
+    control_chart : Judges each row on its own.
 
     Examples
     --------
@@ -97,7 +99,7 @@ def changes(X: Any, changes: Any, *, ax: Any = None) -> Any:
 
     See Also
     --------
-    monitor
+    monitor : Draws a monitor's scores and signals.
 
     Examples
     --------

@@ -113,6 +113,13 @@ def compare(
     >>> X = [[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]]
     >>> dk.r.compare(X, X, "halfspace")
     halfspace depth and ddalpha agree at all 5 points (largest difference 0).
+
+    The R function must return the depth, which by default is 1/(1 + T):
+
+    >>> def gap(pattern, reference):
+    ...     return abs(pattern.mean() - reference.mean())
+    >>> dk.r.compare(X, X, gap, against="function(x, data) abs(rowMeans(x) - mean(data))").causes
+    ('the R function returns the statistic T, and not the depth, which is η(T)',)
     """
     if isinstance(reference, str):
         raise TypeError(f"The second argument is the reference. Call compare(X, X, {reference!r}).")
@@ -152,8 +159,14 @@ def compare(
     who = "both sides" if counterpart.sampled else "depthkit"
     sampled = [] if model.exact else [f"{who} sampled directions, subsets or draws"]
     causes = (*faults, *sampled) if len(differ) else ()
+    if len(differ) and against and _is_statistic(model, points, theirs.ravel(), tolerance):
+        causes = ("the R function returns the statistic T, and not the depth, which is η(T)",)
     label = "ddalpha" if against is None else "the R function"
     return Comparison(name, label, ours, theirs.ravel(), differ, causes)
+
+
+def _is_statistic(model: Depth, points: Any, theirs: Array, tolerance: float) -> bool:
+    return bool((_differences(np.ravel(model.statistic(points)), theirs) <= tolerance).all())
 
 
 def _counterpart(statistic: StatisticLike) -> Counterpart:

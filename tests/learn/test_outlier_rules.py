@@ -207,3 +207,11 @@ def test_a_table_of_many_more_columns_than_rows(rng):
     detector = Detector().fit(X)
     assert np.flatnonzero(detector.predict(X) < 0).tolist() == [3, 5]
     assert detector.report(X).query("row == 3").column.iloc[0] == 77
+
+
+def test_the_ranges_of_a_report_are_numbers_beside_a_category(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=200), "sex": ["f", "m"] * 100})
+    frame.loc[3, "x"], frame.loc[8, "sex"] = 50, "unknown"
+    report = Detector().fit(frame).report(frame)
+    assert {*report.column} == {"x", "sex"}
+    assert report.low.dtype == report.high.dtype == float
