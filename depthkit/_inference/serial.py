@@ -78,6 +78,14 @@ class Past:
         rows = self.model.innovations[order]
         return with_rows(self._kind, self._plane.inverse(rows) if self._plane else rows)
 
+    def without_drift(self) -> Kind:
+        """Return the series, with innovations in place of each column that keeps to no level."""
+        if not (drifts := self.model.drifts).any():
+            return self._kind
+        if self._plane:
+            return self.innovations()
+        return with_rows(self._kind, np.where(drifts, self.model.innovations, self._kind.rows))
+
     def __call__(self, rows: Array, memory: Memory) -> Array:
         """Return the innovations of rows that follow those in a memory, and add them to it."""
         if self._plane:

@@ -114,8 +114,9 @@ class Autoregression:
         self._is_bursty, self._last = self._widths.persistence > 0, rows[-1]
         # A curve without noise leaves smooth errors, in which a test would find change after
         # change. They are shrunk until their sum is that of noise, and noise takes their place.
+        # The other columns may put their noise into the errors, but not into second differences.
         self._is_smooth = self._centres.is_dependent[:count] & (
-            _rank_autocorrelations(centres.residuals[:, :count]) > _SMOOTH
+            _are_smooth(centres.residuals[:, :count]) | _are_smooth(np.diff(tame[:, :count], 2, 0))
         )
         self._shrinkage = len(rows) ** -0.5
         self.is_dependent, self.inflation = np.zeros(len(steps), bool), np.ones(len(steps))
@@ -127,6 +128,7 @@ class Autoregression:
             self.inflation[self._columns] = 1 / (self._gain * slack)
         self.drifts: Array = len(rows) < _LEAST_EFFECTIVE_ROWS * np.square(self.inflation)
         self.drifts[self._columns] &= self._gain > _CLEAR_GAIN
+        self.drifts[self._columns] |= self._is_smooth
         self._range = np.array([np.fmin.reduce(tame), np.fmax.reduce(tame)])
         self._range[:, np.flatnonzero(self.drifts[self._columns])] = [[-np.inf], [np.inf]]
         predicted = _Predicted(
@@ -208,8 +210,8 @@ def _without_spikes(values: Array) -> Array:
     return values
 
 
-def _rank_autocorrelations(values: Array) -> Computed:
-    """Each column's at lag 1. Ranks keep a few large errors from deciding it."""
+def _are_smooth(values: Array) -> Computed:
+    """Mark columns by their autocorrelation. Ranks keep a few large values from deciding it."""
     from scipy.stats import rankdata
 
     found = np.zeros(values.shape[1])
@@ -217,7 +219,7 @@ def _rank_autocorrelations(values: Array) -> Computed:
         ranks = rankdata(column[~np.isnan(column)])
         ranks -= (len(ranks) + 1) / 2
         found[j] = ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1)
-    return found
+    return found > _SMOOTH
 
 
 def _root_mean_square(values: Array) -> Computed:

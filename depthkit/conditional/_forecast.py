@@ -97,14 +97,14 @@ def _all_levels(values: Array, edges: Array | None) -> tuple[Array, list[int]]:
     shared = np.array([0, size])
     if edges is None:
         # Steps that are too small to show in any one column may show in a slow component.
-        centred = np.where(np.isnan(values), 0, values - _means(values, shared))
+        centred = np.where(np.isnan(values), 0, values - _levels(values, shared))
         white = np.linalg.svd(centred, full_matrices=False)[0][:, : size // 10] * size**0.5
         axes = _leading_axes(np.add.reduceat(white, np.arange(0, size, _SLOW)))
         shared = np.unique(np.concatenate([shared, *map(_edges, (white @ axes).T)]))
     for j, column in enumerate(values.T):
-        rest = column - _means(column, shared).repeat(np.diff(shared))
-        own = np.union1d(shared, _edges(rest, edges))
-        levels[:, j] = _means(column, own).repeat(np.diff(own))
+        taken = shared[[0, -1]] if _is_spoilt(column, shared) else shared
+        own = np.union1d(taken, _edges(column - _levels(column, taken), edges))
+        levels[:, j] = _levels(column, own)
         counts.append(len(own) - 1)
     return levels, counts
 
@@ -122,12 +122,22 @@ def _edges(column: Array, known: Array | None = None) -> Computed:
         every = [np.unique(seen.searchsorted(known)), np.array([0, len(seen)])]
 
     def criterion(edges: Array) -> float:
-        deviations = values - _means(values, edges).repeat(np.diff(edges))
-        least = _regressions(deviations, np.empty((0, len(seen))))[0].min()
-        return float(least + cost * len(edges))
+        return _misfit(values, edges) + cost * len(edges)
 
     best = min(every, key=criterion) if len(every) > 1 else every[0]
     return np.insert(ends, 1, seen[best[1:-1]])
+
+
+def _is_spoilt(column: Array, edges: Array) -> bool:
+    """Whether steps lose more than they cost, as those that cut a trend into stairs do."""
+    cost = _COST_OF_A_STEP * math.log(len(column)) * (len(edges) - 2)
+    return len(edges) > 2 and _misfit(column, edges) > _misfit(column, edges[[0, -1]]) + cost
+
+
+def _misfit(values: Array, edges: Array) -> float:
+    """The criterion of the best autoregression about levels that step at the edges."""
+    deviations = values - _levels(values, edges)
+    return float(_regressions(deviations, np.empty((0, len(values))))[0].min())
 
 
 def _regressions(values: Array, factors: Array) -> tuple[Array, Array, Array]:
@@ -169,10 +179,12 @@ def _coefficients(deviations: Array, factors: Array, levels: int, doubt: float) 
     return found + towards / variance * min(bias, slack, abs(slack) / 2)
 
 
-def _means(values: Array, edges: Array) -> Computed:
+def _levels(values: Array, edges: Array) -> Computed:
+    """At each row, the mean between the edges on either side."""
     seen = ~np.isnan(values)
     counts = np.add.reduceat(seen, edges[:-1], dtype=int)
-    return np.add.reduceat(np.where(seen, values, 0), edges[:-1]) / counts.clip(1)
+    means = np.add.reduceat(np.where(seen, values, 0), edges[:-1]) / counts.clip(1)
+    return means.repeat(np.diff(edges), axis=0)
 
 
 def _segmentations(values: Array, cost: float) -> Iterator[Array]:

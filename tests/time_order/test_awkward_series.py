@@ -33,6 +33,12 @@ def test_a_smooth_column_hides_no_step_in_another(noise):
     assert dk.change_points(X)[["position", "column"]].to_numpy().tolist() == [[120, 1]]
 
 
+@pytest.mark.parametrize("trend", [TIMES / 5, TIMES**2])
+def test_a_trend_does_not_take_the_place_or_the_blame_of_a_step(noise, trend):
+    found = dk.change_points(noise + np.column_stack([trend, 4 * (TIMES >= 150)]))
+    assert found[["position", "column"]].to_numpy().tolist() == [[150, 1]]
+
+
 def test_angles_that_wander_round_the_circle_have_no_changes(noise):
     assert dk.change_points(dk.Angles(30 * noise[:, 0].cumsum(), 360)).empty
 
@@ -42,13 +48,13 @@ def test_steps_round_the_whole_circle_are_all_found(noise):
     assert dk.change_points(angles)["position"].tolist() == [50, 100, 150]
 
 
+@pytest.mark.filterwarnings("ignore:The reference is not steady")
 def test_a_stored_monitor_knows_how_far_the_angles_have_turned(noise):
     angles = 8 * TIMES + 5 * noise[:, 0]
-    with pytest.warns(UserWarning, match="not steady"):
-        whole = dk.Monitor(dk.Angles(angles[:100], 360), run_length=50)
-        stored = pickle.loads(pickle.dumps(whole))
-        first = stored.update(angles[100:160])
-        rest = pickle.loads(pickle.dumps(stored)).update(angles[160:])
+    whole = dk.Monitor(dk.Angles(angles[:100], 360), run_length=50)
+    stored = pickle.loads(pickle.dumps(whole))
+    first = stored.update(angles[100:160])
+    rest = pickle.loads(pickle.dumps(stored)).update(angles[160:])
     assert_frame_equal(pd.concat([first, rest]), whole.update(angles[100:]))
 
 

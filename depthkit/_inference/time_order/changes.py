@@ -118,7 +118,10 @@ def change_points(
         return scan_of(Scorer(statistic, whole.among(start + times), own), times)
 
     with one_blas_thread():
-        tested = Past(kind, seed).innovations() if serial else kind
+        tested = kind
+        if serial:
+            # A column that drifts differs across every split, and would draw each change to it.
+            tested, kind = (past := Past(kind, seed)).innovations(), past.without_drift()
         of_rows = None if tested is kind else partial(scan, Reference(kind, **settings))
         search = _Search(partial(scan, Reference(tested, **settings)), of_rows, alpha, resamples)
         found = search.changes(size)
