@@ -35,7 +35,7 @@ class Memory(NamedTuple):
 
     def copy(self) -> Memory:
         """Return one that can change on its own."""
-        return Memory(*map(copy.copy, self))
+        return copy.deepcopy(self)
 
 
 class _Predicted(NamedTuple):

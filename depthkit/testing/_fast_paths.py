@@ -38,7 +38,9 @@ def _leaves_out_rightly(trial: Trial) -> None:
         if trial.statistic.exact
         else np.ptp([expected, refitted(rng=1), refitted(rng=2)], axis=0).max()
     )
-    np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-10 + 3 * np.nan_to_num(noise))
+    # Evenly spaced directions are alike for all seeds, but those that are kept are not a refit's.
+    rtol = 1e-4 if trial.model.scorer.fast_path(protocols.SameDirections) else 1e-7
+    np.testing.assert_allclose(found, expected, rtol=rtol, atol=1e-10 + 3 * np.nan_to_num(noise))
 
 
 def _splits_rightly(trial: Trial) -> None:

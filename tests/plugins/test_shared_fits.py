@@ -99,3 +99,8 @@ def test_a_wrong_shared_fit_is_named():
         check_statistic(Upturned)
     with pytest.raises(AssertionError, match="leave_out_with_same_directions"):
         check_statistic(Reordered)
+
+
+def test_kept_directions_in_the_plane_meet_the_contract():
+    """It raises an AssertionError that names any broken rule."""
+    check_statistic("directional", dimension=2)
