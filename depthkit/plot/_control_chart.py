@@ -113,7 +113,7 @@ def control_chart(
     ax.yaxis.set_major_formatter("{x:g}")
     finish_axis(ax, names, places)
     named = signals[: canvas.MOST_NAMES]
-    texts = [name_of(names, row) for row in named]
+    texts = [name_of(names, int(row)) for row in named]
     label_in_margin(ax, places[named], pvalues[named], texts, above=False)
     canvas.legend_above(ax)
     return ax

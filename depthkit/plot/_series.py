@@ -75,7 +75,7 @@ def monitor(result: Any, X: Any = None, *, ax: Any = None) -> Any:
     last.set(ylabel="score", ylim=(0, 1.1 * max(scores.max(), result["limit"].iloc[0])))
     finish_axis(last, names, places)
     named = signals[: canvas.MOST_NAMES]
-    texts = [name_of(names, row) for row in named]
+    texts = [name_of(names, int(row)) for row in named]
     label_in_margin(last, places[named], scores[named], texts, above=True)
     canvas.legend_above(last)
     return np.array([*panels, last]) if ax is None else ax
