@@ -224,7 +224,7 @@ class Monitor:
         return patterns[:, 0], labels, new
 
     def _is_row(self, series: Any) -> bool:
-        columns = self._kind.table.columns
+        columns = self._kind.table.columns or []
         return self._kind.grid is None and bool(columns) and all(x in series for x in columns)
 
     def _scored(self, rows: Array, means: Array, memory: Memory | None) -> tuple[Array, ...]:

@@ -142,7 +142,7 @@ class Projection(BuiltIn):
     def depths_among(self, marks: Array) -> Computed:
         worst, marks = np.zeros(marks.shape), marks.view(np.uint8)
         for block, heights in projections(self.reference.rows - self.origin, self.directions):
-            for some in dk.blocks(*marks.shape, 2**15):
+            for some in dk.blocks(len(marks), marks.shape[1], 2**15):
                 outlyingness(heights, self._slack[block], marks[some], self.skew, worst[some])
         return 1 / (1 + worst)
 

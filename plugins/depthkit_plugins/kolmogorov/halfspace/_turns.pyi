@@ -1,3 +1,5 @@
 from depthkit import Array
 
+LANES: int
+
 def widen(orders: Array, sides: Array, ends: Array, weights: Array, widest: Array) -> None: ...

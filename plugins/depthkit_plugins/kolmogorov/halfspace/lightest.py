@@ -45,7 +45,8 @@ def lightest(cloud: Cloud, points: Array, *, timing: bool = False) -> Array:
         # Only the time depends on the batch: asking whether the cloud is lumpy takes a while.
         many = not timing and _take_long(cloud, points)
         limit = _patience(cloud) * (100 if many and not cloud.is_lumpy else 1)
-        weights, work = np.empty(len(points), np.intp), np.empty(len(points))
+        weights: Array = np.empty(len(points), np.intp)
+        work = np.empty(len(points))
         every = slice(None)
         for view, own in cloud.views(points) if many and cloud.is_lumpy else [(cloud, every)]:
             weights[own], _, work[own] = view.search(points[own], _steps(rank), limit=limit)

@@ -30,21 +30,20 @@ def wolfowitz_of_splits(reference: dk.Reference, rows: Array, splits: Array) -> 
     weights = np.zeros((-(-count // _turns.LANES) * _turns.LANES, len(firsts)), np.int32)
     np.add.at(weights, (np.arange(count)[:, None], places[splits]), total)
     weights[:count] -= size * np.bincount(places).astype(np.int32)
-    weights = np.ascontiguousarray(weights.reshape(-1, _turns.LANES, len(firsts)).mT)
+    lanes = np.ascontiguousarray(weights.reshape(-1, _turns.LANES, len(firsts)).mT)
     points = np.pad(_whitened(rows[firsts]), [(0, 0), (0, 3 - rank)])
     if rank == 3:
         first, second = np.triu_indices(len(points), 1)
     else:  # The axes stand on the plane, or the only one is the line.
         first = second = np.arange(len(points) if rank == 2 else 1)
     # In this direction no row is likely to lie, so that each turn starts clear of any tie.
-    start, widest = (
-        reference.rng("turns").standard_normal(3),
-        np.zeros(weights.shape[::2], np.int32),
-    )
+    start = reference.rng("turns").standard_normal(3)
+    widest = np.zeros(lanes.shape[::2], np.int32)
     for block in dk.blocks(len(first), len(points), 2**15):
         origins = points[first[block]]
         axes = points[second[block]] - origins + (rank < 3) * np.eye(3)[2 * (rank == 2)]
-        _turns.widen(*_turns_about(origins, unit_vectors(axes), start, points), weights, widest)
+        orders, sides, ends = _turns_about(origins, unit_vectors(axes), start, points)
+        _turns.widen(orders, sides, ends, lanes, widest)
     return widest.ravel()[:count] / (size * (total - size)) - 1
 
 
