@@ -7,7 +7,7 @@ KERNELS := $(shell find depthkit plugins/depthkit_plugins -name '*.pyx' -o -name
 .PHONY: demo test lint validate bench docs sanitize fuzz accuracy reproduce clean
 
 demo: $(VENV)/installed
-	$(BIN)/python docs/examples/states.py
+	$(BIN)/python docs/examples/births.py
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest -q -n auto

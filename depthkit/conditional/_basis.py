@@ -36,7 +36,7 @@ class Scales:
         low, high = np.nan_to_num(quantiles(values.T, [ENDS, 1 - ENDS]))
         # Over a narrow range the logarithm is nearly linear, and adds nothing.
         self.is_positive = (low > 0) & (high > 2 * low)
-        self._unit = np.where(self.is_positive, low, 1) / _BELOW_THE_LOWER_END
+        self._unit = (np.where(self.is_positive, low, 1) / _BELOW_THE_LOWER_END).clip(5e-324)
         # A constant column has no unit, so any departure from it is one step.
         self._far = np.where(np.fmax.reduce(values) > np.fmin.reduce(values), _FAR, 1)
         self._linear = self._log = _centre_and_spread(values)
