@@ -44,11 +44,13 @@ def time_order(words: list[str]) -> Iterator[str]:
         for X in (middle_third(rng, "location")[0], *(ten_changes(rng, n) for n in (10**4, 10**5))):
             found, ours = best_time(partial(dk.change_points, X, n_jobs=1))
             ratio = f"{forest_seconds(X) / ours:.2g}×" if len(X) <= 10**4 else ""
-            yield f"| {len(found)} changes in {len(X):,} × {X.shape[1]} | {seconds(ours)} | {ratio} |"
+            work = f"{len(found)} changes in {len(X):,} × {X.shape[1]}"
+            yield f"| {work} | {seconds(ours)} | {ratio} |"
         for phi in (0, 0.8):
             frame = pd.DataFrame(autoregressive(rng, 501, phi, 3), columns=[*"abc"])
             mixed = frame.assign(site=rng.choice([*"xyz"], 501))
             for name, X in (("an array", frame.to_numpy()), ("a frame", frame), ("mixed", mixed)):
                 monitor, fit = best_time(partial(dk.Monitor, X[:500], n_jobs=1))
                 step = best_time(partial(monitor.update, X[500:]))[1]
-                yield f"| Monitor, AR({phi}), {name}: fit; one row | {seconds(fit)}; {seconds(step)} | |"
+                work = f"Monitor, AR({phi}), {name}: fit; one row"
+                yield f"| {work} | {seconds(fit)}; {seconds(step)} | |"
