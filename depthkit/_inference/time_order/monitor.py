@@ -96,7 +96,7 @@ class Monitor:
 
     Examples
     --------
-    >>> import depthkit as dk
+    >>> import numpy as np, depthkit as dk
     >>> monitor = dk.Monitor(np.random.default_rng(0).standard_normal((500, 2)))
     >>> monitor.update([[0, 1], [1, 0], [0, 9]])[["signal", "column"]].tail(1)
        signal  column
