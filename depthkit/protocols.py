@@ -116,7 +116,7 @@ class RowTerm(NamedTuple):
 
     part: str
     #: (m, F) values for the reference's rows.
-    values: Array
+    features: Array
     weight: float = 1.0
     #: Whether the largest of their squared differences counts, rather than the sum.
     largest: bool = False

@@ -98,9 +98,9 @@ class Monitor:
     --------
     >>> import numpy as np, depthkit as dk
     >>> monitor = dk.Monitor(np.random.default_rng(0).standard_normal((500, 2)))
-    >>> monitor.update([[0, 1], [1, 0], [0, 9]])[["signal", "column"]].tail(1)
-       signal  column
-    2    True       1
+    >>> steps = monitor.update([[0, 1], [1, 0], [0, 9]])
+    >>> steps["signal"].tolist(), steps["column"][2]
+    ([False, False, True], 1)
     """
 
     @one_job

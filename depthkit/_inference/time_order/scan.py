@@ -115,8 +115,8 @@ class _OfFeatures(Scan):
         super().__init__(scorer, times)
         self._statistic, self._terms = statistic, statistic.row_terms(None)
         self._weights = [term.weight for term in self._terms]
-        self._starts = np.cumsum([0, *(term.values.shape[1] for term in self._terms)])
-        values = np.hstack([_centred(term.values) for term in self._terms], dtype=np.float32)
+        self._starts = np.cumsum([0, *(term.features.shape[1] for term in self._terms)])
+        values = np.hstack([_centred(term.features) for term in self._terms], dtype=np.float32)
         self._in_order = values[np.argsort(times)]
         # The rows are in random order, so their sums in many units permute much as they do.
         units = _spaced(self._size, _MOST_UNITS)
@@ -256,7 +256,7 @@ def _centres_and_scales(values: Array) -> tuple[Array, Array]:
 
 def _surprise(term: RowTerm, first: Array) -> float:
     """About minus the log of the p-value of the difference of two groups, by a scaled χ²."""
-    values = _centred(term.values)
+    values = _centred(term.features)
     squares = np.square(first @ values) * _precisions(first.sum(), len(first))
     some = values[:_MOST_UNITS] / np.sqrt(len(values[:_MOST_UNITS]))
     if (mean := np.square(some).sum()) < 1e-12:
