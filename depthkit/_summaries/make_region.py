@@ -50,7 +50,7 @@ def region(
     statistic, **options
         As for `Depth`, with `sample_weight` for a level. With `coverage` the default statistic is
         "spatial"; with a `metric` "energy"; for a mixed table "neighbors"; and for curves
-        "supremum", which gives a `Band`.
+        "supremum", which gives a `Band`. One column of numbers gets two order statistics.
     coverage : float, optional
         Instead of `level`: the fraction of new points that it holds, on average over samples.
     confidence : float, optional
@@ -109,11 +109,14 @@ def region(
         if "eta_options" in options:
             raise TypeError("A band has no option 'eta_options'.")
         return band_of(model.scorer, wanted)
+    elif is_default(statistic) and (interval := _between_ranks(model, wanted)):
+        found = interval
     elif confidence is None:
         wanted.need_rows(model.reference, to_fit=0)
         found = Region(model, (1 - wanted.fraction) * (1 + 1e-9))
     else:
-        found = _tolerance_region(model, wanted, by_ranks=is_default(statistic))
+        kind, fitted, held = _split(model.reference, wanted)
+        found = Region(*split_conformal(model, kind.among(fitted), kind.data(held), wanted))
     found.coverage, found.confidence = wanted
     return found
 
@@ -186,11 +189,10 @@ def _one_sided(model: Depth, wanted: Coverage, side: str) -> Region:
     return found
 
 
-def _tolerance_region(model: Depth, wanted: Coverage, by_ranks: bool) -> Region:
-    """Fit the depth to some of the rows, and cut it at an order statistic of the others."""
-    if by_ranks and _is_on_line(model.reference):  # No depth need be fitted.
-        size = len((sample := _unfitted(model.reference, wanted)).rows)
-        if each_end := wanted.rank(size) // 2:
-            return Region(_ranks(model, sample), each_end / size)
-    kind, fitted, held = _split(model.reference, wanted)
-    return Region(*split_conformal(model, kind.among(fitted), kind.data(held), wanted))
+def _between_ranks(model: Depth, wanted: Coverage) -> Region | None:
+    """The interval between two order statistics, for enough rows on a line."""
+    if model.reference.law or not _is_on_line(model.reference):
+        return None
+    size = len((sample := _unfitted(model.reference, wanted)).rows)
+    each_end = wanted.rank(size) // 2
+    return Region(_ranks(model, sample), each_end / size) if each_end else None

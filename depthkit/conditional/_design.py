@@ -12,6 +12,8 @@ _REMOTE, _MOST_REMOTE = 3, 0.125
 _MOST_KNOTS, _MOST_LEVELS = 10, 300
 # Each level has slopes of its own if there are so many rows for each of those.
 _ROWS_FOR_A_SLOPE = 30
+# The step of the difference that gives a tangent.
+_NUDGE = 2.0**-14
 
 
 class Design:
@@ -55,16 +57,26 @@ class Design:
         self._range = np.where(ends[0] < ends[1], ends, whole)
 
     def __call__(self, covariates: Array) -> Computed:
-        """Return the (q, p) features of (q, k) covariates."""
+        """Return the (q, p) features of (q, k) covariates. Past the outer knots they are linear."""
+        features = self._features(inner := self._clipped(covariates))
+        if (is_past := (np.abs(excess := covariates - inner) > 0).any(axis=1)).any():
+            nudged = self._features(inner[is_past] + _NUDGE * excess[is_past])
+            features[is_past] += (nudged - features[is_past]) / _NUDGE
+        return features
+
+    def within_range(self, covariates: Array) -> Computed:
+        """The same, with each number pulled in to its outer knots."""
+        return self._features(self._clipped(covariates))
+
+    def _clipped(self, covariates: Array) -> Computed:
+        return np.where(np.isnan(self._range[0]), covariates, covariates.clip(*self._range))
+
+    def _features(self, covariates: Array) -> Array:
         features = self._basis(covariates)
         features[np.isnan(features)] = 0
         slopes = features[:, self._pairs[0]] * features[:, self._pairs[1]]
         missing = np.isnan(covariates[:, self._incomplete])
         return np.hstack([np.ones((len(features), 1)), features, missing, slopes])
-
-    def within_range(self, covariates: Array) -> Computed:
-        """The same, with each number pulled in to its outer knots."""
-        return self(np.where(np.isnan(self._range[0]), covariates, covariates.clip(*self._range)))
 
 
 def _are_remote(numbers: Array) -> Computed:

@@ -15,9 +15,11 @@ class Power(NamedTuple):
 
     exponent: float
     unit: float
+    #: It is added first, so that a count of 0 has a logarithm.
+    shift: float
 
     def __call__(self, values: Array) -> Computed:
-        ratios = (values / self.unit).clip(-1e100, 1e100)
+        ratios = ((values + self.shift) / self.unit).clip(-1e100, 1e100)
         if self.exponent == 1:
             return ratios
         positive = np.maximum(ratios, 1e-100)
@@ -26,14 +28,16 @@ class Power(NamedTuple):
 
     def inverse(self, transformed: Array) -> Computed:
         if self.exponent == 1:
-            return self.unit * transformed
-        if self.exponent:
-            return self.unit * np.maximum(transformed, 1e-50) ** (1 / self.exponent)
-        return self.unit * np.exp(transformed.clip(-230, 230))
+            ratios = transformed
+        elif self.exponent:
+            ratios = np.maximum(transformed, 1e-50) ** (1 / self.exponent)
+        else:
+            ratios = np.exp(transformed.clip(-230, 230))
+        return self.unit * ratios - self.shift
 
     def slopes(self, values: Array) -> Computed:
         """Return the derivative at values that it takes."""
         if self.exponent == 1:
             return np.full(values.shape, 1 / self.unit)
-        ratios = np.maximum(values / self.unit, 1e-100)
+        ratios = np.maximum((values + self.shift) / self.unit, 1e-100)
         return (self.exponent or 1) * ratios ** (self.exponent - 1) / self.unit

@@ -11,6 +11,8 @@ from ._power import Power
 # must be to count, and where a residual is clipped.
 _HUBER, _WELL_PREDICTED, _CLIP = 1.345, 2.0, 3.0
 _NORMAL_QUARTILE = 0.6745
+# This fraction of the residuals, the smallest, is never clipped.
+_USUAL = 0.9
 _MOST_STEPS, _SETTLED = 40, 0.004
 # Until the trend is out of the residuals, they say nothing of the scale.
 _STEPS_OF_THE_CENTRE = 3
@@ -63,7 +65,8 @@ class Response:
         power: Power | None = None,
     ) -> None:
         self.power = power = power or _likeliest(features, values, is_remote, step)
-        self._least = values[values > 0].min(initial=np.inf) if power.exponent < 1 else -np.inf
+        is_positive = values + power.shift > 0
+        self._least = values[is_positive].min(initial=np.inf) if power.exponent < 1 else -np.inf
         self._y = power(values) - self._offsets(features)
         # A rounded value stands for any within half a step, which keeps the scale from 0.
         self._blur = np.maximum(step * power.slopes(values.clip(self._least)) / 12**0.5, 1e-9)
@@ -82,12 +85,15 @@ class Response:
         shrinkage = np.sqrt(1 - _leverages(X, counts * 1.0).clip(0, 0.99))
         centres, warm = X @ self._beta, 0 if hasattr(self, "_ridge") else _STEPS_OF_THE_CENTRE
         for number in range(_MOST_STEPS):
-            ratios = np.hypot((y - centres) / shrinkage, self._blur) / np.exp(Z @ self._gamma)
+            sizes = np.hypot((y - centres) / shrinkage, self._blur)
+            ratios = sizes / np.exp(Z @ self._gamma)
             factor = np.median(ratios[counts]) / _NORMAL_QUARTILE
             self._gamma[0] += np.log(factor)
             ratios, before, move = ratios / factor, centres, np.zeros(len(gram))
             if number >= warm:
-                clipped = np.minimum(ratios, _CLIP)
+                # Were a usual residual clipped, the scale would vanish where most rows fit exactly.
+                usual = np.minimum(np.quantile(sizes[counts], _USUAL) / sizes, 1)
+                clipped = np.maximum(np.minimum(ratios, _CLIP), usual * ratios)
                 scores = counts * (clipped / clipped[counts].mean() - 1)
                 if number == _STEPS_OF_THE_CENTRE == warm:
                     self._ridge = _ridge(gram, Z.T @ scores, scores[counts].var())
@@ -121,10 +127,11 @@ class Response:
 
 def _likeliest(features: Features, values: Array, is_remote: Array, step: float) -> Power:
     sizes = np.abs(values[values != 0])
-    powers = [Power(each, float(np.median(sizes)) if len(sizes) else 1.0) for each in _EXPONENTS]
+    unit, shift = float(np.median(sizes)) if len(sizes) else 1.0, step / 2
+    powers = [Power(each, unit, shift) for each in _EXPONENTS]
     if np.mean(values <= 0) > _STRAY or np.ptp(values) == 0:
         return powers[0]
-    some = np.flatnonzero(values > 0)[:: -(-len(values) // _MOST_ROWS_FOR_AN_EXPONENT)]
+    some = np.flatnonzero(values + shift > 0)[:: -(-len(values) // _MOST_ROWS_FOR_AN_EXPONENT)]
     fits = [Response(features.among(some), values[some], is_remote[some], step, p) for p in powers]
     return powers[np.argmin([fit.cost(values[some]).sum() for fit in fits])]
 

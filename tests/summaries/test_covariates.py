@@ -98,6 +98,30 @@ def test_wild_responses_and_leverage_points_do_not_move_the_fit(rng):
     assert middle == pytest.approx(5.2, abs=0.15)
 
 
+def exact_for_many(rng, x):
+    return np.where(rng.random(len(x)) < 0.9 - x / 2, 0, rng.exponential(size=len(x)))
+
+
+def counts_with_a_few_zeros(rng, x):
+    return rng.poisson(rng.gamma(4, 0.1 + 20 * x))
+
+
+@pytest.mark.parametrize("response", [exact_for_many, counts_with_a_few_zeros])
+def test_zeros_do_not_blow_up_a_region(rng, response):
+    x = rng.random(2000)
+    region = dk.region(pd.DataFrame({"x": x, "y": response(rng, x)}), given="x", coverage=0.9)
+    for place in (0.02, 0.3, 0.9):
+        true = np.quantile(response(rng, np.full(10_000, place)), 0.95)
+        assert 0.5 * true < region.at(place).upper["y"] < 2 * true
+
+
+def test_a_skewed_covariate_of_0_is_next_to_its_least_values(rng):
+    age = np.append(np.zeros(4), rng.lognormal(0, 2, 300))
+    frame = pd.DataFrame({"age": age, "y": rng.lognormal(-np.log(age + 1e-2) / 3, 0.2)})
+    region = dk.region(frame, given="age", coverage=0.9)
+    assert region.at(0).upper["y"] == pytest.approx(np.exp(np.log(100) / 3 + 0.33), rel=0.3)
+
+
 def test_a_left_out_residual_is_nearly_that_of_a_refit(rng):
     frame = people(rng, 500)
     found = dk.Depth(frame, given=ABOUT).reference.rows[:12]

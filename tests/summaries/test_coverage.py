@@ -196,3 +196,18 @@ def test_the_band_of_a_constant_channel_is_that_constant(rng):
     band = dk.region(curves, coverage=0.9)
     np.testing.assert_allclose([band.lower[:, 1], band.upper[:, 1]], 3e-4, 1e-9)
     assert 0.85 < band.contains(curves).mean() < 1
+
+
+def test_an_interval_is_between_order_statistics(rng):
+    x = np.sort(rng.lognormal(size=199))
+    found = dk.region(rng.permutation(x), coverage=0.9)
+    assert (found.lower, found.upper) == pytest.approx((x[9], x[-10]), rel=1e-14)
+
+
+def test_rounding_does_not_choose_among_rows_that_tie(rng):
+    x = rng.lognormal(size=300)
+    inside = [
+        dk.region(x * unit, coverage=0.9, statistic="spatial").contains(x * 1.0001 * unit)
+        for unit in np.geomspace(1, 9, 12)
+    ]
+    assert len(np.unique(inside, axis=0)) == 1

@@ -8,6 +8,7 @@ from ..._runtime.types import Array, Computed
 from ...rounding import lowered
 from ..scorer import Scorer
 from ..scores import Scores
+from .evidence import count_at_least
 
 # T drifts if, of so many trials without a row, it moves so many times more often one way.
 _PROBES, _DRIFT_RATIO = 24, 5
@@ -100,15 +101,21 @@ class HeldOutKeys:
             return [self.scorer]
         # Near a threshold, a new point competes with outlying rows, none of which sees itself.
         beyond = int(_NEAR_A_THRESHOLD * len(self.rows))
-        outlying = self.rows[np.argsort(self.of_rows(self.rows))[-1 - beyond]]
+        outlying = self._in_order(self.rows)[-1 - beyond]
         others = self._typical(self.rows[self.rows != outlying], self.scorer.fold_size - 1)
         fewer = self.scorer.without(np.append(others, outlying))
         return [fewer] if self._drifts else [self.scorer, fewer]
 
     def _typical(self, rows: Array, count: int) -> Array:
         """Some of these rows, spread evenly over the order of their keys."""
-        order = rows[np.argsort(self.of_rows(rows))]
-        return order[(2 * np.arange(count * bool(len(rows))) + 1) * len(rows) // (2 * count or 1)]
+        places = (2 * np.arange(count * bool(len(rows))) + 1) * len(rows) // (2 * count or 1)
+        return self._in_order(rows)[places]
+
+    def _in_order(self, rows: Array) -> Array:
+        """From the least key up. Rounding has no say in the order of those that tie."""
+        keys = self.of_rows(rows)
+        counts = count_at_least(np.sort(keys), keys, self.scorer.tie_tolerance)
+        return rows[np.argsort(-counts, kind="stable")]
 
     @cached_property
     def _is_discrete(self) -> bool:
