@@ -61,15 +61,18 @@ class Past:
     @classmethod
     def of_reference(cls, kind: Kind, seed: int) -> Past:
         """Return that of a process in control, which should keep to one level."""
-        past = cls(kind, seed, np.array([0, len(kind.rows)]))
-        if (drifts := past.model.drifts).any():
+        return cls(kind, seed, np.array([0, len(kind.rows)]))
+
+    def warn_of_drift(self) -> None:
+        """Say so if that process does not."""
+        if (drifts := self.model.drifts).any():
+            kind = self._kind
             where = listed(blamed_names(kind)[drifts]) if has_columns(kind) else kind.noun
             warn(
                 f"The reference is not steady: it has a trend, a step or a slow drift in {where}, "
                 "so a slow change there may not signal. Name the cause in given=, or take a "
                 "steady stretch. If its rows are independent and only sorted, pass serial=False."
             )
-        return past
 
     def innovations(self, order: Array | slice = slice(None)) -> Kind:
         """Return the series' own, or the series itself if the past does not matter."""
@@ -116,7 +119,7 @@ def check_length(size: int, name: str) -> None:
 
 
 def conditioned(groups: Groups, seed: int) -> tuple[Groups, Array | None]:
-    """The same for groups. The array has the factor on each column's standard error."""
+    """Return the groups' innovations, and the factor on each column's standard error."""
     if groups.times is None:
         return groups, None
     order = np.argsort(groups.times)

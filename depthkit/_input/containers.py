@@ -46,6 +46,11 @@ def opened(data: Any, name: str) -> Any:
     return held if is_pandas(held, "DataFrame") and is_frame(data) else data
 
 
+def as_named_column(data: Any) -> Any:
+    """Return a named Series as a frame, so that results can show its name."""
+    return data.to_frame() if is_pandas(data, "Series") and data.name is not None else data
+
+
 def with_levels_of(index: Any, labels: Any) -> Any:
     """Put the levels of a MultiIndex in the order of those of `labels`, by name as pandas does."""
     names = set(index.names)

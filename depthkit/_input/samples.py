@@ -11,12 +11,12 @@ lazy import pandas
 
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
-from .containers import is_frame, matched, opened, read_labels, with_levels_of
+from .containers import as_named_column, is_frame, matched, opened, read_labels, with_levels_of
 from .curves import Curves
 from .distances import Distances
 from .kind import IncompleteTable, Kind
 from .reader import kind_of, labels_of, read_kind
-from .schema import schema_of
+from .schema import as_list, schema_of
 from .tables import Table
 
 MOST_GROUPS = 10_000
@@ -74,7 +74,7 @@ def pool(
     else:
         data, keys = _split(samples[0], by)
         kind = read_kind(
-            _without(data, dropped), metric, objects, "data", columns, row_numbers=False
+            as_named_column(_without(data, dropped)), metric, objects, "data", columns, row_numbers=False
         )
         groups, names = _in_order(*_numbered(keys, len(kind), "by"), _levels(samples[0], by))
     count = groups.max() + 1
@@ -128,7 +128,7 @@ def _design(
 
 def _are_positions(value: Any, data: Any) -> bool:
     """Whether an argument names some columns of an array, rather than a label for each row."""
-    places = value if isinstance(value, list) else [value]
+    places = as_list(value)
     is_table = isinstance(data, np.ndarray) and data.ndim == 2
     return is_table and len(places) < min(data.shape) and all(type(x) is int for x in places)
 
@@ -138,9 +138,9 @@ def _beside(samples: Sequence[Any], value: Any, name: str) -> tuple[Any, list[Ha
     frames = [
         to_pandas(x, "data") if is_frame(x) and not isinstance(x, Kind) else None for x in samples
     ]
-    labels = value if isinstance(value, list) else [value]
-    if labels and all(f is not None and all(_is_among(x, [*f]) for x in labels) for f in frames):
+    if labels := _columns_named(value, frames):
         return pandas.concat([frame[labels] for frame in frames if frame is not None]), labels
+    labels = as_list(value)
     if isinstance(value, str | Number) or (
         name == "given" and all(map(np.isscalar, labels)) and len(labels) < len(samples[0])
     ):
@@ -157,6 +157,14 @@ def _beside(samples: Sequence[Any], value: Any, name: str) -> tuple[Any, list[Ha
         return frame, []
     same = (_equal_columns(own, cells.to_numpy()) for _, cells in frame.items())
     return frame, [label for marks in same for label in compress(own.columns, marks)]
+
+
+def _columns_named(value: Any, frames: list[Any]) -> list[Hashable]:
+    """Those that an argument names in every frame, if it does. A tuple may be one name."""
+    for labels in ([value], as_list(value)):
+        if all(f is not None and all(_is_among(x, [*f]) for x in labels) for f in frames):
+            return labels
+    return []
 
 
 def _without(data: Any, labels: list[Hashable]) -> Any:
@@ -234,8 +242,8 @@ def _stacked(
 def _split(data: Any, by: Any) -> tuple[Any, list[Array]]:
     """The data without any columns that name the groups, and the columns that do."""
     frame: Any = to_pandas(data, "data") if is_frame(data) and not isinstance(data, Kind) else None
-    columns, names = [] if frame is None else [*frame], by if isinstance(by, list) else [by]
-    if 0 < len(names) < len(columns) and all(_is_among(name, columns) for name in names):
+    columns, names = [] if frame is None else [*frame], _columns_named(by, [frame])
+    if 0 < len(names) < len(columns):
         is_label = [column in names for column in columns]
         keys = [
             read_labels(frame.iloc[:, k], "by", labels_of(data)) for k in np.flatnonzero(is_label)

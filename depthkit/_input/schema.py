@@ -216,6 +216,12 @@ def _pooled(parts: list[Any]) -> Any:
     return pooled.astype("category") if is_declared else pooled
 
 
+def as_list(argument: Any) -> list[Any]:
+    """Return the names in an argument that takes one column or several."""
+    is_several = isinstance(argument, list | tuple) or is_pandas(argument, "Index")
+    return list(argument) if is_several else [argument]
+
+
 def places_of(columns: Any, names: list[Hashable], argument: str) -> list[int]:
     """Return the places of the columns that an argument names, in its order."""
     chosen = [columns] if np.isscalar(columns) else list(columns)

@@ -35,7 +35,7 @@ class Memory(NamedTuple):
 
     def copy(self) -> Memory:
         """Return one that can change on its own."""
-        return copy.deepcopy(self)
+        return Memory._make(map(copy.copy, self))
 
 
 class _Predicted(NamedTuple):

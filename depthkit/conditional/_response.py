@@ -73,6 +73,8 @@ class Response:
         terms = features.of_centre.shape[1] if features.predicted is None else 0
         self._beta, self._gamma = np.zeros(terms), np.zeros(features.of_scale.shape[1])
         self._beta[:1] = np.median(self._y)
+        # As in `Scale`, a heap of equal values must not make the scale vanish.
+        self._is_tied = values == np.median(values)
         self._fit(features, ~is_remote)
         # They are let in only once, or each could draw the fit towards the next.
         if (is_near := is_remote & (np.abs(self.left_out) < _WELL_PREDICTED)).any():
@@ -84,10 +86,11 @@ class Response:
         # A row that the fit follows closely must not seem to have little noise.
         shrinkage = np.sqrt(1 - _leverages(X, counts * 1.0).clip(0, 0.99))
         centres, warm = X @ self._beta, 0 if hasattr(self, "_ridge") else _STEPS_OF_THE_CENTRE
+        untied = counts & ~self._is_tied
         for number in range(_MOST_STEPS):
             sizes = np.hypot((y - centres) / shrinkage, self._blur)
             ratios = sizes / np.exp(Z @ self._gamma)
-            factor = np.median(ratios[counts]) / _NORMAL_QUARTILE
+            factor = np.median(ratios[untied if untied.any() else counts]) / _NORMAL_QUARTILE
             self._gamma[0] += np.log(factor)
             ratios, before, move = ratios / factor, centres, np.zeros(len(gram))
             if number >= warm:

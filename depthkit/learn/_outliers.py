@@ -315,8 +315,8 @@ class DepthOutlierDetector(OutlierMixin, DepthEstimator):  # type: ignore[misc]
         DataFrame
             `row` and `column` are labels, or positions in an array. `expected` is what the rest of
             the row predicts in place of `value`. 95% of the values of such rows lie from `low` to
-            `high`, which are NaN for a category. All three stay within the range of the usual rows.
-            A direction has a line for each of its columns, and is expected to be the median.
+            `high`, which are NaN for a category. A direction has a line for each of its columns,
+            and is expected to be the median.
 
         See Also
         --------

@@ -147,6 +147,7 @@ def _conditioned(model: Depth, rows: Array, new: Any) -> tuple[Depth, Array, Any
     past, options = Past.of_reference(reference.kind, reference.seed), given.pop("options")
     if not past.matters:
         return model, rows, new
+    past.warn_of_drift()
     errors = with_rows(reference.kind, past(rows, past.model.blank(reference.seed)))
     return Depth(past.innovations(), **given, **options), errors.rows, errors.table
 

@@ -215,3 +215,17 @@ def test_the_ranges_of_a_report_are_numbers_beside_a_category(rng):
     report = Detector().fit(frame).report(frame)
     assert {*report.column} == {"x", "sex"}
     assert report.low.dtype == report.high.dtype == float
+
+
+def test_clean_rows_with_rare_second_modes_are_seldom_flagged(rng):
+    X = rng.standard_normal((6000, 10)) + 8 * (rng.random((6000, 10)) < 0.015)
+    detector = Detector(novelty=True).fit(X[:1000])
+    assert 0.002 < np.mean(detector.predict(X[1000:]) == -1) < 0.015
+
+
+def test_an_expected_value_may_be_beyond_those_of_the_usual_rows(rng):
+    X = rng.random((300, 1)) + rng.normal(0, 0.05, (300, 2))
+    X[0] = 5
+    lines = Detector().fit(X).report(X[:1])
+    assert ((lines["low"] < lines["expected"]) & (lines["expected"] < lines["high"])).all()
+    assert len(lines) == 2

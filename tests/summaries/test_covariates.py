@@ -115,6 +115,12 @@ def test_zeros_do_not_blow_up_a_region(rng, response):
         assert 0.5 * true < region.at(place).upper["y"] < 2 * true
 
 
+def test_responses_of_mostly_zeros_have_a_region_of_their_own_size(rng):
+    values = rng.exponential(size=(400, 2)) * (rng.random((400, 2)) < [0.25, 0.35])
+    frame = pd.DataFrame(values, columns=["u", "v"]).assign(x=rng.random(400))
+    assert dk.region(frame, given="x", coverage=0.9).at(0.5).upper.between(1, 6).all()
+
+
 def test_a_skewed_covariate_of_0_is_next_to_its_least_values(rng):
     age = np.append(np.zeros(4), rng.lognormal(0, 2, 300))
     frame = pd.DataFrame({"age": age, "y": rng.lognormal(-np.log(age + 1e-2) / 3, 0.2)})

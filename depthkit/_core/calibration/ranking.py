@@ -123,9 +123,13 @@ class Ranking:
     @cached_property
     def _limit(self) -> float:
         """The deciding key above which a point is an outlier."""
+        keys = self._outlyingness
         if self._decider.statistic.is_surprise:
-            return OUTLIER
-        limit = Surprise(self._outlyingness, clump=0 if self.novelty else LARGEST_CLUMP).threshold
+            limit = OUTLIER
+        else:
+            limit = Surprise(keys, clump=0 if self.novelty else LARGEST_CLUMP).threshold
+        if self.novelty:  # Clean rows show their own tail, which may be longer than a fitted one.
+            limit = max(limit, np.quantile(keys, 1 - np.exp(-OUTLIER), method="lower"))
         # It may be one of many keys that differ only by rounding, and those are all within it.
         return float(-lowered(np.array(-limit)))
 

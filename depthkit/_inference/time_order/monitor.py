@@ -136,6 +136,8 @@ class Monitor:
             "unused": series.dropped,
         }
         self._prepare(kind, **self._arguments)
+        if self._past:
+            self._past.warn_of_drift()
         rng = self._depth.reference.rng("limits")
         self._limits = self._chart.limits(run_length, self._level, rng)
         self._means, self._last, self.steps = self._chart.blank(), None, 0

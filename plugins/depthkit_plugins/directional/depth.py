@@ -72,7 +72,6 @@ class Directional(OneMinusFraction):
             options.choice("cdf", cdf, (*_FITTED, "empirical"))
         robust = options.whitening(whiten) == "robust"
         self.reference, self.whitening = reference, reference.whitening(robust) if whiten else None
-        self.is_fitted = reference.bulk if robust else np.ones(reference.size, bool)
         vectors, self.exact = _directions(directions, reference, self.whitening)
         self.count, self.threaded = len(vectors), not callable(cdf)
         # A distribution's own F needs no fit, and is what "kde" and "empirical" tend to.
@@ -84,6 +83,7 @@ class Directional(OneMinusFraction):
             )
             return
         self.origin = np.zeros(reference.dimension) if callable(cdf) or whiten else _mean(reference)
+        self.is_fitted = reference.bulk if robust else np.ones(reference.size, bool)
         rows = self._place(reference.rows[self.is_fitted])
         if callable(cdf):
             self.directions, self.flat, self.slack = vectors, vectors[:0], np.empty(0)

@@ -117,8 +117,10 @@ class Cells(OfTables):
         conditional = self.of_residuals(self._differences(features, predicted, errors))
         found = np.full((3, *points.shape), np.nan)
         standard = predicted[:, basis.logarithmic] + errors[:, basis.logarithmic] * self._usual
-        ends = (np.array(end)[basis.logarithmic] for end in self.range)
-        found[:, :, basis.numbers] = basis.scales.inverse(standard.clip(*ends), log)
+        # An interval stops at the column's range, unless the whole row is beyond that.
+        within = standard.clip(*(np.array(end)[basis.logarithmic] for end in self.range))
+        standard = np.where(within[0] == standard[0], within, standard)
+        found[:, :, basis.numbers] = basis.scales.inverse(standard, log)
         for column in basis.categories:
             levels = basis.levels[basis.columns == column]
             chances = predicted[:, basis.starts[column] : basis.starts[column + 1]]
