@@ -3,7 +3,7 @@
 import numpy as np
 
 from libc.float cimport DBL_EPSILON, FLT_EPSILON, FLT_MAX
-from libc.math cimport copysign, fabs, floor, log10, pow
+from libc.math cimport INFINITY, copysign, fabs, floor, log10, pow
 
 cdef enum:
     MOST_ANCHORS = 16  # Columns whose steps the later ones are compared with.
@@ -16,6 +16,8 @@ cdef double ROUNDING = 4 * DBL_EPSILON
 cdef double HIDDEN_IN_DOUBLE = 1e-11, HIDDEN_IN_SINGLE = 3e-5
 # A pattern is believed only if continuous values would show it more rarely than this.
 cdef double RARELY = 1e-3
+# A value so many spreads out has no say in a lattice.
+cdef double WILD = 1000
 
 
 cdef enum Storage:
@@ -32,6 +34,7 @@ cdef struct Line:
     double doubt  # The relative error in the step.
     double typical  # The median size of the values.
     double centre  # The point to measure from if the column is far from 0, or else 0.
+    double reach  # How far from the origin a fitted step can be trusted.
 
 
 cdef inline double nearest(double x) noexcept nogil:
@@ -140,7 +143,7 @@ cdef bint fit_steps(
     line.origin, line.step, line.divisor = points[start], step, 1
     # Many points show their own rounding. A few may fit well by luck.
     line.slack = max(2 * misfit * step, error * min(1, pow(4.0 / count, 3)), storage)
-    line.doubt = 2 * line.slack / (step * steps)
+    line.doubt, line.reach = 2 * line.slack / (step * steps), WILD * step * steps
     return True
 
 
@@ -150,9 +153,9 @@ cdef bint fit_scaled(
 ) noexcept nogil:
     """A lattice in any unit and at any origin. Wild values, and one stray one, may be off it."""
     cdef double middle = values[count // 2]
-    while middle - values[0] > 1000 * spread:
+    while middle - values[0] > WILD * spread:
         values, count = values + 1, count - 1
-    while values[count - 1] - middle > 1000 * spread:
+    while values[count - 1] - middle > WILD * spread:
         count -= 1
     cdef Py_ssize_t i, least = 0, size = 1, variants = 0
     cdef double spacing, near, span = values[count - 1] - values[0]
@@ -239,7 +242,7 @@ cdef bint fit_any(
 
 
 cdef Line fit_column(const double* values, Py_ssize_t count, double* scratch) noexcept nogil:
-    cdef Line line = Line(0, 0, 1, 0, 0, median_size(values, count), 0)
+    cdef Line line = Line(0, 0, 1, 0, 0, median_size(values, count), 0, INFINITY)
     cdef Py_ssize_t i
     cdef double middle = values[count // 2], spread = spread_about_middle(values, count)
     cdef bint crowded = False
@@ -275,7 +278,7 @@ def match_steps(double[:, ::1] table):
     cdef Line* line
     cdef Py_ssize_t j, k, best, count = 1
     cdef double ratio, error, q, chance, above = 0, below = 0, doubt = 0
-    anchors[0] = Line(0, 1, 1, 0, 0, 0, 0)
+    anchors[0] = Line(0, 1, 1, 0, 0, 0, 0, INFINITY)
     for j in range(table.shape[0]):
         line, best, chance = <Line*>&table[j, 0], -1, RARELY
         if not line.doubt:
@@ -315,7 +318,10 @@ cdef inline bint locate(const Line* line, double value, double* whole, double* p
     whole[0], part[0] = nearest(place), 0
     cdef double point = (line.origin + whole[0] * line.step) / line.divisor
     cdef double error = ROUNDING * max(fabs(value), line.typical) + line.slack
-    error += line.doubt * fabs(value - line.origin / line.divisor)
+    cdef double distance = fabs(value - line.origin / line.divisor)
+    if distance > line.reach:
+        return False
+    error += line.doubt * distance
     if fabs(point - value) <= (error if error < spacing / 2 else 0) or rounds_to(point, value):
         return True
     # Between exact decimals the usual tolerance is enough, and the search is not worth its time.

@@ -74,7 +74,12 @@ def pool(
     else:
         data, keys = _split(samples[0], by)
         kind = read_kind(
-            as_named_column(_without(data, dropped)), metric, objects, "data", columns, row_numbers=False
+            as_named_column(_without(data, dropped)),
+            metric,
+            objects,
+            "data",
+            columns,
+            row_numbers=False,
         )
         groups, names = _in_order(*_numbered(keys, len(kind), "by"), _levels(samples[0], by))
     count = groups.max() + 1

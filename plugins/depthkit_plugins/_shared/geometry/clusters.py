@@ -7,7 +7,7 @@ coefficients. The leading ones often cancel, and leave a value that doubles cann
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ _LEAST_STEP_IN_ROUNDINGS = 100
 _MOST_STEPS_IN_A_SPACING = 12
 # So many rows are tested against each of so many hyperplanes, which takes a few milliseconds.
 _ROWS_TESTED, _HYPERPLANES = 32, 512
+# It takes so many such trials to show that there is no false tie at all.
+_TRIALS_FOR_ANY_TIE = 16
 # Above this many columns the sweeps no longer add their errors in full.
 _MOST_COLUMNS_TESTED = 6
 # Products of two residues fit in 64 bits.
@@ -46,11 +48,13 @@ class _Column(NamedTuple):
     step: Fraction
     multiples: Array
     error: Fraction
+    #: The step is so many units of the last digit, in which a query may differ.
+    units: int = 1
 
     def place(self, value: float) -> Fraction:
         """Return the simplest number of steps that is within rounding of a value."""
-        height = Fraction(value) - self.origin
-        return _simplest((height - self.error) / self.step, (height + self.error) / self.step)
+        height, unit = Fraction(value) - self.origin, self.step / self.units
+        return _simplest((height - self.error) / unit, (height + self.error) / unit) / self.units
 
 
 class IntegerRows:
@@ -60,15 +64,19 @@ class IntegerRows:
     ----------
     rows : (m, rank) array
         Python integers, for the columns that vary.
-    false_tie_rate : float
-        How often doubles would take a row to be on a hyperplane that it is not on.
     """
 
-    def __init__(self, columns: list[_Column], false_tie_rate: float) -> None:
-        self._columns, self.false_tie_rate = columns, false_tie_rate
+    def __init__(self, columns: list[_Column], trial: Callable[[int], float]) -> None:
+        self._columns, self._trial, self._rates = columns, trial, [trial(0)]
         self._multiples = np.transpose([column.multiples for column in columns])
         self._spans = self._multiples.max(axis=0)
         self.rank = int(np.count_nonzero(self._spans))
+
+    def has_false_ties(self, tolerated: float) -> bool:
+        """Whether doubles would put a row on a hyperplane that it is not on, above this rate."""
+        while not (tolerated or any(self._rates)) and len(self._rates) < _TRIALS_FOR_ANY_TIE:
+            self._rates.append(self._trial(len(self._rates)))
+        return (self._rates[0] if tolerated else max(self._rates)) > tolerated
 
     @cached_property
     def rows(self) -> Array:
@@ -108,7 +116,8 @@ def integer_rows(rows: Array, rounding: Rounding) -> IntegerRows | None:
     spacings = np.sort(np.diff(np.sort(rows[some].T)))
     smaller, larger = spacings[:, :-1], spacings[:, 1:]
     jumps = (larger / _LEAST_SEPARATION > smaller) & (smaller > 0)
-    if np.count_nonzero(jumps.any(axis=1)) < 2:  # A determinant is linear in each one column.
+    # A determinant is linear in each one column. But few rows may not show a second one's jumps.
+    if np.count_nonzero(jumps.any(axis=1)) < (2 if len(rows) > _FEW_ROWS else 1):
         return None
     columns = []
     for values, error in zip(rows.T, rounding(np.abs(rows).max(axis=0)), strict=True):
@@ -118,17 +127,17 @@ def integer_rows(rows: Array, rounding: Rounding) -> IntegerRows | None:
     multiples = np.transpose([column.multiples for column in columns])
     widest = np.argsort(multiples.max(axis=0))[-_MOST_COLUMNS_TESTED:]
     rounding = Rounding(rounding.unit[widest], rounding.floor[widest])
-    rate = _false_tie_rate(rows[some][:, widest], multiples[some][:, widest], rounding)
-    return IntegerRows(columns, rate)
+    trial = partial(_false_tie_rate, rows[some][:, widest], multiples[some][:, widest], rounding)
+    return IntegerRows(columns, trial)
 
 
-def _false_tie_rate(rows: Array, multiples: Array, rounding: Rounding) -> float:
+def _false_tie_rate(rows: Array, multiples: Array, rounding: Rounding, seed: int) -> float:
     """How often a row is within rounding of a random hyperplane, but not on it.
 
     Each hyperplane passes through some rows and the midpoint of two, which may be the same one.
     The sweeps' elimination is run in doubles with its error bounds, and exactly modulo a prime.
     """
-    rng, planes = np.random.default_rng(0), np.arange(_HYPERPLANES)
+    rng, planes = np.random.default_rng(seed), np.arange(_HYPERPLANES)
     ends = rng.integers(len(rows), size=(2, _HYPERPLANES, 1))
     ends[0, ::2] = ends[1, ::2]
     tested = rng.integers(len(rows), size=(_HYPERPLANES, _ROWS_TESTED))
@@ -167,7 +176,7 @@ def _on_lattice(values: Array, error: float) -> _Column | None:
         multiples = np.rint(heights / float(step)).astype(np.int64)
         if np.abs(heights - multiples * float(step)).max() <= error:
             divisor = int(np.gcd.reduce(multiples))
-            return _Column(origin, step * divisor, multiples // divisor, Fraction(error))
+            return _Column(origin, step * divisor, multiples // divisor, Fraction(error), divisor)
     # Each cluster may still be a lattice, with a number of steps to the next that rounding hides.
     for parts in range(1, _MOST_STEPS_IN_A_SPACING + 1):
         counts = np.rint(parts * spacings / least)

@@ -70,7 +70,7 @@ class Frame:
     def integral(self, tolerated: float = _HARMLESS_FALSE_TIE_RATE) -> IntegerRows | None:
         """Return the rows as integers, if doubles would see false ties at more than this rate."""
         clusters = self.clusters
-        if not clusters or clusters.false_tie_rate > tolerated:
+        if not clusters or clusters.has_false_ties(tolerated):
             return clusters
         # Clusters may also be so thin that their hull passes for flat.
         return clusters if self.rank < clusters.rank and not clusters.is_flat else None
