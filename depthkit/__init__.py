@@ -52,7 +52,7 @@ from ._summaries.tune import Tuning, tune
 from .hookspecs import hookimpl
 from .laws import NormalMixture
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Angles",

@@ -169,10 +169,11 @@ def _differing(table: Any) -> Any:
 def _of_column(line: Any) -> str:
     parts = [f"p = {line['pvalue']:.3g}, effect {line['effect']:.2g}"]
     typical, missing = (line.filter(regex=f"^{word} ") for word in ("typical", "missing"))
+    joint = " against " if len(typical) == 2 else ", "
     if len(typical) <= _MOST_SHOWN:
-        parts.append(" against ".join(map(_shown, typical)))
+        parts.append(joint.join(map(_shown, typical)))
     if len(missing) <= _MOST_SHOWN and missing.max() - missing.min() >= 0.05:
-        parts.append(" against ".join(f"{each:.0%}" for each in missing) + " missing")
+        parts.append(joint.join(f"{each:.0%}" for each in missing) + " missing")
     if "shift" in line and not np.isnan(line["shift"]):
         parts.append("shift {:.3g} ({:.3g} to {:.3g})".format(*line[["shift", "low", "high"]]))
     return "; ".join(parts)

@@ -47,8 +47,9 @@ def opened(data: Any, name: str) -> Any:
 
 
 def as_named_column(data: Any) -> Any:
-    """Return a named Series as a frame, so that results can show its name."""
-    return data.to_frame() if is_pandas(data, "Series") and data.name is not None else data
+    """Return a named Series of numbers as a frame, so that results can show its name."""
+    is_named = is_pandas(data, "Series") and data.name is not None and data.dtype.kind in "biuf"
+    return data.to_frame() if is_named else data
 
 
 def with_levels_of(index: Any, labels: Any) -> Any:

@@ -8,7 +8,7 @@ from ..rounding import thinned
 from . import _lattice as _lattice_fit
 
 # Places in each line of what the kernel fits.
-_STEP, _DIVISOR, _CENTRE = 1, 2, 6
+_STEP, _DIVISOR, _DOUBT, _CENTRE = 1, 2, 4, 6
 
 
 class Lattice:
@@ -22,8 +22,10 @@ class Lattice:
     """
 
     def __init__(self, lines: Array) -> None:
-        self._lines = lines.copy()
-        _lattice_fit.match_steps(self._lines)
+        # Steps are matched to those before them, so the surest come first.
+        order = lines[:, _DOUBT].argsort(kind="stable")
+        _lattice_fit.match_steps(matched := lines[order])
+        self._lines = matched[order.argsort()]
         self._has_steps = bool(lines[:, _STEP].any())
         #: Where `centred` measures from. It is 0 but for columns that are far from 0.
         self.centre: Array = lines[:, _CENTRE]

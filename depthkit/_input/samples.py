@@ -167,8 +167,9 @@ def _beside(samples: Sequence[Any], value: Any, name: str) -> tuple[Any, list[Ha
 def _columns_named(value: Any, frames: list[Any]) -> list[Hashable]:
     """Those that an argument names in every frame, if it does. A tuple may be one name."""
     for labels in ([value], as_list(value)):
+        # Labels for each row repeat, and may be among a frame's numbered columns too.
         if all(f is not None and all(_is_among(x, [*f]) for x in labels) for f in frames):
-            return labels
+            return labels if len(set(labels)) == len(labels) else []
     return []
 
 

@@ -10,7 +10,7 @@ from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
 from .._runtime.waits import warn
 from .columns import column_of
-from .containers import as_named_column, is_frame
+from .containers import is_frame
 from .kind import Kind
 from .reader import labels_of
 from .schema import as_list, listed
@@ -38,7 +38,7 @@ def without_time(
     data: Any, name: str, given: Any = None, columns: Any = None, only_dates: bool = False
 ) -> Series:
     """Take the time axis out of data, and refuse one that does not rise."""
-    found = _time_columns(data := as_named_column(data), name, only_dates)
+    found = _time_columns(data, name, only_dates)
     named = [x for each in (given, columns) for x in as_list(each)]
     dropped = [x for x in found if not any(isinstance(y, Hashable) and x == y for y in named)]
     if others := [x for x in dropped if x != found[0]]:

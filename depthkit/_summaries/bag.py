@@ -15,7 +15,12 @@ from .region import Region
 
 
 class Bag(NamedTuple):
-    """The parts of a bagplot. The polygons are (V, 2) arrays, anticlockwise."""
+    """The parts of a bagplot. The polygons are (V, 2) arrays, anticlockwise.
+
+    See Also
+    --------
+    depthkit.plot.bag : Computes them.
+    """
 
     median: Array
     bag: Array

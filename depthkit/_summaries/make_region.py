@@ -103,13 +103,14 @@ def region(
     model = with_pvalues(X, statistic, "region", 1 - wanted.fraction, options)
     if model.reference.law and confidence is not None:
         raise ValueError("A distribution is known, so its region needs no confidence.")
+    is_plain = is_default(statistic) and not options.get("eta_options")
     if side:
         found = _one_sided(model, wanted, side)
     elif model.scorer.fast_path(Bands):
         if "eta_options" in options:
             raise TypeError("A band has no option 'eta_options'.")
         return band_of(model.scorer, wanted)
-    elif is_default(statistic) and (interval := _between_ranks(model, wanted)):
+    elif is_plain and (interval := _between_ranks(model, wanted)):
         found = interval
     elif confidence is None:
         wanted.need_rows(model.reference, to_fit=0)

@@ -115,9 +115,11 @@ class Autoregression:
         # A curve without noise leaves smooth errors, in which a test would find change after
         # change. They are shrunk until their sum is that of noise, and noise takes their place.
         # The other columns may put their noise into the errors, but not into second differences.
-        self._is_smooth = self._centres.is_dependent[:count] & (
-            _are_smooth(centres.residuals[:, :count]) | _are_smooth(np.diff(tame[:, :count], 2, 0))
-        )
+        self._is_smooth = np.zeros(count, bool)
+        for j in np.flatnonzero(self._centres.is_dependent[:count]):
+            self._is_smooth[j] = any(
+                map(_is_smooth, (centres.residuals[:, j], np.diff(tame[:, j], 2)))
+            )
         self._shrinkage = len(rows) ** -0.5
         self.is_dependent, self.inflation = np.zeros(len(steps), bool), np.ones(len(steps))
         self.is_dependent[self._columns] = self._centres.is_dependent[:count] | self._is_bursty
@@ -210,16 +212,11 @@ def _without_spikes(values: Array) -> Array:
     return values
 
 
-def _are_smooth(values: Array) -> Computed:
-    """Mark columns by their autocorrelation. Ranks keep a few large values from deciding it."""
-    from scipy.stats import rankdata
-
-    found = np.zeros(values.shape[1])
-    for j, column in enumerate(values.T):
-        ranks = rankdata(column[~np.isnan(column)])
-        ranks -= (len(ranks) + 1) / 2
-        found[j] = ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1)
-    return found > _SMOOTH
+def _is_smooth(values: Array) -> bool:
+    """It goes by their autocorrelation. Ranks keep a few large values from deciding it."""
+    ordered = np.sort(seen := values[~np.isnan(values)])
+    ranks = (ordered.searchsorted(seen) + ordered.searchsorted(seen, "right") - len(seen)) / 2
+    return bool(ranks[1:] @ ranks[:-1] > _SMOOTH * max(ranks @ ranks, 1))
 
 
 def _root_mean_square(values: Array) -> Computed:

@@ -55,10 +55,14 @@ class Design:
         # A column of mostly one value keeps its others.
         whole = np.fmin.reduce(usual), np.fmax.reduce(usual)
         self._range = np.where(ends[0] < ends[1], ends, whole)
+        # A logarithm holds as far as the sample shows it. A 0 shows that it fails at that end.
+        logged = np.isin(range(len(categorical)), basis.numbers[basis.scales.is_skewed])
+        least = np.where(np.fmin.reduce(covariates) > 0, whole[0], self._range[0])
+        self._support = np.where(logged, [least, whole[1]], np.nan)
 
     def __call__(self, covariates: Array) -> Computed:
-        """Return the (q, p) features of (q, k) covariates. Past the outer knots they are linear."""
-        features = self._features(inner := self._clipped(covariates))
+        """Return the (q, p) features of (q, k) covariates. Past the sample they are linear."""
+        features = self._features(inner := _clipped(covariates, self._support))
         if (is_past := (np.abs(excess := covariates - inner) > 0).any(axis=1)).any():
             nudged = self._features(inner[is_past] + _NUDGE * excess[is_past])
             features[is_past] += (nudged - features[is_past]) / _NUDGE
@@ -66,10 +70,7 @@ class Design:
 
     def within_range(self, covariates: Array) -> Computed:
         """The same, with each number pulled in to its outer knots."""
-        return self._features(self._clipped(covariates))
-
-    def _clipped(self, covariates: Array) -> Computed:
-        return np.where(np.isnan(self._range[0]), covariates, covariates.clip(*self._range))
+        return self._features(_clipped(covariates, self._range))
 
     def _features(self, covariates: Array) -> Array:
         features = self._basis(covariates)
@@ -77,6 +78,11 @@ class Design:
         slopes = features[:, self._pairs[0]] * features[:, self._pairs[1]]
         missing = np.isnan(covariates[:, self._incomplete])
         return np.hstack([np.ones((len(features), 1)), features, missing, slopes])
+
+
+def _clipped(values: Array, ends: Array) -> Computed:
+    """A column whose ends are NaN stays as it is."""
+    return np.where(np.isnan(ends[0]), values, values.clip(*ends))
 
 
 def _are_remote(numbers: Array) -> Computed:

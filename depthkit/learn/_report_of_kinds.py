@@ -91,7 +91,13 @@ class DirectionModel(_OfValues):
             ends = (opposite + np.quantile(turned, _TAILS, axis=0)) % inliers.period
         else:
             ends = np.quantile(values, _TAILS, axis=0)
+            ends = np.array([np.minimum(ends[0], centre), np.maximum(ends[1], centre)])
         self._usual = np.vstack([centre, ends, np.full(len(centre), 2 * OUTLIER)])
 
     def __call__(self, rows: Array) -> Expectation:
         return Expectation._make(self._usual[:, None].repeat(len(rows), axis=1))
+
+    def _as_given(self, X: Any, numbers: Array, values: Array) -> Computed:
+        if isinstance(self.kind, Angles):
+            return values
+        return values * np.hypot.reduce(self._values(X)[numbers], axis=1, keepdims=True)

@@ -93,7 +93,8 @@ def boxplot(
     statistic : str, function or Statistic subclass, optional
         The depth. By default "modified_band".
     by : one label for each curve, optional
-        Draws one boxplot for each group, in its own colour. By default there is one group.
+        Draws one boxplot for each group, in its own colour. With more than two, the outer
+        envelopes are left out.
     factor : float, default 1.5
         How far the fences lie beyond the envelope of the deepest half, in multiples of its height.
     ax : Axes, or one for each channel; optional
@@ -214,7 +215,8 @@ def _boxes(model: Depth, drawn: Curves, by: Any, factor: float, ax: Any) -> Any:
                 x.reshape(2, len(panels.times), -1)[..., channel] for x in (box.inner, box.outer)
             )
             panel.fill_between(panels.times, *inner, color=colour, alpha=0.3, linewidth=0)
-            panel.plot(panels.times, outer.T, color=colour, linewidth=0.7)
+            if len(names) == 2:  # More envelopes would be a tangle.
+                panel.plot(panels.times, outer.T, color=colour, linewidth=0.7)
             label = canvas.literal(name)
             panel.plot(panels.times, values[rows[box.median]], color=colour, lw=2, label=label)
             panel.plot(panels.times, values[rows[box.outliers]].T, "--", color=colour, lw=0.7)

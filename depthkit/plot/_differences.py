@@ -41,7 +41,7 @@ def differences(result: TestResult, *, most: int = 20, ax: Any = None) -> Any:
     'column 1'
     """
     if not isinstance(result, TestResult) or result.columns is None:
-        raise TypeError("Pass the result of k_sample_test, for tables or curves.")
+        raise TypeError("Pass a result of k_sample_test that has columns, as for tables or curves.")
     if result._differences.quartiles is not None:
         return _bands(result, ax)
     table = result.columns.sort_values("effect", ascending=False, kind="stable")

@@ -9,10 +9,12 @@ import numpy as np
 lazy import pandas
 
 from .._inference.differences import column_names
+from .._input.compositions import Compositions
 from .._input.containers import is_frame, is_series
 from .._input.curves import Curves
 from .._input.kind import Kind
 from .._input.reader import read_kind
+from .._input.spherical import Angles, UnitVectors
 from .._input.time_axis import without_time
 from .._runtime.adapter import to_pandas
 from .._runtime.types import Array
@@ -117,7 +119,7 @@ def changes(X: Any, changes: Any, *, ax: Any = None) -> Any:
     panels, (names, places) = _panels(ax, len(shown)), time_axis(series.labels, len(table))
     for panel, column in zip(panels, shown, strict=False):
         values, top = _draw_column(panel, places, table, column), panel.get_ylim()[1]
-        if values.dtype.kind == "f":
+        if values.dtype.kind == "f" and not isinstance(X, Angles):  # A circle has no quartiles.
             _draw_stretches(panel, places, values, [0, *np.sort(positions), len(table)])
         is_own = (changes["column"] == column).to_numpy() | ~changes["column"].isin(
             shown
@@ -146,7 +148,9 @@ def _table(X: Any, size: int) -> Any:
         kind = read_kind(X)
         table = pandas.DataFrame(kind.rows, columns=column_names(kind))
     elif isinstance(X, Kind):
-        table = pandas.DataFrame(X.table.values, columns=X.table.columns)
+        is_scaled = isinstance(X, Compositions | UnitVectors)
+        values = X.decode(X.rows) if is_scaled else X.table.values
+        table = pandas.DataFrame(values, columns=X.table.columns)
     elif is_frame(X) or is_series(X):
         table = pandas.DataFrame(to_pandas(X, "X"))
     else:

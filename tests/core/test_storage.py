@@ -25,6 +25,7 @@ X, POINTS = np.split(np.random.default_rng(0).standard_normal((70, 2)), [60])
 Y = np.array(["a", "b"])[(X[:, 0] + X[::-1, 1] > 0) * 1]
 FRAME = pd.DataFrame(X, columns=["u", "v"], index=range(100, 160))
 GAPPED = np.where(np.arange(120).reshape(60, 2) % 7, X, np.nan)
+STORED = Path(__file__).with_name("stored")
 WORDS = ["depth", "deep", "steep", "step", "quiz"]
 
 
@@ -180,8 +181,8 @@ def test_a_name_from_a_decorator_travels_as_its_function(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*was stored by depthkit")
-@pytest.mark.parametrize("file", sorted(Path(__file__).with_name("stored").iterdir()), ids=str)
-def test_every_format_still_opens(file):
+@pytest.mark.parametrize("file", sorted(STORED.glob("format_1*")), ids=lambda file: file.stem)
+def test_format_1_still_opens(file):
     """Never write these files again. A new format adds one."""
     points, cases = pickle.loads(file.read_bytes())
     assert len(cases) >= 7
@@ -197,3 +198,13 @@ def test_every_format_still_opens(file):
                 assert_allclose(found, expected, atol=model._ranking.spacing)
         else:
             assert_allclose(found, expected, rtol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:.*was stored by depthkit")
+def test_format_2_still_opens():
+    """Never write this file again. A dict of points stands for a frame."""
+    cases = pickle.loads((STORED / "format_2.pickle").read_bytes())
+    assert len(cases) == 16
+    for model, method, points, expected in cases:
+        found = getattr(model, method)(pd.DataFrame(points) if isinstance(points, dict) else points)
+        assert_allclose(found["score"] if method == "update" else found, expected, rtol=1e-6)

@@ -149,7 +149,7 @@ def test_columns_and_pairs_say_what_differs(rng):
     for words in (
         "independent rows: north (n = 100)",
         "effect = ",
-        "y against y against x",
+        "y, y, x",
         "2 of 3 pairs",
     ):
         assert words in printed

@@ -223,9 +223,10 @@ def test_clean_rows_with_rare_second_modes_are_seldom_flagged(rng):
     assert 0.002 < np.mean(detector.predict(X[1000:]) == -1) < 0.015
 
 
-def test_an_expected_value_may_be_beyond_those_of_the_usual_rows(rng):
-    X = rng.random((300, 1)) + rng.normal(0, 0.05, (300, 2))
-    X[0] = 5
-    lines = Detector().fit(X).report(X[:1])
+def test_an_interval_is_not_cut_down_to_its_expected_value():
+    from statsmodels.datasets import grunfeld
+
+    firms = grunfeld.load_pandas().data
+    lines = Detector().fit(firms).report(firms)
+    assert len(lines)
     assert ((lines["low"] < lines["expected"]) & (lines["expected"] < lines["high"])).all()
-    assert len(lines) == 2

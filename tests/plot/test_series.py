@@ -64,3 +64,13 @@ def test_categories_and_no_change_can_be_drawn(rng):
     assert [ax.get_ylabel() for ax in dk.plot.changes(X, found[:0])] == ["x", "site"]
     with pytest.raises(TypeError, match="that change_points returns"):
         dk.plot.changes(found, X)
+
+
+def test_parts_are_drawn_as_proportions_and_angles_without_quartiles(rng):
+    later = np.arange(80) >= 40
+    amounts = rng.gamma(20 + 30 * np.outer(later, [1, 0, 0]))
+    parts = dk.Compositions(amounts)
+    drawn = dk.plot.changes(parts, dk.change_points(parts))[0].lines[0].get_ydata()
+    assert drawn == pytest.approx(amounts[:, 0] / amounts.sum(axis=1))
+    angles = dk.Angles(rng.normal(60 * later, 15) % 360, 360)
+    assert len(dk.plot.changes(angles, dk.change_points(angles))[0].lines) == 1

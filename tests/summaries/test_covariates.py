@@ -121,6 +121,14 @@ def test_responses_of_mostly_zeros_have_a_region_of_their_own_size(rng):
     assert dk.region(frame, given="x", coverage=0.9).at(0.5).upper.between(1, 6).all()
 
 
+def test_a_logarithmic_law_holds_to_the_ends_of_the_sample(rng):
+    t = rng.lognormal(0, 1.5, 1000)
+    frame = pd.DataFrame({"t": t, "y": rng.normal(np.log(t), 0.2)})
+    region = dk.region(frame, given="t", coverage=0.9)
+    for end in np.quantile(t, [0.003, 0.997]):
+        assert region.at(end).upper["y"] == pytest.approx(np.log(end) + 0.33, abs=0.2)
+
+
 def test_a_skewed_covariate_of_0_is_next_to_its_least_values(rng):
     age = np.append(np.zeros(4), rng.lognormal(0, 2, 300))
     frame = pd.DataFrame({"age": age, "y": rng.lognormal(-np.log(age + 1e-2) / 3, 0.2)})

@@ -161,3 +161,16 @@ def test_units_and_threads_change_nothing(seed, unit):
 def test_bad_input_names_its_cause(rng, change, options, message):
     with pytest.raises(ValueError, match=message):
         dk.change_points(change(stepped(rng)), **options)
+
+
+def test_a_series_is_blamed_by_its_name_and_a_tuple_names_covariates(rng):
+    frame = pd.DataFrame({"x": rng.random(80), "flow": rng.random(80) + (np.arange(80) >= 40)})
+    assert dk.change_points(frame["flow"])["column"].tolist() == ["flow"]
+    assert_frame_equal(dk.change_points(frame, given=("x",)), dk.change_points(frame, given="x"))
+
+
+def test_labels_for_each_row_are_not_taken_for_numbered_columns(rng):
+    frame, labels = pd.DataFrame(rng.random((80, 4))), np.arange(80) % 2
+    for strata in (labels.tolist(), pd.Index(labels)):
+        result = dk.k_sample_test(frame, by=np.arange(80) // 40, strata=strata, resamples=19)
+        assert (result.design, len(result.columns)) == ("within 2 strata", 4)

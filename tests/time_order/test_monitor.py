@@ -147,7 +147,8 @@ def test_bad_rows_change_nothing(rng):
 def test_a_reference_with_a_trend_is_named(rng):
     X = pd.DataFrame({"a": rng.random(500), "b": rng.standard_normal(500) + np.arange(500) / 50})
     with pytest.warns(UserWarning, match="not steady: it has a trend.* in 'b',"):
-        dk.Monitor(X)
+        monitor = dk.Monitor(X)
+    assert pickle.loads(pickle.dumps(monitor)).steps == 0  # With no second warning.
 
 
 def test_a_short_reference_says_what_it_can_hold(rng):

@@ -13,6 +13,7 @@ from ..._core.arguments import seed_of
 from ..._core.reference import Reference
 from ..._core.registry import takes_objects
 from ..._core.scorer import Scorer
+from ..._input.containers import as_named_column
 from ..._input.samples import single
 from ..._input.time_axis import without_time
 from ..._runtime.blas import one_blas_thread
@@ -99,7 +100,7 @@ def change_points(
     alpha, serial = check.number("alpha", alpha, above=0, most=0.5), check.flag("serial", serial)
     resamples = check.count("resamples", resamples, most=MOST_RESAMPLES)
     resamples = min(max(resamples, math.ceil(_RESOLUTION / alpha) - 1), MOST_RESAMPLES)
-    X, labels, *_ = without_time(X, "X", given, columns)
+    X, labels, *_ = without_time(as_named_column(X), "X", given, columns)
     series = single(X, options.get("metric"), takes_objects(statistic), columns, given)
     check_length(size := len(series.numbers), "X")
     statistic = series.kind.chosen(statistic, "test", options.get("metric"))

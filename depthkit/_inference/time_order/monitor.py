@@ -14,7 +14,7 @@ from ..._core import storage
 from ..._core.arguments import seed_of
 from ..._core.depth import Depth, read_for
 from ..._core.registry import StatisticLike, statistics
-from ..._input.containers import is_frame, is_pandas
+from ..._input.containers import as_named_column, is_frame, is_pandas
 from ..._input.kind import Kind
 from ..._input.time_axis import are_dates, check_order, times_of, without_time
 from ..._runtime.adapter import to_pandas
@@ -124,7 +124,7 @@ class Monitor:
             raise TypeError("A monitor needs a sample as its reference. Draw one, as with .rvs().")
         if refused := {"eta", "eta_options", "sample_weight"} & set(options):
             raise TypeError(f"A monitor takes no {min(refused)}. Set its limit with run_length=.")
-        series = without_time(reference, "reference", given, columns)
+        series = without_time(as_named_column(reference), "reference", given, columns)
         reading = {"columns": columns, "given": given, "regressor": regressor}
         kind, statistic, options = read_for("chart", series.data, statistic, options | reading)
         self._arguments = {

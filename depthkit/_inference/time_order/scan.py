@@ -1,7 +1,7 @@
 """Tests one stretch of a series for a change, and finds where it is."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -136,20 +136,21 @@ class _OfFeatures(Scan):
         return terms[np.argmax(surprises + np.log([term.weight for term in terms]))].part
 
     def _scanned(self, count: int) -> Computed:
-        largest = np.array([term.largest for term in self._terms], np.uint8)
-
-        def scanned(units: Array, edges: Array, orders: Array) -> Array:
-            return _scan.scan(
-                units, self._starts, largest, orders, edges, self._lengths, self._factors
-            )
-
         null = self._scorer.reference.map(
-            lambda orders: scanned(self._units, self._unit_edges, orders),
+            partial(self._maxima, self._units, self._unit_edges),
             self._orders(count, len(self._units)),
             Cost(3e-10 * (self._units.size + 4 * _BLOCKS * self._starts[-1])),
         )
-        own = scanned(self._in_order, self._edges, np.arange(self._size, dtype=np.int32)[None])
-        return np.sqrt(np.concatenate([own, null], axis=2))
+        return np.sqrt(np.concatenate([self._own_maxima, null], axis=2))
+
+    @cached_property
+    def _own_maxima(self) -> Array:
+        in_time = np.arange(self._size, dtype=np.int32)[None]
+        return self._maxima(self._in_order, self._edges, in_time)
+
+    def _maxima(self, units: Array, edges: Array, orders: Array) -> Array:
+        largest = np.array([term.largest for term in self._terms], np.uint8)
+        return _scan.scan(units, self._starts, largest, orders, edges, self._lengths, self._factors)
 
     def _best_split(self, term: int) -> int:
         return self._split_of(self._sums(term), term)

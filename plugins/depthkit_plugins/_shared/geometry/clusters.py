@@ -116,8 +116,7 @@ def integer_rows(rows: Array, rounding: Rounding) -> IntegerRows | None:
     spacings = np.sort(np.diff(np.sort(rows[some].T)))
     smaller, larger = spacings[:, :-1], spacings[:, 1:]
     jumps = (larger / _LEAST_SEPARATION > smaller) & (smaller > 0)
-    # A determinant is linear in each one column. But few rows may not show a second one's jumps.
-    if np.count_nonzero(jumps.any(axis=1)) < (2 if len(rows) > _FEW_ROWS else 1):
+    if np.count_nonzero(jumps.any(axis=1)) < 2:  # A determinant is linear in each one column.
         return None
     columns = []
     for values, error in zip(rows.T, rounding(np.abs(rows).max(axis=0)), strict=True):
