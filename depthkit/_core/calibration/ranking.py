@@ -124,12 +124,14 @@ class Ranking:
     def _limit(self) -> float:
         """The deciding key above which a point is an outlier."""
         keys = self._outlyingness
-        if self._decider.statistic.is_surprise:
-            limit = OUTLIER
-        else:
+        if not self._decider.statistic.is_surprise:
             limit = Surprise(keys, clump=0 if self.novelty else LARGEST_CLUMP).threshold
-        if self.novelty:  # Clean rows show their own tail, which may be longer than a fitted one.
-            limit = max(limit, np.quantile(keys, 1 - np.exp(-OUTLIER), method="lower"))
+        elif self.novelty:
+            # Clean rows show their own tail. The cap keeps a few wild ones from hiding outliers.
+            own = np.quantile(keys, 1 - np.exp(-OUTLIER), method="lower")
+            limit = np.clip(own, OUTLIER, 2 * OUTLIER)
+        else:
+            return OUTLIER
         # It may be one of many keys that differ only by rounding, and those are all within it.
         return float(-lowered(np.array(-limit)))
 
