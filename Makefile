@@ -33,7 +33,8 @@ sanitize: $(VENV)/installed
 	cd build/sanitize && PYTHONPATH=.:plugins ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/python -m pytest -q --capture=sys \
-		tests/plugins tests/regression tests/summaries tests/tools tests/input/test_ties.py tests/core/test_sample_weight.py
+		tests/input/test_ties.py tests/time_order tests/regression tests/tools tests/plugins tests/summaries \
+		tests/core/test_sample_weight.py
 
 # 1,600 rounds are 104,000 degenerate cases.
 fuzz: $(VENV)/installed
