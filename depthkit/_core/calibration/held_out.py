@@ -106,12 +106,12 @@ class HeldOutKeys:
         fewer = self.scorer.without(np.append(others, outlying))
         return [fewer] if self._drifts else [self.scorer, fewer]
 
-    def _typical(self, rows: Array, count: int) -> Array:
+    def _typical(self, rows: Array, count: int) -> Computed:
         """Some of these rows, spread evenly over the order of their keys."""
         places = (2 * np.arange(count * bool(len(rows))) + 1) * len(rows) // (2 * count or 1)
         return self._in_order(rows)[places]
 
-    def _in_order(self, rows: Array) -> Array:
+    def _in_order(self, rows: Array) -> Computed:
         """From the least key up. Rounding has no say in the order of those that tie."""
         keys = self.of_rows(rows)
         counts = count_at_least(np.sort(keys), keys, self.scorer.tie_tolerance)
