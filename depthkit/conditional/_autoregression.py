@@ -117,9 +117,8 @@ class Autoregression:
         # The other columns may put their noise into the errors, but not into second differences.
         self._is_smooth = np.zeros(count, bool)
         for j in np.flatnonzero(self._centres.is_dependent[:count]):
-            self._is_smooth[j] = any(
-                map(_is_smooth, (centres.residuals[:, j], np.diff(tame[:, j], 2)))
-            )
+            errors, curvature = centres.residuals[:, j], np.diff(tame[:, j], 2)
+            self._is_smooth[j] = _is_smooth(errors) or _is_smooth(curvature)
         self._shrinkage = len(rows) ** -0.5
         self.is_dependent, self.inflation = np.zeros(len(steps), bool), np.ones(len(steps))
         self.is_dependent[self._columns] = self._centres.is_dependent[:count] | self._is_bursty

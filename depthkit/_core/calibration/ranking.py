@@ -123,12 +123,12 @@ class Ranking:
     @cached_property
     def _limit(self) -> float:
         """The deciding key above which a point is an outlier."""
-        keys = self._outlyingness
         if not self._decider.statistic.is_surprise:
-            limit = Surprise(keys, clump=0 if self.novelty else LARGEST_CLUMP).threshold
+            clump = 0 if self.novelty else LARGEST_CLUMP
+            limit = Surprise(self._outlyingness, clump=clump).threshold
         elif self.novelty:
             # Clean rows show their own tail. The cap keeps a few wild ones from hiding outliers.
-            own = np.quantile(keys, 1 - np.exp(-OUTLIER), method="lower")
+            own = np.quantile(self._outlyingness, 1 - np.exp(-OUTLIER), method="lower")
             limit = np.clip(own, OUTLIER, 2 * OUTLIER)
         else:
             return OUTLIER
